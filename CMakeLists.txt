@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.28)
+project(hashgrove VERSION 0.1.0 LANGUAGES CXX)
+
+option(HASHGROVE_CUDA "Build the CUDA back end" ON)
+option(HASHGROVE_TESTS "Build the tests" ON)
+option(HASHGROVE_BENCH "Build the benchmarks" ON)
+option(HASHGROVE_WERROR "Treat warnings as errors" OFF)
+option(HASHGROVE_SANITIZE "Build everything with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(kernels)
+add_subdirectory(proto)
+add_subdirectory(host)
+add_subdirectory(cli)
+if(HASHGROVE_BENCH)
+  add_subdirectory(bench)
+endif()
+if(HASHGROVE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

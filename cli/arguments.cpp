@@ -1,0 +1,203 @@
+// The only file that includes CLI11, which is slow to compile.
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "cli/console.hpp"
+#include "host/backends.hpp"
+#include "host/limits.hpp"
+#include "host/util/text.hpp"
+#include "host/version.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+/// CLI11 alone would read 010 as eight.
+CLI::Validator decimal(std::uint64_t least, std::uint64_t most) {
+  const auto check = [=](std::string& text) -> std::string {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size() || value < least || value > most) {
+      return in_quotes(text) + " is not a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+    }
+    text = std::to_string(value);
+    return "";
+  };
+  return {check, ""};
+}
+
+/// An unset shell variable must not pass for a choice.
+CLI::Validator not_empty() {
+  return {[](const std::string& text) { return std::string(text.empty() ? "the value is empty" : ""); }, ""};
+}
+
+class Parser {
+ public:
+  explicit Parser(Console& console) : console_(console) {
+    app_.set_version_flag("--version", program_version());
+    app_.require_subcommand(0, 1);
+    app_.add_flag("--json", console_.json, "Print results as JSON Lines");
+    app_.get_formatter()->enable_footer_formatting(false);
+    app_.footer(
+        "Exit status: 0 done, 1 the answer is no (a mismatch, an incomplete batch), 2 bad usage or input,\n"
+        "3 the machine failed. 'hashgrove COMMAND --help' gives a command's options and examples.");
+    add_identity();
+    add_keygen();
+    add_readers();
+    add_check();
+    add_crosscheck();
+    add_kat();
+    add_listings();
+  }
+
+  Exit parse_and_run(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help_or_version) {
+      app_.exit(help_or_version);
+      return Exit::done;
+    } catch (const CLI::ParseError& error) {
+      const std::string command = app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ";
+      throw InputError(printable(error.what()) + "; see 'hashgrove " + command + "--help'");
+    }
+    if (chosen_) return chosen_();
+    console_.say(app_.help());
+    return Exit::bad_input;
+  }
+
+ private:
+  /// The options live as long as the parser.
+  template <class Options>
+  std::pair<CLI::App*, Options*> add_command(const std::string& name, const std::string& summary,
+                                             const std::vector<std::string>& examples) {
+    const auto options = std::make_shared<Options>();
+    CLI::App* command = app_.add_subcommand(name, summary);
+    command->add_flag("--json", console_.json, "Print results as JSON Lines");
+    command->footer("Examples:\n  hashgrove " + joined(examples, "\n  hashgrove "));
+    command->callback([this, options] { chosen_ = [this, options] { return run(*options, console_); }; });
+    return {command, options.get()};
+  }
+
+  template <class Text>
+  static CLI::Option* add_text(CLI::App* command, const std::string& name, const std::string& type, Text& value, const std::string& help) {
+    return command->add_option(name, value, help)->type_name(type)->check(not_empty());
+  }
+
+  /// Each use takes one value as it is. CLI11 would otherwise take "[a,b]" for two.
+  static CLI::Option* add_repeated(CLI::App* command, const std::string& name, const std::string& type,
+                                   std::vector<std::string>& values, const std::string& help) {
+    return add_text(command, name, type, values, help)->allow_extra_args(false);
+  }
+
+  static void add_threads(CLI::App* command, unsigned& threads) {
+    command->add_option("--threads", threads, "CPU threads (default: OMP_NUM_THREADS, or every CPU allowed)")
+        ->type_name("N")
+        ->transform(decimal(1, limits::threads));
+  }
+
+  static void add_backend(CLI::App* command, BackendChoice& choice) {
+    add_text(command, "--backend", "NAME", choice.name, "auto (default), cpu, " + joined(backend_names(), ", "));
+    add_threads(command, choice.threads);
+  }
+
+  void add_identity() {
+    const auto [command, options] = add_command<IdentityOptions>(
+        "identity", "Make an ML-KEM-1024 key for keys to be sealed to", {"identity alice.pem"});
+    add_text(command, "FILE", "", options->file, "The private key; FILE.pub gets the public one")->required();
+  }
+
+  void add_keygen() {
+    const auto [command, options] = add_command<KeygenOptions>(
+        "keygen", "Make a batch of keys, or finish an interrupted one",
+        {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
+         "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root"});
+    add_text(command, "SET", "", options->set, "A parameter set; 'hashgrove params' lists them")->required();
+    add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
+    CLI::Option* count = command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
+                             ->type_name("N")
+                             ->transform(decimal(1, limits::keys_in_batch));
+    add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")->excludes(count);
+    add_repeated(command, "--to", "RECIPIENT", options->recipients,
+                 "A public key or certificate that can open the keys; repeat for more (default: your identity)");
+    command
+        ->add_option_function<std::string>(
+            "--check",
+            [check = &options->check](const std::string& name) {
+              for (const CheckLevel level : {CheckLevel::sample, CheckLevel::twice, CheckLevel::cross}) {
+                if (name_of(level) == name) *check = level;
+              }
+            },
+            "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on another back end")
+        ->type_name("LEVEL")
+        ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
+    add_backend(command, options->backend);
+  }
+
+  void add_readers() {
+    const auto [list, list_options] = add_command<ListOptions>(
+        "list", "Print a batch's ids, sets and public keys", {"list keys", "list keys --json"});
+    add_text(list, "DIR", "", list_options->folder, "The batch folder")->required();
+
+    const auto [inspect, inspect_options] = add_command<InspectOptions>(
+        "inspect", "Print one key's record, without secrets", {"inspect keys/key-000001.key"});
+    add_text(inspect, "KEY", "", inspect_options->key, "A .key file")->required();
+  }
+
+  void add_check() {
+    const auto [command, options] = add_command<CheckOptions>(
+        "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
+        {"check keys", "check keys --identity alice.pem --sample 10", "check keys/key-000001.key --backend reference"});
+    add_text(command, "DIR|KEY", "", options->target, "A batch folder or a .key file")->required();
+    add_text(command, "--identity", "FILE", options->identity, "The private key that opens them (default: yours, if it does)");
+    command->add_option("--sample", options->sample, "Open every key, but rebuild only this many, chosen at random")
+        ->type_name("N")
+        ->transform(decimal(0, limits::keys_in_batch));
+    add_backend(command, options->backend);
+  }
+
+  void add_crosscheck() {
+    const auto [command, options] = add_command<CrosscheckOptions>(
+        "crosscheck", "Give the same throwaway seeds to every back end, and compare every node",
+        {"crosscheck", "crosscheck XMSS-SHA2_10_256 --count 20 --require cuda --emit answers.jsonl",
+         "crosscheck XMSS-SHA2_16_256 --skip reference --skip portable"});
+    add_text(command, "SET", "", options->sets, "Parameter sets (default: two small ones for each hash)");
+    command->add_option("--count", options->count, "Keys of each set (default: 1)")
+        ->type_name("N")
+        ->transform(decimal(1, limits::keys_in_crosscheck));
+    add_repeated(command, "--require", "BACKEND", options->required, "Fail if this back end is unavailable; repeat for more");
+    add_repeated(command, "--skip", "BACKEND", options->skipped, "Leave this back end out; repeat for more");
+    add_text(command, "--seed", "HEX", options->seed, "Repeat the run that printed this test seed");
+    add_text(command, "--emit", "FILE", options->emit, "Write the seeds and public keys as lines for 'hashgrove kat'");
+    add_threads(command, options->threads);
+  }
+
+  void add_kat() {
+    const auto [command, options] = add_command<KatOptions>(
+        "kat", "Compute public keys from seeds, and compare them with known answers",
+        {"kat answers.jsonl --backend cuda", "kat --only XMSS-SHA2_10 < answers.jsonl"});
+    add_text(command, "FILE", "", options->files, "JSON Lines of params, seed and, to compare, public_key (default: standard input)");
+    add_repeated(command, "--only", "TEXT", options->only, "Keep the lines whose params contain TEXT; repeat to narrow");
+    add_backend(command, options->backend);
+  }
+
+  void add_listings() {
+    const auto [params, options] = add_command<ParamsOptions>(
+        "params", "List parameter sets, with their sizes, signature counts and work", {"params", "params _192 --json"});
+    params->add_option("FILTER", options->filter, "Only the sets whose name contains this")->type_name("");
+    add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest", {"backends"});
+  }
+
+  Console& console_;
+  CLI::App app_{"Batch key generation for hash-based signatures, on GPUs and CPUs.", "hashgrove"};
+  std::function<Exit()> chosen_;
+};
+
+}  // namespace
+
+Exit parse_and_run(int argc, const char* const* argv, Console& console) { return Parser(console).parse_and_run(argc, argv); }
+
+}  // namespace hashgrove::cli

@@ -1,0 +1,83 @@
+// Each command's options, and the function in its own file that runs it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/checking/level.hpp"
+
+namespace hashgrove::cli {
+
+enum class Exit : std::uint8_t { done = 0, answer_is_no = 1, bad_input = 2, machine_failed = 3 };
+
+struct BackendChoice {
+  std::string name = "auto";
+  unsigned threads = 0;
+};
+
+struct IdentityOptions {
+  std::string file;
+};
+
+struct KeygenOptions {
+  std::string set;
+  std::string out;
+  std::uint64_t count = 1;
+  std::vector<std::string> ids;
+  std::vector<std::string> recipients;
+  CheckLevel check = CheckLevel::sample;
+  BackendChoice backend;
+};
+
+struct ListOptions {
+  std::string folder;
+};
+
+struct InspectOptions {
+  std::string key;
+};
+
+struct CheckOptions {
+  std::string target;
+  std::optional<std::string> identity;
+  std::optional<std::uint64_t> sample;
+  BackendChoice backend;
+};
+
+struct CrosscheckOptions {
+  std::vector<std::string> sets;
+  std::uint64_t count = 1;
+  std::vector<std::string> required;
+  std::vector<std::string> skipped;
+  std::optional<std::string> seed;
+  std::optional<std::string> emit;
+  unsigned threads = 0;
+};
+
+struct KatOptions {
+  std::vector<std::string> files;
+  std::vector<std::string> only;
+  BackendChoice backend;
+};
+
+struct ParamsOptions {
+  std::string filter;
+};
+
+struct BackendsOptions {};
+
+class Console;
+
+Exit run(const IdentityOptions& options, Console& console);
+Exit run(const KeygenOptions& options, Console& console);
+Exit run(const ListOptions& options, Console& console);
+Exit run(const InspectOptions& options, Console& console);
+Exit run(const CheckOptions& options, Console& console);
+Exit run(const CrosscheckOptions& options, Console& console);
+Exit run(const KatOptions& options, Console& console);
+Exit run(const ParamsOptions& options, Console& console);
+Exit run(const BackendsOptions& options, Console& console);
+
+}  // namespace hashgrove::cli

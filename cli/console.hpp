@@ -1,0 +1,78 @@
+// Results go to standard output; messages and progress go to standard error.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace hashgrove::cli {
+
+/// Numbers that may need 64 bits are given as strings, since many JSON readers would round them.
+using JsonValue = std::variant<std::string, bool, std::uint32_t, double, std::vector<std::string>>;
+using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
+
+std::string json_line(const JsonFields& fields);
+
+/// Rows in aligned columns, without a final line feed.
+std::string table(const std::vector<std::vector<std::string>>& rows);
+
+/// "0.42 s", "3 min 20 s", "2 h 05 min".
+std::string duration_text(double seconds);
+
+/// "12.3 keys/s" or, for slow keys, "48.1 s a key".
+std::string rate_text(double keys, double seconds);
+
+/// A command as the user can paste it: `words` are quoted for the shell where they need it.
+std::string command_text(const std::vector<std::string>& words);
+
+/// Thread-safe.
+class Console {
+ public:
+  bool json = false;
+
+  /// A line of results: `fields` under --json, and otherwise `text`, if there is any.
+  void result(const JsonFields& fields, const std::string& text = "");
+  /// Results for people only.
+  void text_result(const std::string& text);
+  void say(const std::string& message);
+
+  /// Throws if any result could not be written.
+  void flush();
+
+ private:
+  friend class ProgressBar;
+
+  /// The line that stays below the others, on a terminal.
+  void show_status(std::string status);
+  void write_line(std::FILE* stream, const std::string& line);
+
+  std::mutex mutex_;
+  std::string status_;
+};
+
+/// Shown only if standard error is a terminal, and gone when it is destroyed.
+class ProgressBar {
+ public:
+  ProgressBar(Console& console, std::uint64_t keys, unsigned tree_height);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void update(std::uint64_t leaves);
+  [[nodiscard]] double seconds() const;
+
+ private:
+  Console& console_;
+  std::uint64_t keys_;
+  unsigned tree_height_;
+  bool visible_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double next_drawing_ = 0;
+};
+
+}  // namespace hashgrove::cli

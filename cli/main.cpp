@@ -1,0 +1,42 @@
+#include <exception>
+#include <new>
+
+#include "cli/arguments.hpp"
+#include "cli/console.hpp"
+#include "cli/process.hpp"
+#include "host/util/openssl.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+/// The one place where errors become exit statuses.
+Exit run_reporting_errors(int argc, const char* const* argv) {
+  Console console;
+  const auto fail = [&](Exit status, const char* message) {
+    console.say(std::string("hashgrove: ") + message);
+    return status;
+  };
+  try {
+    const Exit status = parse_and_run(argc, argv, console);
+    console.flush();
+    return status;
+  } catch (const MismatchError& error) {
+    return fail(Exit::answer_is_no, error.what());
+  } catch (const InputError& error) {
+    return fail(Exit::bad_input, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(Exit::machine_failed, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(Exit::machine_failed, error.what());
+  }
+}
+
+}  // namespace
+}  // namespace hashgrove::cli
+
+int main(int argc, char** argv) {
+  hashgrove::cli::prepare_process();
+  hashgrove::ignore_built_in_openssl_configuration();
+  return static_cast<int>(hashgrove::cli::run_reporting_errors(argc, argv));
+}

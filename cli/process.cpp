@@ -1,0 +1,51 @@
+#include "cli/process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <tuple>
+
+namespace hashgrove::cli {
+namespace {
+
+std::atomic<bool> stop_signal_seen = false;
+static_assert(std::atomic<bool>::is_always_lock_free);
+
+void note_stop_signal(int /*signal*/) { stop_signal_seen = true; }
+
+}  // namespace
+
+void prepare_process() {
+  // If a standard stream is closed, a key file would take its number, and messages would go into it.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) std::ignore = open("/dev/null", O_RDWR);
+  }
+  // A file size limit then fails the write, with a message, instead of killing the process.
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void forbid_memory_dumps() {
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+  prctl(PR_SET_DUMPABLE, 0);
+}
+
+void catch_stop_signals() {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN && signal == SIGHUP) continue;  // under nohup
+    action = {};
+    action.sa_handler = note_stop_signal;
+    action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+bool stop_requested() { return stop_signal_seen; }
+
+}  // namespace hashgrove::cli

@@ -1,0 +1,34 @@
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  message(FATAL_ERROR "hashgrove builds on Linux for x86-64 only.")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# -O3 compiles slower and gains nothing: the hot loops are unrolled by hand.
+string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+include_directories("${PROJECT_SOURCE_DIR}")
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wconversion;-fstack-protector-strong>")
+if(HASHGROVE_WERROR)
+  set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
+  # A newer library must not break the build of an older release.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wno-error=deprecated-declarations>")
+endif()
+# Lazy binding would save the vector registers, and any seed in them, on the stack.
+add_link_options(LINKER:-z,now LINKER:-z,relro)
+
+set(HASHGROVE_ADDRESS_SANITIZER -fsanitize=address,undefined -fno-sanitize-recover=all)
+if(HASHGROVE_SANITIZE)
+  add_compile_options(${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)
+  add_link_options(${HASHGROVE_ADDRESS_SANITIZER})
+endif()

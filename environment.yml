@@ -1,0 +1,29 @@
+# What ./run installs. A line marked with a group is installed only when a command needs that group.
+name: hashgrove
+channels:
+  - conda-forge
+dependencies:
+  - gxx=14
+  - sysroot_linux-64=2.28  # so that the program runs on RHEL 8 and later
+  - cmake>=3.28
+  - ninja>=1.11
+  - ccache>=4.8
+  - openssl>=3.6,<4
+  - libprotobuf>=6.31
+  - cli11>=2.6
+  - nlohmann_json>=3.11
+  - cuda-version=13.0  # group: cuda
+  - cuda-nvcc  # group: cuda
+  - cuda-cudart-static  # group: cuda
+  - cuda-cccl  # group: cuda
+  - cuda-cuobjdump  # group: dev
+  - cuda-nvdisasm  # group: dev
+  - gtest>=1.15  # group: dev
+  - gmock>=1.15  # group: dev
+  - benchmark>=1.9  # group: dev
+  - patchelf>=0.17  # group: dev
+  - clang-tools=22  # group: lint
+  - clang-format=22  # group: lint
+  - shellcheck>=0.10  # group: lint
+  - buf>=1.50  # group: lint
+  - python>=3.11  # group: lint

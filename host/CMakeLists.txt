@@ -1,0 +1,41 @@
+# From seeds to checked trees. It is free of Protobuf, so that it can run under ThreadSanitizer.
+add_library(hashgrove_trees STATIC
+  checking/compare.cpp
+  checking/crosscheck.cpp
+  checking/sampler.cpp
+  checking/self_test.cpp
+  keygen/engine.cpp
+  keygen/launch.cpp
+  keygen/pipeline.cpp
+  keygen/planner.cpp
+  params.cpp
+  reference/tree.cpp
+  reference/xmss.cpp
+  util/openssl.cpp
+  util/text.cpp)
+target_link_libraries(hashgrove_trees PUBLIC hashgrove_kernels OpenSSL::Crypto Threads::Threads)
+
+# The rest. A program adds one implementation of the CUDA back end; the `hashgrove` target has the real one.
+add_library(hashgrove_host STATIC
+  backends.cpp
+  batch/batch_run.cpp
+  batch/description.cpp
+  batch/ids.cpp
+  batch/store.cpp
+  batch/survey.cpp
+  keygen/generate.cpp
+  keygen/rebuild.cpp
+  sealing/envelope.cpp
+  sealing/identity.cpp
+  sealing/key_file.cpp
+  sealing/private_state.cpp
+  sealing/recipient.cpp
+  storage/files.cpp
+  storage/json_message.cpp
+  storage/record.cpp
+  version.cpp)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HASHGROVE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto)
+
+add_library(hashgrove INTERFACE)
+target_link_libraries(hashgrove INTERFACE hashgrove_host hashgrove_cuda)

@@ -1,0 +1,78 @@
+#include "host/backends.hpp"
+
+#include "host/limits.hpp"
+#include "host/reference/tree.hpp"
+#include "host/util/text.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
+#include "kernels/cuda/cuda_backend.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+unsigned thread_count(const BackendOptions& options) {
+  if (options.threads > limits::threads) {
+    throw InputError(std::to_string(options.threads) + " threads are too many; the limit is " + std::to_string(limits::threads));
+  }
+  return options.threads > 0 ? options.threads : std::min(kernels::default_thread_count(), limits::threads);
+}
+
+/// As open_backend, but a MachineError holds only the reason.
+std::unique_ptr<Backend> open_named(std::string_view name, const BackendOptions& options) {
+  const unsigned threads = thread_count(options);
+  if (name == "auto" || name == "cuda") {
+    try {
+      return kernels::make_cuda_backend();
+    } catch (const MachineError&) {
+      if (name == "cuda") throw;
+    }
+  }
+  if (name == "auto" || name == "cpu") {
+    return kernels::make_cpu_backend(kernels::ranked_instruction_sets(options.fastest_for).front(), threads);
+  }
+  if (name == "reference") return reference::make_backend(threads);
+  for (const kernels::InstructionSet& set : kernels::instruction_sets()) {
+    if (set.name != name) continue;
+    if (!set.supported) throw MachineError("this CPU lacks " + std::string(set.needs));
+    return kernels::make_cpu_backend(set, threads);
+  }
+  throw InputError("unknown back end " + in_quotes(name) + "; choose auto, cpu, " + joined(backend_names(), ", "));
+}
+
+}  // namespace
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names = {"cuda"};
+  for (const kernels::InstructionSet& set : kernels::instruction_sets()) names.emplace_back(set.name);
+  names.emplace_back("reference");
+  return names;
+}
+
+BackendOffer try_backend(std::string_view name, const BackendOptions& options) {
+  try {
+    return {std::string(name), open_named(name, options), ""};
+  } catch (const MachineError& error) {
+    return {std::string(name), nullptr, error.what()};
+  }
+}
+
+std::unique_ptr<Backend> open_backend(std::string_view name, const BackendOptions& options) {
+  BackendOffer offer = try_backend(name, options);
+  if (!offer.backend) {
+    throw MachineError("back end " + in_quotes(name) + " is unavailable: " + offer.reason +
+                       ". 'hashgrove backends' shows what this machine offers");
+  }
+  return std::move(offer.backend);
+}
+
+std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendOptions& options) {
+  if (first.name() != "cuda") {
+    if (BackendOffer cuda = try_backend("cuda", options); cuda.backend) return std::move(cuda.backend);
+  }
+  for (const kernels::InstructionSet& set : kernels::ranked_instruction_sets(options.fastest_for)) {
+    if (set.name != first.name()) return kernels::make_cpu_backend(set, thread_count(options));
+  }
+  return reference::make_backend(thread_count(options));
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,36 @@
+// Back ends by name.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kernels/backend.hpp"
+
+namespace hashgrove {
+
+struct BackendOptions {
+  unsigned threads = 0;  // 0 follows OMP_NUM_THREADS and the CPU affinity
+  TreeKind fastest_for = TreeKind::xmss_sha2_256;  // what `auto` and `cpu` time the CPU paths on
+};
+
+/// Every back end's own name, with `reference` last. `auto` and `cpu` stand for one of these.
+std::vector<std::string> backend_names();
+
+/// An unknown name is an InputError, and one that this machine lacks a MachineError that says why.
+/// Only `auto` ever falls back.
+std::unique_ptr<Backend> open_backend(std::string_view name, const BackendOptions& options = {});
+
+/// The fastest back end other than `first`, to check it.
+std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendOptions& options = {});
+
+struct BackendOffer {
+  std::string name;
+  std::unique_ptr<Backend> backend;  // null if it is unavailable
+  std::string reason;                // why it is, if so
+};
+
+BackendOffer try_backend(std::string_view name, const BackendOptions& options = {});
+
+}  // namespace hashgrove

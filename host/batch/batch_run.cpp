@@ -1,0 +1,74 @@
+#include "host/batch/batch_run.hpp"
+
+#include <mutex>
+
+#include "host/batch/store.hpp"
+#include "host/keygen/generate.hpp"
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+
+BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
+                   const std::function<void(const SurveyedKey&)>& report)
+    : folder_(folder), set_(set), recipients_(recipients), description_(describe_batch(set, std::move(ids), recipients)) {
+  require_claimable(folder, description_);
+  // Before the claim, so that the user can try a smaller batch in the same folder.
+  if (!holds_batch(folder)) require_room(description_.ids.size());
+  claim(folder, description_);
+
+  survey(folder, description_, [&](const SurveyedKey& key) {
+    if (key.state == KeyState::missing && key.index) {
+      to_make_.push_back(*key.index);
+    } else if (key.state == KeyState::public_key_missing && key.record) {
+      restore_public_key(folder, *key.record);
+      ++tally_.earlier;
+    } else {
+      const bool is_sound = key.state == KeyState::good || key.state == KeyState::taken_away;
+      if (key.index) ++(is_sound ? tally_.earlier : tally_.unsound);
+      if (key.state != KeyState::good && report) report(key);
+    }
+  });
+  tally_.missing = to_make_.size();
+  if (tally_.missing > 0) require_room(tally_.missing);
+}
+
+void BatchRun::require_room(std::uint64_t keys) const {
+  folder_.require_writable();
+  const std::optional<FreeSpace> space = folder_.free_space();
+  if (!space) return;
+  const auto blocks = [&](std::uint64_t bytes) { return (bytes + space->block_bytes - 1) / space->block_bytes; };
+  const std::uint64_t sealed_bytes = set_.seed_bytes() + set_.row_bytes(set_.default_cache_level()) + recipients_.envelope_overhead();
+  // Base64 takes four bytes for three. Both figures err low, so that no batch that fits is refused.
+  const std::uint64_t needed = keys * (blocks(sealed_bytes * 4 / 3 + 500) + blocks(set_.public_key_bytes()));
+  const std::string remedy = "; free some space, or choose another --out";
+  if (needed > space->blocks) {
+    const auto kib = [&](std::uint64_t count) { return std::to_string(count * space->block_bytes >> 10) + " KiB"; };
+    throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") + ": at least " +
+                       kib(needed) + " are needed, and " + kib(space->blocks) + " are free" + remedy);
+  }
+  if (space->files && 2 * keys > *space->files) {
+    throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") +
+                       ": its file system can take only " + counted(*space->files, "more file") + remedy);
+  }
+}
+
+void BatchRun::make(const Engine& engine, const Observer& observer, const std::function<void(const v1::KeyRecord&)>& published) {
+  const std::vector<std::uint32_t> indices = std::exchange(to_make_, {});
+  std::mutex mutex;
+  const auto store = [&](std::span<const v1::KeyRecord> records) {
+    const std::vector<const v1::KeyRecord*> winners = store_keys(folder_, records);
+    const std::scoped_lock lock(mutex);
+    tally_.made += winners.size();
+    tally_.earlier += records.size() - winners.size();
+    tally_.missing -= records.size();
+    for (const v1::KeyRecord* record : winners) {
+      if (published) published(*record);
+    }
+  };
+  const auto id_of = [&](std::uint64_t number) { return description_.ids.at(indices[number]); };
+  generate_keys(engine, {.set = set_, .count = indices.size(), .recipients = recipients_, .id_of = id_of, .store = store}, observer);
+  if (tally_.missing == 0) folder_.remove_staged_files();
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,48 @@
+// Makes a batch, or whatever an earlier run left unmade.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "host/batch/survey.hpp"
+#include "host/keygen/pipeline.hpp"
+
+namespace hashgrove {
+
+/// The four add up to the batch's size.
+struct BatchTally {
+  std::uint64_t made = 0;     // by this run
+  std::uint64_t earlier = 0;  // by other runs, those taken away since included
+  std::uint64_t unsound = 0;  // damaged or foreign, or with a wrong ID.pub; they are left as they are
+  std::uint64_t missing = 0;
+};
+
+/// The folder, set and recipients must outlive it.
+class BatchRun {
+ public:
+  /// Claims the folder, restores missing public keys, and finds what is left to make. It refuses a folder
+  /// that holds another batch, cannot be written, or has too little room, before anything is written.
+  /// `report` hears of each key that is unsound or was taken away, and of each stranger.
+  BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
+           const std::function<void(const SurveyedKey&)>& report = {});
+
+  [[nodiscard]] const BatchTally& tally() const { return tally_; }
+
+  /// Makes the missing keys. `published` hears of each once it is durable, one call at a time. Call it once.
+  void make(const Engine& engine, const Observer& observer = {},
+            const std::function<void(const v1::KeyRecord&)>& published = {});
+
+ private:
+  void require_room(std::uint64_t keys) const;
+
+  const Folder& folder_;
+  const ParameterSet& set_;
+  const Recipients& recipients_;
+  BatchDescription description_;
+  std::vector<std::uint32_t> to_make_;  // indices of ids
+  BatchTally tally_;
+};
+
+}  // namespace hashgrove

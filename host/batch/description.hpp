@@ -1,0 +1,31 @@
+// batch.json and ids.txt: the request that a folder answers.
+#pragma once
+
+#include "hashgrove/v1/batch.pb.h"
+#include "host/batch/ids.hpp"
+#include "host/params.hpp"
+#include "host/sealing/recipient.hpp"
+#include "host/storage/files.hpp"
+
+namespace hashgrove {
+
+struct BatchDescription {
+  v1::Batch batch;
+  IdList ids;
+};
+
+BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Recipients& recipients);
+
+bool holds_batch(const Folder& folder);
+
+/// Throws an InputError if the folder holds no batch, or a damaged description.
+BatchDescription read_description(const Folder& folder);
+
+/// Throws an InputError, which names the difference, if the folder holds another batch or keys of none.
+/// It writes nothing.
+void require_claimable(const Folder& folder, const BatchDescription& wanted);
+
+/// Makes the folder this batch's, unless another process has just made it another's.
+void claim(const Folder& folder, const BatchDescription& wanted);
+
+}  // namespace hashgrove

@@ -1,0 +1,64 @@
+#include "host/batch/store.hpp"
+
+#include <algorithm>
+#include <deque>
+
+#include "host/storage/json_message.hpp"
+#include "host/storage/record.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove {
+namespace {
+
+// Each key of a group keeps two files open. Eight threads then stay below the usual limit of 1,024.
+constexpr std::size_t keys_per_group = 48;
+
+void store_group(const Folder& folder, std::span<const v1::KeyRecord> records, std::vector<const v1::KeyRecord*>& published) {
+  std::deque<StagedFile> keys;
+  std::deque<StagedFile> public_keys;
+  for (const v1::KeyRecord& record : records) {
+    keys.emplace_back(folder, record.id() + ".key", as_bytes(to_json_line(record)), private_file_mode);
+    public_keys.emplace_back(folder, record.id() + ".pub", as_bytes(public_key_pem(record)), public_file_mode);
+  }
+  std::ranges::for_each(keys, &StagedFile::sync);
+  std::ranges::for_each(public_keys, &StagedFile::sync);
+
+  std::vector<bool> won(records.size());
+  for (std::size_t i = 0; i < records.size(); ++i) won[i] = !folder.has(records[i].id() + ".pub") && keys[i].link();
+  // An ID.pub that survived a power cut without its ID.key would block the id for ever.
+  folder.sync();
+
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const std::string& id = records[i].id();
+    if (won[i]) {
+      // If the name is taken, another process has already derived it from this record.
+      std::ignore = public_keys[i].link();
+      published.push_back(&records[i]);
+    } else if (!folder.has(id + ".pub")) {
+      restore_public_key(folder, read_record(folder.path() / (id + ".key")));
+    }
+  }
+  keys.clear();
+  public_keys.clear();
+  folder.sync();
+}
+
+}  // namespace
+
+std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<const v1::KeyRecord> records) {
+  std::vector<const v1::KeyRecord*> published;
+  for (std::size_t first = 0; first < records.size(); first += keys_per_group) {
+    store_group(folder, records.subspan(first, std::min(keys_per_group, records.size() - first)), published);
+  }
+  return published;
+}
+
+void restore_public_key(const Folder& folder, const v1::KeyRecord& record) {
+  StagedFile file(folder, record.id() + ".pub", as_bytes(public_key_pem(record)), public_file_mode);
+  // The record may have been linked a moment ago, by a process that has not synced it yet.
+  folder.sync();
+  std::ignore = file.link();
+  folder.sync();
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,20 @@
+// Publishing keys in a batch folder. Linking ID.key is the commit, and ID.pub is derived from the record
+// that won, so any number of processes may do this at once, and die at any point.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "hashgrove/v1/key.pb.h"
+#include "host/storage/files.hpp"
+
+namespace hashgrove {
+
+/// Returns the records that were published, durably. The others' ids already had a key, and they are
+/// dropped without ever having been visible. Thread-safe.
+std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<const v1::KeyRecord> records);
+
+/// Writes the ID.pub of a record that is in the folder, unless there is one.
+void restore_public_key(const Folder& folder, const v1::KeyRecord& record);
+
+}  // namespace hashgrove

@@ -1,0 +1,38 @@
+// What a batch folder holds, id by id.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "hashgrove/v1/key.pb.h"
+#include "host/batch/description.hpp"
+
+namespace hashgrove {
+
+enum class KeyState : std::uint8_t {
+  good,
+  missing,             // never made
+  taken_away,          // ID.pub has outlived ID.key, so the id must not get a second key
+  damaged,             // ID.key is not a sound record
+  foreign,             // a sound record, but not this batch's key for that id
+  public_key_missing,  // the record is good, and ID.pub can be derived from it
+  public_key_wrong,    // the record is good, and ID.pub is not its public key
+};
+
+/// As --json spells it.
+std::string name_of(KeyState state);
+
+struct SurveyedKey {
+  std::string id;
+  std::optional<std::uint32_t> index;  // in the batch's ids; empty for a .key file that is not one of them
+  KeyState state;
+  std::string problem{};                  // a sentence for people, unless the state is good
+  std::optional<v1::KeyRecord> record{};  // if it is good
+};
+
+/// Visits every id in order, and then any other .key file. It needs no secret and writes nothing.
+void survey(const Folder& folder, const BatchDescription& description, const std::function<void(const SurveyedKey&)>& visit);
+
+}  // namespace hashgrove

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "host/checking/level.hpp"
+#include "kernels/backend.hpp"
+
+namespace hashgrove {
+
+/// What builds trees, and how they are checked. Only back ends that have passed their known-answer test
+/// for `kind` make one; otherwise the constructor throws a MismatchError.
+class Engine {
+ public:
+  /// `other` is the second back end of CheckLevel::cross, and is given for that level only.
+  Engine(TreeKind kind, std::shared_ptr<Backend> backend, CheckLevel level = CheckLevel::sample,
+         std::shared_ptr<Backend> other = nullptr);
+
+  [[nodiscard]] TreeKind kind() const { return kind_; }
+  [[nodiscard]] CheckLevel level() const { return level_; }
+  [[nodiscard]] Backend& backend() const { return *backend_; }
+  /// What builds every tree again, or null.
+  [[nodiscard]] Backend* second() const { return second_.get(); }
+
+ private:
+  TreeKind kind_;
+  CheckLevel level_;
+  std::shared_ptr<Backend> backend_;
+  std::shared_ptr<Backend> second_;
+};
+
+}  // namespace hashgrove

@@ -1,0 +1,57 @@
+#include "host/keygen/generate.hpp"
+
+#include <ctime>
+
+#include "host/sealing/private_state.hpp"
+#include "host/storage/record.hpp"
+#include "host/util/text.hpp"
+#include "host/version.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+
+v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set, const Engine& engine,
+                       const Recipients& recipients) {
+  v1::PrivateState state;
+  state.set_format(stored_format);
+  state.set_id(id);
+  state.set_params(set.name);
+  state.set_public_key(as_text(key.public_key));
+  state.set_end_index(set.signatures());
+  state.mutable_cache()->set_level(key.cache_level);
+  state.mutable_cache()->set_nodes(as_text(key.cache));
+
+  v1::KeyRecord record;
+  record.set_format(stored_format);
+  record.set_id(id);
+  record.set_params(set.name);
+  record.set_public_key(state.public_key());
+  record.set_check(name_of(engine.level()));
+  record.set_backend(engine.backend().name());
+  if (engine.second() != nullptr) record.set_check_backend(engine.second()->name());
+  record.set_generator(program_version());
+  record.mutable_create_time()->set_seconds(std::time(nullptr));
+  for (const std::string& fingerprint : recipients.fingerprints()) record.add_recipients(fingerprint);
+  record.set_sealed(as_text(seal_private_state(key.seed.bytes(), state, recipients)));
+  record.set_checksum(checksum_of(record));
+
+  // After sealing, so that it covers the bytes that were sealed.
+  if (!key.seed.intact()) {
+    throw MismatchError("the seed of " + in_quotes(id) + " changed in memory while its tree was built. No key of "
+                        "that launch was released. Have this machine's memory tested");
+  }
+  return record;
+}
+
+std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer) {
+  const auto fresh_seed = [](std::uint64_t /*number*/, std::span<std::uint8_t> seed) { fill_with_secret_random(seed); };
+  const auto seal_and_store = [&](std::span<const BuiltKey> keys) {
+    std::vector<v1::KeyRecord> records;
+    records.reserve(keys.size());
+    for (const BuiltKey& key : keys) records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, order.recipients));
+    order.store(records);
+  };
+  return build_keys(engine, {.set = order.set, .count = order.count, .seeds = fresh_seed, .deliver = seal_and_store}, observer);
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,104 @@
+#include "host/keygen/launch.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "host/reference/tree.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+/// Both back ends get the same launches, and the slower one must still be quick to stop.
+std::uint64_t launch_work(const Engine& engine) {
+  const std::uint64_t work = engine.backend().launch_work();
+  return engine.second() != nullptr ? std::min(work, engine.second()->launch_work()) : work;
+}
+
+}  // namespace
+
+LaunchRunner::LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level)
+    : set_(set), engine_(engine), cache_level_(cache_level), cutting_(set, cache_level, launch_work(engine)) {
+  if (engine.kind() != set.kind) throw std::invalid_argument("the engine was not tested for " + set.name);
+}
+
+// Every build and every check fills jobs of its own, so a fault in one copy of a seed shows.
+SecretVector<TreeJob> LaunchRunner::jobs_for(const std::vector<Piece>& pieces) const {
+  SecretVector<TreeJob> jobs(pieces.size());
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    set_.prepare_job(pieces[i].key->seed.bytes(), pieces[i].index << cutting_.piece_height, jobs[i]);
+  }
+  return jobs;
+}
+
+TreeRequest LaunchRunner::request_for(std::span<const TreeJob> jobs, std::span<const LeafRef> samples) const {
+  return {.kind = set_.kind, .height = cutting_.piece_height, .jobs = jobs, .lowest_level = cutting_.row_level, .paths = samples};
+}
+
+ComputedLaunch LaunchRunner::compute(std::vector<Piece> pieces) {
+  const SecretVector<TreeJob> jobs = jobs_for(pieces);
+  std::vector<LeafRef> samples = sampler_.choose(request_for(jobs, {}));
+
+  const auto start = std::chrono::steady_clock::now();
+  TreeNodes nodes = engine_.backend().trees(request_for(jobs, samples));
+  sampler_.credit((std::chrono::steady_clock::now() - start) / engine_.backend().concurrency());
+
+  std::optional<TreeNodes> again;
+  if (engine_.second() != nullptr) again = engine_.second()->trees(request_for(jobs_for(pieces), samples));
+  return {std::move(pieces), std::move(samples), std::move(nodes), std::move(again)};
+}
+
+std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
+  const SecretVector<TreeJob> jobs = jobs_for(launch.pieces);
+  const TreeRequest request = request_for(jobs, launch.samples);
+  reject_if(sampler_.check(request, launch.nodes), "the reference");
+  if (launch.nodes_again) {
+    reject_if(first_difference(request, *launch.nodes_again, launch.nodes), "a second build on " + engine_.second()->name());
+  }
+
+  std::vector<BuiltKey> built;
+  std::vector<Piece> completed;
+  for (std::uint32_t job = 0; job < launch.pieces.size(); ++job) {
+    const auto& [key, index] = launch.pieces[job];
+    if (cutting_.pieces_per_key == 1) {
+      built.push_back(built_key(*key, launch.nodes, job));
+      continue;
+    }
+    const ByteView part = launch.nodes.row(job, cutting_.row_level);
+    std::ranges::copy(part, key->row.data() + index * part.size());
+    if (--key->pieces_missing == 0) completed.push_back({key, 0});
+  }
+  return completed.empty() ? built : join_pieces(completed);
+}
+
+// The top of a tree is so little work that the reference checks all of it, at every check level.
+std::vector<BuiltKey> LaunchRunner::join_pieces(const std::vector<Piece>& whole_keys) const {
+  Bytes rows;
+  for (const Piece& piece : whole_keys) rows.insert(rows.end(), piece.key->row.begin(), piece.key->row.end());
+  const SecretVector<TreeJob> jobs = jobs_for(whole_keys);
+  const TreeRequest request{.kind = set_.kind, .height = set_.tree_height(), .jobs = jobs, .lowest_level = cache_level_};
+
+  const TreeNodes top = engine_.backend().reduce(request, cutting_.row_level, rows);
+  const TreeNodes expected = reference::make_backend(1)->reduce(request, cutting_.row_level, rows);
+  reject_if(first_difference(request, expected, top), "the reference");
+
+  std::vector<BuiltKey> built;
+  built.reserve(whole_keys.size());
+  for (std::uint32_t job = 0; job < whole_keys.size(); ++job) built.push_back(built_key(*whole_keys[job].key, top, job));
+  return built;
+}
+
+BuiltKey LaunchRunner::built_key(const GrowingKey& key, const TreeNodes& top, std::uint32_t job) const {
+  const ByteView cache = top.row(job, cache_level_);
+  return {key.number, key.seed, set_.public_key(key.seed.bytes(), top.root(job)), cache_level_, {cache.begin(), cache.end()}};
+}
+
+// The message leaves the nodes' values out: a faulty back end may have put anything there, secrets too.
+void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference, const std::string& witness) const {
+  if (!difference) return;
+  throw MismatchError("back end " + engine_.backend().name() + " disagrees with " + witness + " at " + difference->place() +
+                      " of an " + set_.name + " key. No key of that launch was released. Do not trust this machine until "
+                      "'hashgrove crosscheck' passes on it");
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,48 @@
+// What happens to one launch: the back end builds its pieces, the checks pass them, and the keys that
+// they complete are put together.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "host/checking/sampler.hpp"
+#include "host/keygen/engine.hpp"
+#include "host/keygen/planner.hpp"
+
+namespace hashgrove {
+
+struct ComputedLaunch {
+  std::vector<Piece> pieces;
+  std::vector<LeafRef> samples;
+  TreeNodes nodes;
+  std::optional<TreeNodes> nodes_again;
+};
+
+/// Both steps are thread-safe. They are apart so that a back end can go on while others check.
+class LaunchRunner {
+ public:
+  LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level);
+
+  [[nodiscard]] const Cutting& cutting() const { return cutting_; }
+
+  ComputedLaunch compute(std::vector<Piece> pieces);
+
+  /// Returns the keys whose last missing piece was in `launch`. On a MismatchError, no key with a piece
+  /// in it is ever returned.
+  std::vector<BuiltKey> finish(const ComputedLaunch& launch);
+
+ private:
+  [[nodiscard]] SecretVector<TreeJob> jobs_for(const std::vector<Piece>& pieces) const;
+  [[nodiscard]] TreeRequest request_for(std::span<const TreeJob> jobs, std::span<const LeafRef> samples) const;
+  [[nodiscard]] std::vector<BuiltKey> join_pieces(const std::vector<Piece>& whole_keys) const;
+  [[nodiscard]] BuiltKey built_key(const GrowingKey& key, const TreeNodes& top, std::uint32_t job) const;
+  void reject_if(const std::optional<NodeDifference>& difference, const std::string& witness) const;
+
+  const ParameterSet& set_;
+  const Engine& engine_;
+  unsigned cache_level_;
+  Cutting cutting_;
+  Sampler sampler_;
+};
+
+}  // namespace hashgrove

@@ -1,0 +1,39 @@
+// The one way from seeds to checked keys. Its stages overlap:
+//
+//   launcher threads: seeds -> tree jobs -> back end      finisher threads: check -> deliver
+//
+// A short queue joins them, so memory is bounded whatever the number of keys or their height.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "host/keygen/engine.hpp"
+#include "host/keygen/planner.hpp"
+
+namespace hashgrove {
+
+/// How a caller follows and ends long work. Either member may be empty.
+struct Observer {
+  /// Hears, one call at a time, how many leaves are built and checked so far.
+  std::function<void(std::uint64_t leaves)> progress{};
+  /// Asked before each launch, perhaps by several threads. Launches under way are finished and delivered.
+  std::function<bool()> should_stop{};
+};
+
+struct BuildOrder {
+  const ParameterSet& set;
+  std::uint64_t count;
+  SeedSource seeds;
+  /// Takes each launch's keys, in no fixed order, and from several threads at once.
+  std::function<void(std::span<const BuiltKey>)> deliver;
+  std::optional<unsigned> cache_level{};  // by default the set's
+};
+
+/// Returns how many keys were delivered: fewer than ordered only if the observer stopped the work. The
+/// first exception in any stage stops them all, and is thrown here.
+std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Observer& observer = {});
+
+}  // namespace hashgrove

@@ -1,0 +1,19 @@
+// Input past one of these is refused before memory is taken for it. docs/commands.md lists them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace hashgrove::limits {
+
+inline constexpr std::uint64_t keys_in_batch = 10'000'000;
+inline constexpr std::size_t id_bytes = 200;
+inline constexpr std::size_t recipients = 16;
+inline constexpr std::size_t cache_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t record_bytes = std::size_t{2} << 20;
+inline constexpr std::size_t key_file_bytes = std::size_t{256} << 10;  // a recipient or an identity
+inline constexpr std::size_t known_answer_file_bytes = std::size_t{64} << 20;
+inline constexpr std::uint64_t keys_in_crosscheck = 100'000;
+inline constexpr unsigned threads = 1024;
+
+}  // namespace hashgrove::limits

@@ -1,0 +1,83 @@
+#include "host/reference/tree.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <vector>
+
+#include "host/reference/xmss.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::reference {
+namespace {
+
+/// One subtree's nodes, by level and then index. Levels below the one it started from are empty.
+using Levels = std::vector<std::vector<Bytes>>;
+
+Levels build_subtree(const TreeRequest& request, std::size_t job, unsigned bottom, ByteView given) {
+  const std::uint32_t first_leaf = request.jobs[job].first_leaf;
+  const auto tree = make_tree(request.kind, request.jobs[job]);
+  Levels levels(request.height + 1);
+
+  const std::size_t width = std::size_t{1} << (request.height - bottom);
+  const std::size_t n = given.size() / (request.jobs.size() * width);
+  for (std::uint32_t i = 0; i < width; ++i) {
+    levels[bottom].push_back(given.empty() ? tree->leaf(first_leaf + i) : to_bytes(given.subspan((job * width + i) * n, n)));
+  }
+  for (unsigned level = bottom + 1; level <= request.height; ++level) {
+    const std::vector<Bytes>& below = levels[level - 1];
+    std::uint32_t index = first_leaf >> level;
+    for (std::size_t i = 0; i < below.size(); i += 2) {
+      levels[level].push_back(tree->parent(level, index++, below[i], below[i + 1]));
+    }
+  }
+  return levels;
+}
+
+class ReferenceBackend final : public Backend {
+ public:
+  explicit ReferenceBackend(unsigned threads) : threads_(threads) {}
+
+  [[nodiscard]] std::string name() const override { return "reference"; }
+  [[nodiscard]] std::string description() const override { return "the standards as written, on OpenSSL"; }
+  [[nodiscard]] std::uint64_t launch_work() const override { return std::uint64_t{1} << 21; }
+  [[nodiscard]] unsigned concurrency() const override { return threads_; }
+
+ private:
+  void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) override {
+    std::vector<Levels> subtrees;
+    subtrees.reserve(request.jobs.size());
+    for (std::size_t job = 0; job < request.jobs.size(); ++job) subtrees.push_back(build_subtree(request, job, level, row));
+
+    auto out = result.row_bytes().begin();
+    const auto write = [&](const Bytes& node) { out = std::ranges::copy(node, out).out; };
+    for (unsigned returned = request.height + 1; returned-- > request.lowest_level;) {
+      for (const Levels& subtree : subtrees) std::ranges::for_each(subtree[returned], write);
+    }
+    out = result.path_bytes().begin();
+    for (const LeafRef& path : request.paths) {
+      write(subtrees[path.job][0][path.leaf]);
+      std::size_t index = path.leaf;
+      for (unsigned j = 0; j < request.height; ++j, index /= 2) {
+        write(subtrees[path.job][j][index % 2 == 0 ? index + 1 : index - 1]);
+      }
+    }
+  }
+
+  unsigned threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job) {
+  switch (kind) {
+    case TreeKind::xmss_sha2_256:
+      return make_xmss_tree({.hash = "SHA2-256", .n = 32, .prefix_bytes = 32}, job);
+    case TreeKind::xmss_sha2_192:
+      return make_xmss_tree({.hash = "SHA2-256", .n = 24, .prefix_bytes = 4}, job);
+  }
+  throw std::invalid_argument("unknown kind of tree");
+}
+
+std::unique_ptr<Backend> make_backend(unsigned threads) { return std::make_unique<ReferenceBackend>(std::max(threads, 1U)); }
+
+}  // namespace hashgrove::reference

@@ -1,0 +1,70 @@
+#include "host/sealing/identity.hpp"
+
+#include <openssl/pem.h>
+
+#include <cstdlib>
+
+#include "host/limits.hpp"
+#include "host/sealing/key_file.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+
+Identity::Identity(EvpKey key) : key_(std::move(key)), fingerprint_(fingerprint_of(key_.get())) {}
+
+Identity Identity::generate() {
+  const StackWiper wiper;
+  return Identity(EvpKey(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, "ML-KEM-1024"), "making an ML-KEM key")));
+}
+
+Identity Identity::load(const Path& path) {
+  const StackWiper wiper;
+  const KeyFile file(read_file<SecretBytes>(path, limits::key_file_bytes));
+  if (EvpKey key = file.private_key()) return Identity(std::move(key));
+
+  std::string cause = "it is not an unencrypted PEM or DER private key, or it is damaged";
+  if (file.count("ENCRYPTED") > 0) {
+    cause = "it is encrypted; pass it through a pipe, as in --identity <(openssl pkey -in FILE)";
+  } else if (file.public_key() || file.certificate()) {
+    cause = "it is the public half; give the private key";
+  }
+  throw InputError("cannot use " + shown(path) + " as an identity: " + cause);
+}
+
+bool Identity::save(const Path& path) const {
+  const StackWiper wiper;
+  const std::string name = path.filename();
+  const Folder folder = Folder::create_for(path, 0700);
+  // In this order, because another process may be saving one too, and links the private key first.
+  const bool public_half_exists = folder.has(name + ".pub");
+  if (folder.has(name)) return false;
+  if (public_half_exists) {
+    throw InputError(shown(path.native() + ".pub") + " exists without its private key. Restore " + shown(path) +
+                     ", or remove the .pub file to make a new identity");
+  }
+
+  const Bio private_pem(check_openssl(BIO_new(BIO_s_secmem()), "allocating a buffer"));
+  const Bio public_pem = writing_bio();
+  check_openssl(PEM_write_bio_PrivateKey(private_pem.get(), key(), nullptr, nullptr, 0, nullptr, nullptr) == 1 &&
+                    PEM_write_bio_PUBKEY(public_pem.get(), key()) == 1,
+                "encoding an identity");
+  // Staged first, so that a full disk leaves neither file.
+  StagedFile public_half(folder, name + ".pub", contents_of(public_pem.get()), public_file_mode);
+  public_half.sync();
+  if (!folder.publish(name, contents_of(private_pem.get()), private_file_mode)) return false;
+  if (!public_half.link()) throw InputError(shown(path.native() + ".pub") + " appeared meanwhile, and is not this identity's");
+  folder.sync();
+  return true;
+}
+
+Recipient Identity::recipient() const { return Recipient::parse(to_der(key(), i2d_PUBKEY)); }
+
+Path default_identity_path() {
+  const Path within = Path("hashgrove") / "identity.pem";
+  // The XDG specification says to ignore a relative path.
+  if (const char* config = secure_getenv("XDG_CONFIG_HOME"); config != nullptr && config[0] == '/') return config / within;
+  if (const char* home = secure_getenv("HOME"); home != nullptr && home[0] != '\0') return Path(home) / ".config" / within;
+  return {};
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,130 @@
+#include "host/sealing/recipient.hpp"
+
+#include <openssl/err.h>
+#include <openssl/x509v3.h>
+
+#include <algorithm>
+
+#include "host/limits.hpp"
+#include "host/sealing/envelope.hpp"
+#include "host/sealing/key_file.hpp"
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+void require_usable(EVP_PKEY* key) {
+  const auto is = [&](const char* name) { return EVP_PKEY_is_a(key, name) == 1; };
+  const auto require_bits = [&](const char* name, int least) {
+    if (EVP_PKEY_get_bits(key) >= least) return;
+    throw InputError(std::string("its ") + name + " key has " + std::to_string(EVP_PKEY_get_bits(key)) +
+                     " bits, and at least " + std::to_string(least) + " are needed");
+  };
+  if (is("RSA")) {
+    require_bits("RSA", 2048);
+  } else if (is("EC")) {
+    require_bits("EC", 256);
+    if (EVP_PKEY_get_group_name(key, nullptr, 0, nullptr) != 1) throw InputError("its EC key is not on a named curve");
+  } else if (!is("ML-KEM-512") && !is("ML-KEM-768") && !is("ML-KEM-1024")) {
+    const char* name = EVP_PKEY_get0_type_name(key);
+    throw InputError(std::string("keys of type ") + (name != nullptr ? name : "unknown") +
+                     " cannot be sealed to; use ML-KEM ('hashgrove identity FILE' makes one), RSA, or EC on a curve such as P-384");
+  }
+
+  // Sealing to a malformed key can succeed, and then nobody can open the result.
+  const Owned<EVP_PKEY_CTX, EVP_PKEY_CTX_free> context(
+      check_openssl(EVP_PKEY_CTX_new_from_pkey(nullptr, key, nullptr), "checking a key"));
+  if (EVP_PKEY_public_check(context.get()) != 1) {
+    ERR_clear_error();
+    throw InputError("its public key is malformed or damaged");
+  }
+}
+
+/// It is neither signed nor stored: CMS takes only the key and its identifier from it.
+Certificate throwaway_certificate(EVP_PKEY* key, const std::string& fingerprint) {
+  constexpr const char* doing = "preparing a recipient";
+  const Bytes id = from_hex(fingerprint).value_or(Bytes{});
+  const Owned<ASN1_OCTET_STRING, ASN1_OCTET_STRING_free> key_id(check_openssl(ASN1_OCTET_STRING_new(), doing));
+  Certificate certificate(check_openssl(X509_new(), doing));
+  check_openssl(ASN1_OCTET_STRING_set(key_id.get(), id.data(), static_cast<int>(id.size())) == 1 &&
+                    X509_set_version(certificate.get(), X509_VERSION_3) == 1 && X509_set_pubkey(certificate.get(), key) == 1 &&
+                    X509_add1_ext_i2d(certificate.get(), NID_subject_key_identifier, key_id.get(), 0, 0) == 1,
+                doing);
+  return certificate;
+}
+
+void require_count(std::size_t count) {
+  if (count == 0 || count > limits::recipients) {
+    throw InputError("a key needs from 1 to " + counted(limits::recipients, "recipient") + ", not " + std::to_string(count));
+  }
+}
+
+std::vector<Recipient> just(Recipient recipient) {
+  std::vector<Recipient> list;
+  list.push_back(std::move(recipient));
+  return list;
+}
+
+}  // namespace
+
+Recipient::Recipient(EVP_PKEY* key, Certificate certificate)
+    : is_bare_key_(!certificate), certificate_(std::move(certificate)) {
+  require_usable(key);
+  fingerprint_ = fingerprint_of(key);
+  if (is_bare_key_) certificate_ = throwaway_certificate(key, fingerprint_);
+}
+
+Recipient Recipient::parse(ByteView saved) {
+  const KeyFile file(saved);
+  const std::size_t pem_keys = file.count("PUBLIC KEY-----") / 2;
+  if (pem_keys > 1) throw InputError("it holds " + counted(pem_keys, "public key") + "; give each its own file and --to");
+
+  if (Certificate certificate = file.certificate()) {
+    EVP_PKEY* key = X509_get0_pubkey(certificate.get());
+    if (key == nullptr) throw InputError("the key in its certificate is of an unknown type, or damaged");
+    return {key, std::move(certificate)};
+  }
+  if (file.count("PRIVATE KEY-----") > 0 ? pem_keys == 0 : file.private_key() != nullptr) {
+    throw InputError("it is a private key; give its public half (FILE.pub, or 'openssl pkey -in FILE -pubout')");
+  }
+  if (const EvpKey key = file.public_key()) return {key.get(), nullptr};
+  throw InputError("it is not a PEM or DER certificate or public key of type ML-KEM, RSA or EC, or it is damaged");
+}
+
+Recipient Recipient::load(const Path& path) {
+  // It may be a private key given by mistake.
+  const auto saved = read_file<SecretBytes>(path, limits::key_file_bytes);
+  try {
+    return parse(saved);
+  } catch (const InputError& error) {
+    throw InputError("cannot use " + shown(path) + " as a recipient: " + error.what());
+  }
+}
+
+Recipients::Recipients(std::vector<Recipient> recipients) : recipients_(std::move(recipients)) {
+  require_count(recipients_.size());
+  std::ranges::sort(recipients_, {}, &Recipient::fingerprint);
+  const auto repeats = std::ranges::unique(recipients_, {}, &Recipient::fingerprint);
+  recipients_.erase(repeats.begin(), repeats.end());
+  envelope_overhead_ = seal({as_bytes("trial")}, recipients_).size();
+}
+
+Recipients::Recipients(Recipient only) : Recipients(just(std::move(only))) {}
+
+Recipients Recipients::load(const std::vector<std::string>& paths) {
+  require_count(paths.size());
+  std::vector<Recipient> recipients;
+  recipients.reserve(paths.size());
+  for (const std::string& path : paths) recipients.push_back(Recipient::load(path));
+  return Recipients(std::move(recipients));
+}
+
+std::vector<std::string> Recipients::fingerprints() const {
+  std::vector<std::string> list;
+  list.reserve(recipients_.size());
+  for (const Recipient& recipient : recipients_) list.push_back(recipient.fingerprint());
+  return list;
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,53 @@
+// Public keys that private state is sealed to.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/storage/files.hpp"
+#include "host/util/openssl.hpp"
+
+namespace hashgrove {
+
+/// An ML-KEM key, an RSA key of at least 2,048 bits, or an EC key on a named curve of at least 256.
+/// Anything else is an InputError.
+class Recipient {
+ public:
+  /// From a PEM or DER public key or certificate. Of a certificate only the key counts: its dates, usages
+  /// and issuer are not looked at.
+  static Recipient parse(ByteView saved);
+  static Recipient load(const Path& path);
+
+  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+  /// CMS needs a certificate, so a bare key is put in a throwaway one.
+  [[nodiscard]] X509* certificate() const { return certificate_.get(); }
+  /// If so, envelopes name it by fingerprint, and otherwise by its certificate's issuer and serial number.
+  [[nodiscard]] bool is_bare_key() const { return is_bare_key_; }
+
+ private:
+  Recipient(EVP_PKEY* key, Certificate certificate);
+
+  std::string fingerprint_;
+  bool is_bare_key_;
+  Certificate certificate_;
+};
+
+/// From one to 16 different recipients, sorted by fingerprint, to whom sealing has been seen to work.
+class Recipients {
+ public:
+  /// A key given twice counts once.
+  explicit Recipients(std::vector<Recipient> recipients);
+  explicit Recipients(Recipient only);
+  static Recipients load(const std::vector<std::string>& paths);
+
+  [[nodiscard]] const std::vector<Recipient>& all() const { return recipients_; }
+  [[nodiscard]] std::vector<std::string> fingerprints() const;
+  /// About how many bytes an envelope adds to what it holds.
+  [[nodiscard]] std::size_t envelope_overhead() const { return envelope_overhead_; }
+
+ private:
+  std::vector<Recipient> recipients_;
+  std::size_t envelope_overhead_;
+};
+
+}  // namespace hashgrove

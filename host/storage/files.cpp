@@ -1,0 +1,190 @@
+#include "host/storage/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "host/util/openssl.hpp"
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+// No id starts with a dot.
+constexpr std::string_view staged_prefix = ".hashgrove-staged-";
+
+void make_directories(const Path& path, mode_t mode) {
+  if (mkdir(path.c_str(), mode) != 0) {
+    const int error = errno;
+    std::error_code ignored;
+    if (error == EEXIST || std::filesystem::is_directory(path, ignored)) return;
+    if (error != ENOENT || !path.has_parent_path() || path.parent_path() == path) throw_file_error(error, "create the folder", path);
+    make_directories(path.parent_path(), mode);
+    if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) throw_file_error(errno, "create the folder", path);
+  }
+  // A parent that may be written but not read cannot be synced, and is no reason to stop.
+  if (access((path / "..").c_str(), R_OK) == 0) Folder::open(path / "..").sync();
+}
+
+}  // namespace
+
+std::string shown(const Path& path) { return in_quotes(path.native()); }
+
+void throw_file_error(int error, std::string_view doing, const Path& path) {
+  const std::string message = "cannot " + std::string(doing) + " " + shown(path) + ": " + std::generic_category().message(error);
+  for (const int path_error : {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM, EROFS, ENAMETOOLONG, ELOOP}) {
+    if (error == path_error) throw InputError(message);
+  }
+  throw MachineError(message + (error == ENOSPC || error == EDQUOT ? "; free some space and run the command again" : ""));
+}
+
+template <class Buffer>
+Buffer read_file(const Path& path, std::size_t limit) {
+  // Standard input may be a socket, which cannot be opened again by name.
+  const Descriptor file(path == standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw_file_error(errno, "read", path);
+
+  Buffer contents;
+  std::size_t filled = 0;
+  const auto stated_size = static_cast<std::size_t>(status.st_size);
+  while (std::max(filled, stated_size) <= limit) {
+    if (filled == contents.size()) contents.resize(std::min(std::max(stated_size, 2 * filled), limit) + 1);
+    const ssize_t count = read(file.get(), contents.data() + filled, contents.size() - filled);
+    if (count < 0 && errno != EINTR) throw_file_error(errno, "read", path);
+    if (count == 0) {
+      contents.resize(filled);
+      return contents;
+    }
+    filled += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+  }
+  throw InputError(shown(path) + " is too large: the limit is " + std::to_string(limit) + " bytes");
+}
+
+template Bytes read_file<Bytes>(const Path& path, std::size_t limit);
+template SecretBytes read_file<SecretBytes>(const Path& path, std::size_t limit);
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Folder Folder::open(const Path& path) {
+  Descriptor descriptor(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (descriptor.get() < 0) throw_file_error(errno, "open the folder", path);
+  return {path, std::move(descriptor)};
+}
+
+Folder Folder::create(const Path& path, mode_t mode) {
+  make_directories(path, mode);
+  return open(path);
+}
+
+Folder Folder::create_for(const Path& file, mode_t mode) {
+  const Path name = file.filename();
+  if (name.empty() || name == "." || name == "..") throw InputError(shown(file) + " does not name a file");
+  return create(file.has_parent_path() ? file.parent_path() : ".", mode);
+}
+
+bool Folder::has(const std::string& name) const {
+  struct stat status {};
+  if (fstatat(descriptor_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) return true;
+  const int error = errno;
+  if (error != ENOENT) throw_file_error(error, "look for", path_ / name);
+  return false;
+}
+
+void Folder::for_each_name(const std::function<void(std::string_view)>& visit) const {
+  const Owned<DIR, closedir> listing(opendir(path_.c_str()));
+  if (!listing) throw_file_error(errno, "list", path_);
+  while (true) {
+    errno = 0;
+    const dirent* entry = readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+    if (entry == nullptr) break;
+    visit(entry->d_name);
+  }
+  if (errno != 0) throw_file_error(errno, "list", path_);
+}
+
+std::optional<FreeSpace> Folder::free_space() const {
+  struct statvfs status {};
+  if (fstatvfs(descriptor_.get(), &status) != 0 || status.f_blocks == 0 || status.f_frsize == 0) return std::nullopt;
+  // Large-block file systems pack small files, and would be judged far too full in whole blocks.
+  const std::uint64_t block_bytes = std::min<std::uint64_t>(status.f_frsize, 4096);
+  const std::uint64_t blocks = geteuid() == 0 ? status.f_bfree : status.f_bavail;
+  return FreeSpace{blocks * (status.f_frsize / block_bytes), block_bytes,
+                   status.f_files > 0 ? std::optional<std::uint64_t>(status.f_favail) : std::nullopt};
+}
+
+void Folder::require_writable() const { const StagedFile trial(*this, "", as_bytes("\n"), private_file_mode); }
+
+void Folder::sync() const {
+  // EINVAL: this file system has no sync for directories.
+  if (fsync(descriptor_.get()) != 0 && errno != EINVAL) throw_file_error(errno, "sync the folder", path_);
+}
+
+bool Folder::publish(const std::string& name, ByteView contents, mode_t mode) const {
+  const bool linked = StagedFile(*this, name, contents, mode).link();
+  sync();
+  return linked;
+}
+
+void Folder::remove_staged_files() const {
+  for_each_name([&](std::string_view name) {
+    if (name.starts_with(staged_prefix)) unlinkat(descriptor_.get(), std::string(name).c_str(), 0);
+  });
+}
+
+StagedFile::StagedFile(const Folder& folder, std::string name, mode_t mode)
+    : folder_(folder),
+      name_(std::move(name)),
+      staged_name_(std::string(staged_prefix) + to_hex(public_random(12))),
+      descriptor_(openat(folder.descriptor_.get(), staged_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
+  if (descriptor_.get() < 0) throw_file_error(errno, "write in", folder_.path());
+}
+
+// The object is whole once the other constructor returns, so a failure here still removes the file.
+StagedFile::StagedFile(const Folder& folder, std::string name, ByteView contents, mode_t mode)
+    : StagedFile(folder, std::move(name), mode) {
+  while (!contents.empty()) {
+    const ssize_t count = write(descriptor_.get(), contents.data(), contents.size());
+    if (const int error = errno; count < 0 && error != EINTR) throw_file_error(error, "write", folder_.path() / name_);
+    contents = contents.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  // Only a hint: with the whole group's data on its way, the first sync commits it all.
+  sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+StagedFile::~StagedFile() { unlinkat(folder_.descriptor_.get(), staged_name_.c_str(), 0); }
+
+void StagedFile::sync() {
+  if (!synced_ && fsync(descriptor_.get()) != 0) {
+    const int error = errno;
+    throw_file_error(error, "write", folder_.path() / name_);
+  }
+  synced_ = true;
+}
+
+bool StagedFile::link() {
+  sync();
+  const int directory = folder_.descriptor_.get();
+  if (linkat(directory, staged_name_.c_str(), directory, name_.c_str(), 0) == 0) return true;
+  // FAT and some network file systems have no hard links.
+  if ((errno == EPERM || errno == EOPNOTSUPP) &&
+      renameat2(directory, staged_name_.c_str(), directory, name_.c_str(), RENAME_NOREPLACE) == 0) {
+    return true;
+  }
+  // ENOENT: another process finished the batch, and swept the staged file away.
+  const int error = errno;
+  if (error == EEXIST || (error == ENOENT && folder_.has(name_))) return false;
+  throw_file_error(error, "create", folder_.path() / name_);
+}
+
+}  // namespace hashgrove

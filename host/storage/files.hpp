@@ -1,0 +1,114 @@
+// Files that appear whole and durable or not at all, and that never replace another.
+//
+// A failure that the user's choice of path explains is an InputError, any other a MachineError.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "kernels/backend.hpp"
+
+namespace hashgrove {
+
+using Path = std::filesystem::path;
+
+inline constexpr const char* standard_input = "/dev/stdin";
+inline constexpr mode_t private_file_mode = 0600;
+inline constexpr mode_t public_file_mode = 0666;  // less the umask
+
+/// A path in quotes, safe to print.
+std::string shown(const Path& path);
+
+[[noreturn]] void throw_file_error(int error, std::string_view doing, const Path& path);
+
+/// Refuses a file of more than `limit` bytes without reading past that. Pipes work too. `Buffer` is
+/// Bytes or SecretBytes.
+template <class Buffer = Bytes>
+Buffer read_file(const Path& path, std::size_t limit);
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+struct FreeSpace {
+  std::uint64_t blocks;
+  std::uint64_t block_bytes;
+  std::optional<std::uint64_t> files;  // on file systems that limit them
+};
+
+/// An open directory. Thread-safe.
+class Folder {
+ public:
+  static Folder open(const Path& path);
+  /// Also makes it and its parents, durably, where they are missing.
+  static Folder create(const Path& path, mode_t mode = 0777);
+  /// The folder that `file` is in, as create() makes it.
+  static Folder create_for(const Path& file, mode_t mode = 0777);
+
+  [[nodiscard]] const Path& path() const { return path_; }
+  [[nodiscard]] bool has(const std::string& name) const;
+  void for_each_name(const std::function<void(std::string_view)>& visit) const;
+  /// Empty if the file system does not say.
+  [[nodiscard]] std::optional<FreeSpace> free_space() const;
+
+  /// Tries it, so that a folder that cannot be written is found before any work is done for it.
+  void require_writable() const;
+
+  /// Makes the names linked so far durable.
+  void sync() const;
+
+  /// Stages, links and syncs one file. False if the name was taken; what has it is left alone.
+  [[nodiscard]] bool publish(const std::string& name, ByteView contents, mode_t mode) const;
+
+  /// Removes staged files that killed processes left. Call it only when no process can still need one.
+  void remove_staged_files() const;
+
+ private:
+  friend class StagedFile;
+  Folder(Path path, Descriptor descriptor) : path_(std::move(path)), descriptor_(std::move(descriptor)) {}
+
+  Path path_;
+  Descriptor descriptor_;
+};
+
+/// A file under a hidden temporary name, which goes when this object does. To sync as a group, stage
+/// several before syncing any.
+class StagedFile {
+ public:
+  StagedFile(const Folder& folder, std::string name, ByteView contents, mode_t mode);
+  StagedFile(const StagedFile&) = delete;
+  StagedFile& operator=(const StagedFile&) = delete;
+  ~StagedFile();
+
+  void sync();
+
+  /// Gives the synced file its name, which is durable after Folder::sync(). False if the name was taken.
+  [[nodiscard]] bool link();
+
+ private:
+  StagedFile(const Folder& folder, std::string name, mode_t mode);
+
+  const Folder& folder_;
+  std::string name_;
+  std::string staged_name_;
+  Descriptor descriptor_;
+  bool synced_ = false;
+};
+
+}  // namespace hashgrove

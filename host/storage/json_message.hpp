@@ -1,0 +1,20 @@
+// Stored messages as Protobuf JSON, with the schema's own field names.
+#pragma once
+
+#include <google/protobuf/message.h>
+
+#include <string>
+#include <string_view>
+
+#include "kernels/backend.hpp"
+
+namespace hashgrove {
+
+/// One line, with its line feed.
+std::string to_json_line(const google::protobuf::Message& message);
+
+/// Parses a saved file into a message that has a `format` field. `kind` is what to call it, such as
+/// "key record". A newer format is refused as such, not as damage.
+void parse_stored_json(ByteView saved, std::string_view kind, google::protobuf::Message& message);
+
+}  // namespace hashgrove

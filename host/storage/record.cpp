@@ -1,0 +1,63 @@
+#include "host/storage/record.hpp"
+
+#include "host/limits.hpp"
+#include "host/params.hpp"
+#include "host/sealing/envelope.hpp"
+#include "host/storage/json_message.hpp"
+#include "host/util/openssl.hpp"
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+
+std::string checksum_of(const v1::KeyRecord& record) {
+  Sha256Hasher hasher;
+  const auto add = [&](std::string_view value) {
+    hasher.add(as_bytes(std::to_string(value.size()) + ":")).add(as_bytes(value));
+  };
+  add(std::to_string(record.format()));
+  add(record.id());
+  add(record.params());
+  add(record.public_key());
+  add(record.check());
+  add(record.backend());
+  add(record.check_backend());
+  add(record.generator());
+  add(std::to_string(record.create_time().seconds()));
+  add(std::to_string(record.create_time().nanos()));
+  add(std::to_string(record.recipients_size()));
+  for (const std::string& fingerprint : record.recipients()) add(fingerprint);
+  add(record.sealed());
+  return to_hex(hasher.finish());
+}
+
+v1::KeyRecord parse_record(ByteView saved) {
+  v1::KeyRecord record;
+  parse_stored_json(saved, "key record", record);
+  if (record.checksum() != checksum_of(record)) {
+    throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
+  }
+  if (record.id().size() > limits::id_bytes || static_cast<std::size_t>(record.recipients_size()) > limits::recipients) {
+    throw InputError("its id is longer than " + counted(limits::id_bytes, "byte") + ", or it has more than " +
+                     counted(limits::recipients, "recipient"));
+  }
+  const ParameterSet& set = find_parameter_set(record.params());
+  if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
+  require_sound_envelope(as_bytes(record.sealed()));
+  return record;
+}
+
+v1::KeyRecord read_record(const Path& path) {
+  const Bytes saved = read_file(path, limits::record_bytes);
+  try {
+    return parse_record(saved);
+  } catch (const InputError& error) {
+    throw InputError("cannot use " + shown(path) + ": " + error.what());
+  }
+}
+
+std::string public_key_pem(const v1::KeyRecord& record) {
+  return public_key_pem(find_parameter_set(record.params()), as_bytes(record.public_key()));
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,24 @@
+// Reading key records.
+#pragma once
+
+#include <string>
+
+#include "hashgrove/v1/key.pb.h"
+#include "host/storage/files.hpp"
+
+namespace hashgrove {
+
+/// What record.checksum() must be. It covers values, not their JSON spelling: see docs/key-format.md.
+std::string checksum_of(const v1::KeyRecord& record);
+
+/// Returns only an undamaged record of a known set, in a sound envelope; otherwise the InputError says
+/// what is wrong with "it".
+v1::KeyRecord parse_record(ByteView saved);
+
+/// As parse_record, with the path in any error.
+v1::KeyRecord read_record(const Path& path);
+
+/// The contents of ID.pub.
+std::string public_key_pem(const v1::KeyRecord& record);
+
+}  // namespace hashgrove

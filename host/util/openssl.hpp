@@ -1,0 +1,79 @@
+// Ownership of OpenSSL's objects, its errors, and the few primitives that several files use.
+#pragma once
+
+#include <openssl/bio.h>
+#include <openssl/evp.h>
+#include <openssl/x509.h>
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "kernels/backend.hpp"
+
+namespace hashgrove {
+
+template <auto Free>
+struct FreeWith {
+  void operator()(auto* object) const { Free(object); }
+};
+
+template <class T, auto Free>
+using Owned = std::unique_ptr<T, FreeWith<Free>>;
+
+using Bio = Owned<BIO, BIO_free_all>;
+using EvpKey = Owned<EVP_PKEY, EVP_PKEY_free>;
+using Certificate = Owned<X509, X509_free>;
+
+/// For calls that fail only if the machine does: throws a MachineError with OpenSSL's reason.
+void check_openssl(bool succeeded, const char* doing);
+
+template <class T>
+T* check_openssl(T* object, const char* doing) {
+  check_openssl(object != nullptr, doing);
+  return object;
+}
+
+/// Stops OpenSSL from reading the configuration, and so the modules, of the place where it was built.
+/// OPENSSL_CONF is still honoured. For programs, before any other call.
+void ignore_built_in_openssl_configuration();
+
+/// Reads `bytes` in place.
+Bio reading_bio(ByteView bytes);
+Bio writing_bio();
+ByteView contents_of(BIO* memory_bio);
+
+/// The DER encoding of `object`, given its i2d function.
+template <class T>
+Bytes to_der(const T* object, int (*encode)(const T*, unsigned char**)) {
+  unsigned char* encoded = nullptr;
+  const int size = encode(object, &encoded);
+  check_openssl(size > 0, "encoding DER");
+  const std::unique_ptr<unsigned char, void (*)(void*)> owner(encoded, [](void* memory) { OPENSSL_free(memory); });
+  return {encoded, encoded + size};
+}
+
+using Digest = std::array<std::uint8_t, 32>;
+
+class Sha256Hasher {
+ public:
+  Sha256Hasher();
+  Sha256Hasher& add(ByteView bytes);
+  /// Also starts the next hash.
+  Digest finish();
+
+ private:
+  Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_;
+};
+
+inline Digest sha256(ByteView bytes) { return Sha256Hasher().add(bytes).finish(); }
+
+/// From OpenSSL's private generator.
+void fill_with_secret_random(std::span<std::uint8_t> bytes);
+Bytes public_random(std::size_t size);
+/// Below `bound`, near enough to uniform for sampling.
+std::uint64_t random_below(std::uint64_t bound);
+
+}  // namespace hashgrove

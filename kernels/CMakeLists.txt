@@ -1,0 +1,22 @@
+# One translation unit for each instruction set, chosen at run time. Nothing else may get these flags.
+add_library(hashgrove_lanes OBJECT cpu/portable.cpp cpu/sha_ni.cpp cpu/avx2.cpp cpu/avx512.cpp)
+set_source_files_properties(cpu/sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
+set_source_files_properties(cpu/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+set_source_files_properties(cpu/avx512.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)
+# Optimised in every build type: unoptimised, their frames are deeper than wipe_stack() reaches.
+target_compile_options(hashgrove_lanes PRIVATE -O2)
+if(NOT HASHGROVE_SANITIZE)
+  target_compile_options(hashgrove_lanes PRIVATE -Wframe-larger-than=32768)
+endif()
+
+add_library(hashgrove_kernels STATIC
+  backend.cpp secret.cpp cpu/cpu_backend.cpp cpu/instruction_sets.cpp $<TARGET_OBJECTS:hashgrove_lanes>)
+target_link_libraries(hashgrove_kernels PRIVATE OpenMP::OpenMP_CXX)
+
+if(HASHGROVE_CUDA)
+  add_library(hashgrove_cuda STATIC cuda/cuda_backend.cu)
+  target_compile_options(hashgrove_cuda PRIVATE -Xptxas=--warn-on-spills -Xcompiler=-Wall,-Wextra)
+else()
+  add_library(hashgrove_cuda STATIC cuda/absent.cpp)
+endif()
+target_link_libraries(hashgrove_cuda PUBLIC hashgrove_kernels)

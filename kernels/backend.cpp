@@ -1,0 +1,101 @@
+#include "kernels/backend.hpp"
+
+#include <stdexcept>
+
+namespace hashgrove {
+namespace {
+
+void require(bool holds, const char* complaint) {
+  if (!holds) throw std::invalid_argument(complaint);
+}
+
+void validate(const TreeRequest& request, unsigned bottom_level, std::size_t variant_count) {
+  require(request.height < 32, "a subtree's height must be below 32");
+  require(bottom_level <= request.lowest_level && request.lowest_level <= request.height,
+          "the lowest level to hand back lies outside the subtree");
+  require(request.jobs.size() <= TreeRequest::max_nodes_in_a_row >> (request.height - bottom_level),
+          "too many nodes in one request");
+  require(request.variant.value_or(0) < variant_count, "the back end has no such variant");
+  const std::uint32_t leaves = 1U << request.height;
+  for (const TreeJob& job : request.jobs) {
+    require(job.first_leaf % leaves == 0, "a subtree must start at a multiple of its leaf count");
+  }
+  for (const LeafRef& path : request.paths) {
+    require(path.job < request.jobs.size() && path.leaf < leaves, "a path lies outside the request");
+  }
+}
+
+ByteView part(const Bytes& bytes, std::size_t offset, std::size_t size) {
+  require(offset + size <= bytes.size(), "that node was not handed back");
+  return ByteView(bytes).subspan(offset, size);
+}
+
+}  // namespace
+
+TreeTraits traits_of(TreeKind kind) {
+  // chains * (secret + 15 * step) + (chains - 1) * L-tree node, with each PRF's constant blocks cached.
+  switch (kind) {
+    case TreeKind::xmss_sha2_256:
+      return {.node_bytes = 32, .leaf_work = 67 * (2 + 15 * 4) + 66 * 6};
+    case TreeKind::xmss_sha2_192:
+      return {.node_bytes = 24, .leaf_work = 51 * (1 + 15 * 5) + 50 * 8};
+  }
+  throw std::invalid_argument("unknown kind of tree");
+}
+
+std::vector<std::uint32_t> TreeRequest::path_positions() const {
+  std::vector<std::uint32_t> positions;
+  for (const LeafRef& path : paths) {
+    positions.push_back(forest().position(path.job, 0, path.leaf));
+    for (unsigned level = 0; level < height; ++level) {
+      positions.push_back(forest().position(path.job, level, (path.leaf >> level) ^ 1));
+    }
+  }
+  return positions;
+}
+
+TreeNodes::TreeNodes(const TreeRequest& request)
+    : forest_(request.forest()),
+      lowest_level_(request.lowest_level),
+      node_bytes_(traits_of(request.kind).node_bytes),
+      rows_(forest_.nodes_down_to(lowest_level_) * node_bytes_),
+      paths_(request.paths.size() * (request.height + 1) * node_bytes_) {}
+
+ByteView TreeNodes::row(std::uint32_t job, unsigned level) const {
+  require(job < forest_.trees && level >= lowest_level_ && level <= forest_.height, "that row was not handed back");
+  return part(rows_, forest_.position(job, level, 0) * node_bytes_, node_bytes_ << (forest_.height - level));
+}
+
+ByteView TreeNodes::node(std::uint32_t job, unsigned level, std::uint32_t index) const {
+  const ByteView nodes = row(job, level);
+  require(index < nodes.size() / node_bytes_, "that node lies outside its row");
+  return nodes.subspan(index * node_bytes_, node_bytes_);
+}
+
+ByteView TreeNodes::path_leaf(std::size_t path) const {
+  return part(paths_, path * (forest_.height + 1) * node_bytes_, node_bytes_);
+}
+
+ByteView TreeNodes::path_sibling(std::size_t path, unsigned level) const {
+  require(level < forest_.height, "a root has no sibling");
+  return part(paths_, (path * (forest_.height + 1) + 1 + level) * node_bytes_, node_bytes_);
+}
+
+TreeNodes Backend::trees(const TreeRequest& request) {
+  validate(request, 0, variants().size());
+  TreeNodes result(request);
+  if (!request.jobs.empty()) compute(request, 0, {}, result);
+  return result;
+}
+
+TreeNodes Backend::reduce(const TreeRequest& request, unsigned level, ByteView row) {
+  validate(request, level, variants().size());
+  require(request.paths.empty(), "reduce hands back no paths");
+  require(row.size() == std::size_t{request.forest().row_size(level)} * traits_of(request.kind).node_bytes,
+          "the row to reduce has the wrong size");
+  TreeNodes result(request);
+  if (!request.jobs.empty()) compute(request, level, row, result);
+  return result;
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,108 @@
+// The seam between the library and the hardware: many subtrees in, nodes out.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/tree_job.hpp"
+
+namespace hashgrove {
+
+using Bytes = std::vector<std::uint8_t>;
+using ByteView = std::span<const std::uint8_t>;
+
+struct TreeTraits {
+  unsigned node_bytes;
+  std::uint64_t leaf_work;  // the fewest compressions that make a leaf
+};
+
+TreeTraits traits_of(TreeKind kind);
+
+/// A leaf of a request, counted from the left edge of its job's subtree.
+struct LeafRef {
+  std::uint32_t job;
+  std::uint32_t leaf;
+};
+
+/// Subtrees of one kind and height, from any number of keys.
+struct TreeRequest {
+  static constexpr std::uint32_t max_nodes_in_a_row = 1U << 22;
+
+  TreeKind kind{};
+  unsigned height = 0;
+  std::span<const TreeJob> jobs{};
+  unsigned lowest_level = 0;             // the rows from here up are handed back
+  std::span<const LeafRef> paths{};      // and so are these leaves, with their authentication paths
+  std::optional<std::size_t> variant{};  // one of Backend::variants(); by default the back end picks
+
+  [[nodiscard]] Forest forest() const { return {static_cast<std::uint32_t>(jobs.size()), height}; }
+
+  /// Where the nodes of `paths` lie in the forest, in the order of TreeNodes::path_bytes().
+  [[nodiscard]] std::vector<std::uint32_t> path_positions() const;
+};
+
+/// The answer to a request. Nodes are public: signatures reveal them.
+class TreeNodes {
+ public:
+  /// Zeroed nodes of the right shape, for a back end to fill.
+  explicit TreeNodes(const TreeRequest& request);
+
+  [[nodiscard]] ByteView row(std::uint32_t job, unsigned level) const;
+  [[nodiscard]] ByteView node(std::uint32_t job, unsigned level, std::uint32_t index) const;
+  [[nodiscard]] ByteView root(std::uint32_t job) const { return row(job, forest_.height); }
+  [[nodiscard]] ByteView path_leaf(std::size_t path) const;
+  [[nodiscard]] ByteView path_sibling(std::size_t path, unsigned level) const;
+
+  /// The rows, laid out as Forest says.
+  std::span<std::uint8_t> row_bytes() { return rows_; }
+  /// For each path its leaf, then the siblings from level 0 up.
+  std::span<std::uint8_t> path_bytes() { return paths_; }
+
+  bool operator==(const TreeNodes& other) const { return rows_ == other.rows_ && paths_ == other.paths_; }
+
+ private:
+  Forest forest_;
+  unsigned lowest_level_;
+  std::size_t node_bytes_;
+  Bytes rows_;
+  Bytes paths_;
+};
+
+/// All back ends return the same bytes. Calls block, may come from several threads at once, and leave
+/// no copy of a seed behind. A malformed request throws std::invalid_argument, a failing device
+/// MachineError.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  /// What it runs on, for people.
+  [[nodiscard]] virtual std::string description() const = 0;
+  /// The ways in which it can compute the same nodes; checks force each in turn.
+  [[nodiscard]] virtual std::vector<std::string> variants() const { return {"default"}; }
+  /// The compressions in a request that fills the hardware and still ends in a fraction of a second.
+  [[nodiscard]] virtual std::uint64_t launch_work() const = 0;
+  /// How many requests must be under way at once to keep the hardware busy.
+  [[nodiscard]] virtual unsigned concurrency() const { return 1; }
+
+  /// Builds the subtrees from their seeds.
+  TreeNodes trees(const TreeRequest& request);
+
+  /// Hashes `row`, which holds each job's nodes of `level` in turn, up to the roots.
+  /// The request can ask for no paths, and for no row below `level`.
+  TreeNodes reduce(const TreeRequest& request, unsigned level, ByteView row);
+
+ protected:
+  /// Fills `result` for a valid request with at least one job: from the seeds if `row` is empty,
+  /// otherwise from `row`, which stands at `level`.
+  virtual void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) = 0;
+};
+
+}  // namespace hashgrove

@@ -1,0 +1,25 @@
+// What each instruction set's translation unit offers.
+#pragma once
+
+#include "kernels/tree_job.hpp"
+
+namespace hashgrove::kernels {
+
+/// A scheme's functions (see scheme/schemes.hpp), compiled for one instruction set.
+struct LaneKernels {
+  static constexpr unsigned max_lanes = 16;
+
+  unsigned lanes;
+  void (*leaf)(const NodeTask* tasks);
+  void (*parent)(const NodeTask* tasks, unsigned level);
+};
+
+using KernelTable = LaneKernels (*)(TreeKind kind);
+
+// Call one only on a CPU that has its instructions.
+LaneKernels portable_kernels(TreeKind kind);
+LaneKernels sha_ni_kernels(TreeKind kind);
+LaneKernels avx2_kernels(TreeKind kind);
+LaneKernels avx512_kernels(TreeKind kind);
+
+}  // namespace hashgrove::kernels

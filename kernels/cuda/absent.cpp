@@ -1,0 +1,12 @@
+// Stands in for the CUDA back end in a build without CUDA.
+#include "kernels/cuda/cuda_backend.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::kernels {
+
+std::unique_ptr<Backend> make_cuda_backend() {
+  throw MachineError(
+      "this build leaves CUDA out; with an NVIDIA driver for CUDA 13 installed, './run build' adds it");
+}
+
+}  // namespace hashgrove::kernels

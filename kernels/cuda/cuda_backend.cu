@@ -1,0 +1,189 @@
+#include "kernels/cuda/cuda_backend.hpp"
+
+#include <thrust/gather.h>
+#include <thrust/system_error.h>
+
+#include <algorithm>
+#include <mutex>
+#include <vector>
+
+#include "kernels/cuda/runtime.cuh"
+#include "kernels/cuda/tree_kernels.cuh"
+#include "kernels/scheme/schemes.hpp"
+
+namespace hashgrove::kernels {
+namespace {
+
+// Indices into Backend::variants().
+constexpr std::size_t thread_per_leaf = 0;
+constexpr std::size_t thread_per_chain = 1;
+
+// With fewer leaves than this for each multiprocessor, a thread per leaf leaves schedulers idle.
+constexpr std::uint32_t filling_leaves_per_multiprocessor = 512;
+
+// 64 ALU lanes at 2 GHz do this many compressions in about a tenth of a second.
+constexpr std::uint64_t launch_work_per_multiprocessor = 12'000'000;
+
+/// What one caller needs. Each has its own stream, so one's copies and small upper rows overlap
+/// another's leaves.
+class Workspace {
+ public:
+  explicit Workspace(std::uint32_t filling_leaves) : filling_leaves_(filling_leaves) {}
+
+  template <class Scheme>
+  void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) {
+    const Forest forest = request.forest();
+    const auto nodes = nodes_.hold<std::uint8_t>(std::size_t{forest.nodes_down_to(level)} * Scheme::node_bytes);
+    const auto jobs = jobs_.hold<TreeJob>(request.jobs.size());
+    const auto pinned_jobs = stage(pinned_jobs_, request.jobs);
+    stream_.upload(pinned_jobs, jobs);
+
+    if (!row.empty()) {
+      stream_.upload(stage(pinned_row_, row), nodes.subspan(nodes.size() - row.size(), row.size()));
+    } else if (variant_for(request) == thread_per_leaf) {
+      launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, jobs, forest, nodes);
+    } else {
+      queue_leaves_by_chain<Scheme>(jobs, forest, nodes);
+    }
+    for (unsigned bottom = level; bottom < forest.height; bottom += merkle_levels_per_launch) {
+      const unsigned top = std::min(bottom + merkle_levels_per_launch, forest.height);
+      launch(stream_, blocks_for(forest.row_size(bottom + 1)), merkle_kernel<Scheme>, jobs, forest, bottom, top, nodes);
+    }
+    stream_.zero(jobs);
+
+    const auto rows = pinned_rows_.hold<std::uint8_t>(result.row_bytes().size());
+    stream_.download(nodes, rows);
+    const auto paths = queue_paths(request, nodes);
+    stream_.wait();
+    wipe(pinned_jobs.data(), pinned_jobs.size_bytes());
+    std::copy(rows.begin(), rows.end(), result.row_bytes().begin());
+    std::copy(paths.begin(), paths.end(), result.path_bytes().begin());
+  }
+
+ private:
+  template <class T>
+  static std::span<T> stage(PinnedBuffer& buffer, std::span<const T> values) {
+    const std::span<T> pinned = buffer.hold<T>(values.size());
+    std::copy(values.begin(), values.end(), pinned.begin());
+    return pinned;
+  }
+
+  [[nodiscard]] std::size_t variant_for(const TreeRequest& request) const {
+    const bool fills_the_card = request.forest().row_size(0) >= filling_leaves_;
+    return request.variant.value_or(fills_the_card ? thread_per_leaf : thread_per_chain);
+  }
+
+  /// In runs of leaves, which bounds the memory for chain ends.
+  template <class Scheme>
+  void queue_leaves_by_chain(DeviceSpan<TreeJob> jobs, Forest forest, DeviceSpan<std::uint8_t> nodes) {
+    const std::uint32_t total = forest.row_size(0);
+    const std::uint32_t run = std::min(total, filling_leaves_);
+    const auto ends = chain_ends_.hold<std::uint8_t>(std::size_t{run} * Scheme::chains * Scheme::node_bytes);
+    for (std::uint32_t first = 0; first < total; first += run) {
+      const LeafRange leaves{first, std::min(run, total - first)};
+      launch(stream_, blocks_for(leaves.count * Scheme::chains), chain_kernel<Scheme>, jobs, forest, leaves, ends);
+      launch(stream_, blocks_for(leaves.count, fold_leaves_per_block<Scheme>), fold_kernel<Scheme>, jobs, forest,
+             leaves, ends, nodes);
+    }
+  }
+
+  /// Gathers the requested paths, a word at a time. Returns where they will be after wait().
+  std::span<std::uint8_t> queue_paths(const TreeRequest& request, DeviceSpan<std::uint8_t> nodes) {
+    const std::uint32_t node_words = traits_of(request.kind).node_bytes / sizeof(std::uint32_t);
+    std::vector<std::uint32_t> sources;
+    for (const std::uint32_t position : request.path_positions()) {
+      for (std::uint32_t word = 0; word < node_words; ++word) sources.push_back(position * node_words + word);
+    }
+    if (sources.empty()) return {};
+
+    const auto map = path_map_.hold<std::uint32_t>(sources.size());
+    const auto paths = paths_.hold<std::uint8_t>(sources.size() * sizeof(std::uint32_t));
+    stream_.upload(stage<std::uint32_t>(pinned_path_map_, sources), map);
+    stream_.run_thrust([map, nodes, paths](const auto& policy) {
+      thrust::gather(policy, map.data(), map.data() + map.size(), reinterpret_cast<const std::uint32_t*>(nodes.data()),
+                     reinterpret_cast<std::uint32_t*>(paths.data()));
+    });
+    const auto pinned = pinned_paths_.hold<std::uint8_t>(paths.size());
+    stream_.download(paths, pinned);
+    return pinned;
+  }
+
+  std::uint32_t filling_leaves_;
+  DeviceBuffer jobs_, nodes_, chain_ends_, path_map_, paths_;
+  PinnedBuffer pinned_jobs_, pinned_row_, pinned_rows_, pinned_path_map_, pinned_paths_;
+  Stream stream_;  // Last, so that it is drained before the buffers go.
+};
+
+class CudaBackend final : public Backend {
+ public:
+  explicit CudaBackend(const cudaDeviceProp& device)
+      : description_(std::string(device.name) + ", sm_" + std::to_string(10 * device.major + device.minor)),
+        multiprocessors_(static_cast<std::uint32_t>(device.multiProcessorCount)) {}
+
+  [[nodiscard]] std::string name() const override { return "cuda"; }
+  [[nodiscard]] std::string description() const override { return description_; }
+  [[nodiscard]] std::vector<std::string> variants() const override { return {"thread-per-leaf", "thread-per-chain"}; }
+  [[nodiscard]] std::uint64_t launch_work() const override { return multiprocessors_ * launch_work_per_multiprocessor; }
+  [[nodiscard]] unsigned concurrency() const override { return 2; }
+
+ private:
+  // After a failure the workspace is not put back: destroying it wipes whatever it still holds.
+  void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) override {
+    const StackWiper wiper;
+    std::unique_ptr<Workspace> workspace = take_workspace();
+    try {
+      with_scheme<Gpu>(request.kind, [&](auto scheme) {
+        workspace->compute<typename decltype(scheme)::type>(request, level, row, result);
+      });
+    } catch (const thrust::system_error& error) {
+      throw MachineError(std::string("CUDA failed: ") + error.what());
+    }
+    const std::scoped_lock lock(mutex_);
+    idle_.push_back(std::move(workspace));
+  }
+
+  std::unique_ptr<Workspace> take_workspace() {
+    const std::scoped_lock lock(mutex_);
+    if (idle_.empty()) return std::make_unique<Workspace>(multiprocessors_ * filling_leaves_per_multiprocessor);
+    std::unique_ptr<Workspace> workspace = std::move(idle_.back());
+    idle_.pop_back();
+    return workspace;
+  }
+
+  std::string description_;
+  std::uint32_t multiprocessors_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Workspace>> idle_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_cuda_backend() {
+  int count = 0;
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  if (status == cudaErrorInsufficientDriver) {
+    throw MachineError("no NVIDIA driver was found, or it is too old for CUDA 13 (version 580 or later is needed)");
+  }
+  if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {
+    throw MachineError("the NVIDIA driver shows no GPU; look at nvidia-smi and CUDA_VISIBLE_DEVICES");
+  }
+  check_cuda(status, "looking for a GPU");
+
+  cudaDeviceProp device{};
+  check_cuda(cudaGetDeviceProperties(&device, 0), "describing the GPU");
+  auto backend = std::make_unique<CudaBackend>(device);
+
+  cudaFuncAttributes attributes{};
+  const cudaError_t loaded = with_scheme<Gpu>(TreeKind::xmss_sha2_256, [&](auto scheme) {
+    return cudaFuncGetAttributes(&attributes, leaf_kernel<typename decltype(scheme)::type>);
+  });
+  if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction) {
+    cudaGetLastError();
+    throw MachineError("this build has no code for the " + backend->description() +
+                       "; run './run build' on this machine (sm_75 or later is needed)");
+  }
+  check_cuda(loaded, "loading the kernels");
+  return backend;
+}
+
+}  // namespace hashgrove::kernels

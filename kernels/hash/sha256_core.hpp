@@ -1,0 +1,96 @@
+// The SHA-256 compression function (FIPS 180-4, 6.2.2) over any word type.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/attributes.hpp"
+#include "kernels/hash/words.hpp"
+
+namespace hashgrove::kernels {
+
+// FIPS 180-4, 4.2.2.
+inline constexpr std::uint32_t sha256_round_constants[64] = {
+    0x428a2f98, 0x71374491, 0xb5c0fbcf, 0xe9b5dba5, 0x3956c25b, 0x59f111f1, 0x923f82a4, 0xab1c5ed5,
+    0xd807aa98, 0x12835b01, 0x243185be, 0x550c7dc3, 0x72be5d74, 0x80deb1fe, 0x9bdc06a7, 0xc19bf174,
+    0xe49b69c1, 0xefbe4786, 0x0fc19dc6, 0x240ca1cc, 0x2de92c6f, 0x4a7484aa, 0x5cb0a9dc, 0x76f988da,
+    0x983e5152, 0xa831c66d, 0xb00327c8, 0xbf597fc7, 0xc6e00bf3, 0xd5a79147, 0x06ca6351, 0x14292967,
+    0x27b70a85, 0x2e1b2138, 0x4d2c6dfc, 0x53380d13, 0x650a7354, 0x766a0abb, 0x81c2c92e, 0x92722c85,
+    0xa2bfe8a1, 0xa81a664b, 0xc24b8b70, 0xc76c51a3, 0xd192e819, 0xd6990624, 0xf40e3585, 0x106aa070,
+    0x19a4c116, 0x1e376c08, 0x2748774c, 0x34b0bcb5, 0x391c0cb3, 0x4ed8aa4a, 0x5b9cca4f, 0x682e6ff3,
+    0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2};
+
+// FIPS 180-4, 5.3.3.
+template <class Word>
+HG_INLINE Words<Word, 8> sha256_initial_value() {
+  return words(splat<Word>(0x6a09e667), splat<Word>(0xbb67ae85), splat<Word>(0x3c6ef372),
+               splat<Word>(0xa54ff53a), splat<Word>(0x510e527f), splat<Word>(0x9b05688c),
+               splat<Word>(0x1f83d9ab), splat<Word>(0x5be0cd19));
+}
+
+/// A core is what Sha256 needs of the hardware: a state in whatever layout suits it, and rounds.
+/// `Target` names the word type. It is private to one translation unit, which keeps the linker from
+/// mixing up code that was compiled for different instruction sets.
+template <class Target>
+struct Sha256Core {
+  using Word = typename Target::Word;
+  using State = Words<Word, 8>;
+  using Block = Words<Word, 16>;
+
+  /// rounds() can start and stop at multiples of this.
+  static constexpr unsigned round_step = 1;
+
+  HG_INLINE static State initial() { return sha256_initial_value<Word>(); }
+  HG_INLINE static Words<Word, 8> digest(const State& state) { return state; }
+
+  /// Rounds First to Last - 1 on the working variables. First is at most 16.
+  template <unsigned First, unsigned Last>
+  HG_INLINE static State rounds(const State& before, const Block& block) {
+    State working = before;
+    Block schedule = block;
+    run<First, Last>(working, schedule);
+    return working;
+  }
+
+  HG_INLINE static State add(const State& left, const State& right) {
+    State sum{};
+    HG_UNROLL
+    for (unsigned i = 0; i < 8; ++i) sum.at[i] = left.at[i] + right.at[i];
+    return sum;
+  }
+
+ private:
+  // FIPS 180-4, 4.1.2.
+  HG_INLINE static Word rotr(const Word& x, unsigned bits) { return (x >> bits) | (x << (32 - bits)); }
+  HG_INLINE static Word ch(const Word& x, const Word& y, const Word& z) { return z ^ (x & (y ^ z)); }
+  HG_INLINE static Word maj(const Word& x, const Word& y, const Word& z) { return y ^ ((x ^ y) & (y ^ z)); }
+  HG_INLINE static Word big_sigma0(const Word& x) { return rotr(x, 2) ^ rotr(x, 13) ^ rotr(x, 22); }
+  HG_INLINE static Word big_sigma1(const Word& x) { return rotr(x, 6) ^ rotr(x, 11) ^ rotr(x, 25); }
+  HG_INLINE static Word sigma0(const Word& x) { return rotr(x, 7) ^ rotr(x, 18) ^ (x >> 3); }
+  HG_INLINE static Word sigma1(const Word& x) { return rotr(x, 17) ^ rotr(x, 19) ^ (x >> 10); }
+
+  // The working variables stay in place and their names rotate, so after 64 rounds they are in order.
+  template <unsigned T, unsigned Last>
+  HG_INLINE static void run([[maybe_unused]] State& working, [[maybe_unused]] Block& schedule) {
+    if constexpr (T < Last) {
+      Word(&w)[16] = schedule.at;
+      if constexpr (T >= 16) {
+        w[T % 16] += sigma0(w[(T - 15) % 16]) + w[(T - 7) % 16] + sigma1(w[(T - 2) % 16]);
+      }
+      constexpr std::uint32_t k = sha256_round_constants[T];
+      const Word& a = working.at[(64 - T) % 8];
+      const Word& b = working.at[(65 - T) % 8];
+      const Word& c = working.at[(66 - T) % 8];
+      Word& d = working.at[(67 - T) % 8];
+      const Word& e = working.at[(68 - T) % 8];
+      const Word& f = working.at[(69 - T) % 8];
+      const Word& g = working.at[(70 - T) % 8];
+      Word& h = working.at[(71 - T) % 8];
+      const Word t1 = h + (w[T % 16] + k) + ch(e, f, g) + big_sigma1(e);
+      d += t1;
+      h = t1 + big_sigma0(a) + maj(a, b, c);
+      run<T + 1, Last>(working, schedule);
+    }
+  }
+};
+
+}  // namespace hashgrove::kernels

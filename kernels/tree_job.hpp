@@ -1,0 +1,64 @@
+// The plain data that crosses the seam into a back end, and from there onto a device.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/attributes.hpp"
+
+namespace hashgrove {
+
+/// How leaves and nodes are hashed: the scheme, the kind of leaf, the hash and the node size.
+enum class TreeKind : std::uint8_t { xmss_sha2_256, xmss_sha2_192 };
+
+/// One subtree of one key. It holds a secret, so keep jobs in a SecretVector.
+struct TreeJob {
+  static constexpr std::size_t max_seed_bytes = 64;
+
+  std::uint8_t secret_seed[max_seed_bytes];  // the first n bytes count; reduce() does not read it
+  std::uint8_t public_seed[max_seed_bytes];
+  std::uint64_t tree;        // which tree of its layer
+  std::uint32_t layer;       // 0 is the bottom layer
+  std::uint32_t first_leaf;  // a multiple of the subtree's leaf count
+};
+
+/// Where the nodes of equally tall subtrees lie in one array: row by row from the roots down, and
+/// within a row job by job. So the upper rows are a prefix, and siblings are neighbours.
+/// Leaves are at level 0.
+struct Forest {
+  std::uint32_t trees;
+  std::uint32_t height;
+
+  [[nodiscard]] HG_INLINE constexpr std::uint32_t row_size(unsigned level) const {
+    return trees << (height - level);
+  }
+  [[nodiscard]] HG_INLINE constexpr std::uint32_t row_start(unsigned level) const {
+    return row_size(level) - trees;
+  }
+  [[nodiscard]] HG_INLINE constexpr std::uint32_t nodes_down_to(unsigned level) const {
+    return row_start(level) + row_size(level);
+  }
+  /// `index` counts from the left edge of the job's subtree.
+  [[nodiscard]] HG_INLINE constexpr std::uint32_t position(std::uint32_t job, unsigned level,
+                                                           std::uint32_t index) const {
+    return row_start(level) + (job << (height - level)) + index;
+  }
+};
+
+/// What one lane or CUDA thread works on. Node pointers are aligned to four bytes.
+struct NodeTask {
+  const TreeJob* job;
+  std::uint32_t index;  // of the leaf or node being made, from the left edge of the whole tree
+  const std::uint8_t* input;
+  std::uint8_t* output;
+};
+
+/// The task that makes the node in `column` of the forest's row at `level`.
+HG_INLINE NodeTask task_at(const Forest& forest, const TreeJob* jobs, unsigned level, std::uint32_t column,
+                           const std::uint8_t* input, std::uint8_t* output) {
+  const unsigned width_bits = forest.height - level;
+  const TreeJob* job = jobs + (column >> width_bits);
+  return {job, (job->first_leaf >> level) + (column & ((1U << width_bits) - 1)), input, output};
+}
+
+}  // namespace hashgrove

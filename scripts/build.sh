@@ -1,0 +1,63 @@
+# shellcheck shell=bash
+# Sourced by ./run: configuring and building with the environment's tools.
+
+: "${root:?}" "${cache:?}" "${environment:?}"
+build=$root/build
+
+# Those of the cards at hand that CUDA 13 supports, or else sm_90.
+cuda_architectures() {
+  local found
+  found=$({ nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    awk '/^[0-9]+\.[0-9]$/ && $1 >= 7.5 { sub(/\./, ""); print }' | sort -un | paste -sd';')
+  echo "${found:-90}"
+}
+
+# compile DIRECTORY "TARGET..." CMAKE_OPTION...: silent if there is nothing to do. Standard input and
+# output are left to the command that follows.
+compile() {
+  local directory=$1 targets
+  read -ra targets <<<"$2"
+  local options=("${@:3}" -G Ninja "-DCMAKE_PREFIX_PATH=$environment" "-DCMAKE_CXX_COMPILER=$environment/bin/g++"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DHASHGROVE_WERROR=ON)
+  # Flags from another environment would bring in its libraries.
+  unset CPPFLAGS CXXFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH NVCC_PREPEND_FLAGS CUDAFLAGS CUDAHOSTCXX
+  export PATH=$environment/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
+  if [[ $(cat "$directory/options" 2>/dev/null) != "$root ${options[*]}" || ! -e $directory/build.ninja ]]; then
+    rm -f "$directory/options"
+    quietly cmake --fresh -S "$root" -B "$directory" "${options[@]}" || fail "CMake could not configure the build"
+    echo "$root ${options[*]}" >"$directory/options"
+  fi
+  [[ $(ninja -C "$directory" -n "${targets[@]}" </dev/null) != *"no work to do"* ]] || return 0
+  say "Building. The first time takes a few minutes."
+  ninja -C "$directory" "${targets[@]}" >&2 </dev/null || fail "the build failed"
+}
+
+# build_main cpu|cuda|dev TARGET...: a build never drops what an earlier one added.
+build_main() {
+  local level=$1 earlier groups=(base) options=()
+  earlier=$(cat "$build/options" 2>/dev/null || true)
+  [[ $earlier != *CUDA=ON* || $level != cpu ]] || level=cuda
+  [[ $earlier != *TESTS=ON* ]] || level=dev
+
+  if [[ $level == cpu ]]; then
+    options+=(-DHASHGROVE_CUDA=OFF)
+  else
+    groups+=(cuda)
+    options+=(-DHASHGROVE_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=$(cuda_architectures)"
+      "-DCMAKE_CUDA_COMPILER=$environment/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$environment/bin/g++")
+  fi
+  if [[ $level == dev ]]; then
+    groups+=(dev)
+    options+=(-DHASHGROVE_TESTS=ON -DHASHGROVE_BENCH=ON)
+  else
+    options+=(-DHASHGROVE_TESTS=OFF -DHASHGROVE_BENCH=OFF)
+  fi
+  install_environment "${groups[@]}"
+  locked "$build/lock" compile "$build" "${*:2}" "${options[@]}"
+  [[ $build/env -ef $environment ]] || ln -sfn "$environment" "$build/env"
+}
+
+build_sanitized() {
+  install_environment base cuda dev
+  locked "$build/lock" compile "$build/sanitize" all -DHASHGROVE_SANITIZE=ON -DHASHGROVE_CUDA=OFF -DHASHGROVE_BENCH=OFF
+}

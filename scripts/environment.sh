@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Sourced by ./run: the conda-forge environments that hold the compilers, libraries and linters.
+
+: "${root:?}"
+cache=${XDG_CACHE_HOME:-${HOME:?is not set, and neither is XDG_CACHE_HOME}/.cache}/hashgrove
+# Named after their contents, so that checkouts of different versions do not fight over one.
+environment=$cache/env-$(cksum <"$root/environment.yml" | cut -d' ' -f1)
+linters=$environment-lint
+
+say() { printf '%s\n' "$*" >&2; }
+
+fail() {
+  say "run: $*"
+  exit 3
+}
+
+# Runs a command while no other ./run holds the same lock file.
+locked() {
+  mkdir -p "$(dirname "$1")" || fail "cannot create $(dirname "$1")"
+  (
+    # Some cluster file systems have no locks; carry on without.
+    flock 9 2>/dev/null || true
+    "${@:2}" 9>&-
+  ) 9>>"$1"
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1 </dev/null) || {
+    say "$output"
+    return 1
+  }
+}
+
+# The packages of one group in environment.yml. Those without a mark are the group "base".
+packages_of() {
+  awk -v wanted="$1" '/^dependencies:/ { listed = 1 }
+    listed && $1 == "-" && (/# group: / ? $NF : "base") == wanted { print $2 }' "$root/environment.yml"
+}
+
+install_micromamba() {
+  local bootstrap=$cache/bootstrap python
+  say "Installing micromamba in $cache"
+  rm -rf "$bootstrap"
+  # Debian and Ubuntu package the venv module apart from Python, but pip may be there without it.
+  if python3 -m venv "$bootstrap" >/dev/null 2>&1; then python=$bootstrap/bin/python; else python=python3; fi
+  quietly "$python" -m pip install --target "$bootstrap/rattler" py-rattler &&
+    PYTHONPATH=$bootstrap/rattler quietly "$python" "$root/scripts/install_micromamba.py" "$cache/micromamba"
+}
+
+conda_tool() {
+  local tool
+  for tool in micromamba "$cache/micromamba/bin/micromamba" mamba conda; do
+    command -v "$tool" && return
+  done
+  install_micromamba || fail "cannot install micromamba. Put micromamba, mamba or conda on the PATH," \
+    "or python3 with its venv or pip module, and check the network"
+  echo "$cache/micromamba/bin/micromamba"
+}
+
+# install_groups PREFIX GROUP...: a mark is left only after success, so an interrupted install is redone.
+install_groups() {
+  local prefix=$1 group tool verb=install packages=()
+  shift
+  [[ $prefix != *[[:space:]]* ]] ||
+    fail "compilers cannot run from '$cache', which has a space in it; set XDG_CACHE_HOME to another folder"
+  [[ ! -e $prefix/.has-${*: -1} ]] || return 0
+  tool=$(conda_tool) || exit
+  for group in "$@"; do mapfile -t -O "${#packages[@]}" packages < <(packages_of "$group"); done
+  if [[ ! -e $prefix/.has-$1 ]]; then
+    verb=create
+    rm -rf "$prefix"
+  fi
+  say "Installing packages from conda-forge in $prefix"
+  [[ $tool != *micromamba ]] || export MAMBA_ROOT_PREFIX=${MAMBA_ROOT_PREFIX:-$cache/mamba}
+  quietly "$tool" "$verb" --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${packages[@]}" ||
+    fail "cannot install the packages of environment.yml; check the network and the free space in $cache"
+  for group in "$@"; do touch "$prefix/.has-$group"; done
+}
+
+# install_environment GROUP...: each group includes those before it.
+install_environment() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || fail "hashgrove builds on Linux for x86-64 only"
+  [[ -e $environment/.has-${*: -1} ]] || locked "$cache/lock" install_groups "$environment" "$@"
+}
+
+install_python_linters() {
+  [[ ! -e $linters/.has-python ]] || return 0
+  quietly "$linters/bin/python" -m venv "$linters/venv" || fail "cannot make a Python environment"
+  quietly "$linters/venv/bin/pip" install ruff mypy py-rattler || fail "cannot install ruff and mypy"
+  touch "$linters/.has-python"
+}
+
+install_linters() {
+  locked "$cache/lock" install_groups "$linters" lint
+  locked "$cache/lock" install_python_linters
+}
