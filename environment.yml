@@ -22,6 +22,7 @@ dependencies:
   - gmock>=1.15  # group: dev
   - benchmark>=1.9  # group: dev
   - patchelf>=0.17  # group: dev
+  - clang=22  # group: lint
   - clang-tools=22  # group: lint
   - clang-format=22  # group: lint
   - shellcheck>=0.10  # group: lint

@@ -30,9 +30,23 @@ CLI::Validator decimal(std::uint64_t least, std::uint64_t most) {
   return {check, ""};
 }
 
-/// An unset shell variable must not pass for a choice.
-CLI::Validator not_empty() {
-  return {[](const std::string& text) { return std::string(text.empty() ? "the value is empty" : ""); }, ""};
+/// CLI11 would take "[a,b]" for a list of two values, so a closing bracket is hidden behind a character that
+/// no argument can hold, and user_text() takes that off again. CLI11 wants the arguments last first.
+std::vector<std::string> shielded_arguments(int argc, const char* const* argv) {
+  std::vector<std::string> arguments;
+  for (int i = argc - 1; i > 0; --i) {
+    if (arguments.emplace_back(argv[i]).ends_with(']')) arguments.back().push_back('\0');
+  }
+  return arguments;
+}
+
+/// Refuses an empty value, so that an unset shell variable does not pass for a choice.
+CLI::Validator user_text() {
+  const auto check = [](std::string& text) {
+    std::erase(text, '\0');
+    return std::string(text.empty() ? "the value is empty" : "");
+  };
+  return {check, ""};
 }
 
 class Parser {
@@ -56,7 +70,7 @@ class Parser {
 
   Exit parse_and_run(int argc, const char* const* argv) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(shielded_arguments(argc, argv));
     } catch (const CLI::Success& help_or_version) {
       app_.exit(help_or_version);
       return Exit::done;
@@ -84,10 +98,10 @@ class Parser {
 
   template <class Text>
   static CLI::Option* add_text(CLI::App* command, const std::string& name, const std::string& type, Text& value, const std::string& help) {
-    return command->add_option(name, value, help)->type_name(type)->check(not_empty());
+    return command->add_option(name, value, help)->type_name(type)->transform(user_text());
   }
 
-  /// Each use takes one value as it is. CLI11 would otherwise take "[a,b]" for two.
+  /// Each use takes one value, so that it cannot swallow a positional argument.
   static CLI::Option* add_repeated(CLI::App* command, const std::string& name, const std::string& type,
                                    std::vector<std::string>& values, const std::string& help) {
     return add_text(command, name, type, values, help)->allow_extra_args(false);
@@ -187,7 +201,7 @@ class Parser {
   void add_listings() {
     const auto [params, options] = add_command<ParamsOptions>(
         "params", "List parameter sets, with their sizes, signature counts and work", {"params", "params _192 --json"});
-    params->add_option("FILTER", options->filter, "Only the sets whose name contains this")->type_name("");
+    add_text(params, "FILTER", "", options->filter, "Only the sets whose name contains this");
     add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest", {"backends"});
   }
 

@@ -29,7 +29,7 @@ compile() {
   fi
   [[ $(ninja -C "$directory" -n "${targets[@]}" </dev/null) != *"no work to do"* ]] || return 0
   say "Building. The first time takes a few minutes."
-  ninja -C "$directory" "${targets[@]}" >&2 </dev/null || fail "the build failed"
+  ninja -C "$directory" -k 0 "${targets[@]}" >&2 </dev/null || fail "the build failed"
 }
 
 # build_main cpu|cuda|dev TARGET...: a build never drops what an earlier one added.

@@ -89,7 +89,7 @@ class Workspace {
 
   /// Gathers the requested paths, a word at a time. Returns where they will be after wait().
   std::span<std::uint8_t> queue_paths(const TreeRequest& request, DeviceSpan<std::uint8_t> nodes) {
-    const std::uint32_t node_words = traits_of(request.kind).node_bytes / sizeof(std::uint32_t);
+    const std::uint32_t node_words = traits_of(request.kind).node_bytes / 4;
     std::vector<std::uint32_t> sources;
     for (const std::uint32_t position : request.path_positions()) {
       for (std::uint32_t word = 0; word < node_words; ++word) sources.push_back(position * node_words + word);

@@ -1,0 +1,15 @@
+add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp command_benchmarks.cpp kernel_benchmarks.cpp main.cpp)
+set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
+target_link_libraries(hashgrove_bench PRIVATE hashgrove benchmark::benchmark)
+set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
+
+function(add_bare_loop name lanes)
+  add_library(bare_${name} OBJECT bare_lanes.cpp)
+  target_compile_definitions(bare_${name} PRIVATE BARE_FUNCTION=bare_${name} BARE_LANES=${lanes})
+  target_compile_options(bare_${name} PRIVATE ${ARGN})
+  target_link_libraries(hashgrove_bench PRIVATE bare_${name})
+endfunction()
+
+add_bare_loop(portable 4)
+add_bare_loop(avx2 8 -mavx2)
+add_bare_loop(avx512 16 -mavx512f)

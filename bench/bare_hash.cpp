@@ -1,0 +1,76 @@
+#include "bench/bare_hash.hpp"
+
+#include <sched.h>
+
+#include <chrono>
+#include <future>
+
+#include "kernels/cpu/instruction_sets.hpp"
+
+namespace hashgrove::bench {
+
+double BareLoop::rate(const std::vector<int>& cpus, double seconds) const {
+  const auto one_thread = [this, seconds](int cpu) {
+    pin_this_thread({cpu});
+    const auto start = std::chrono::steady_clock::now();
+    double compressions = 0;
+    double elapsed = 0;
+    while (elapsed < seconds) {
+      compressions += static_cast<double>(run(10'000));
+      elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    return compressions / elapsed;
+  };
+  std::vector<std::future<double>> threads;
+  threads.reserve(cpus.size());
+  for (const int cpu : cpus) threads.push_back(std::async(std::launch::async, one_thread, cpu));
+  double total = 0;
+  for (auto& thread : threads) total += thread.get();
+  return total;
+}
+
+std::vector<BareLoop> bare_loops() {
+  const std::vector<BareLoop> all = {{"sha-ni/3-streams", bare_sha_ni_3}, {"sha-ni/4-streams", bare_sha_ni_4},
+                                     {"avx512", bare_avx512}, {"avx2", bare_avx2}, {"portable", bare_portable}};
+  std::vector<BareLoop> supported;
+  for (const kernels::InstructionSet& set : kernels::instruction_sets()) {
+    for (const BareLoop& loop : all) {
+      if (set.supported && loop.name.starts_with(set.name)) supported.push_back(loop);
+    }
+  }
+  return supported;
+}
+
+BareLoop fastest_bare_loop() {
+  BareLoop fastest{};
+  double best = 0;
+  for (int attempt = 0; attempt < 10; ++attempt) {
+    for (const BareLoop& loop : bare_loops()) {
+      if (const double rate = loop.rate(allowed_cpus(1), 0.05); rate > best) {
+        best = rate;
+        fastest = loop;
+      }
+    }
+  }
+  return fastest;
+}
+
+std::vector<int> allowed_cpus(std::size_t count) {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE && cpus.size() < count; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+void pin_this_thread(const std::vector<int>& cpus) {
+  cpu_set_t chosen;
+  CPU_ZERO(&chosen);
+  for (const int cpu : cpus) CPU_SET(cpu, &chosen);
+  sched_setaffinity(0, sizeof chosen, &chosen);
+}
+
+}  // namespace hashgrove::bench

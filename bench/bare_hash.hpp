@@ -1,0 +1,33 @@
+// The yardstick: SHA-256 compressions with nothing around them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hashgrove::bench {
+
+/// Each runs `rounds` times through all its streams or lanes, and returns how many compressions that was.
+std::uint64_t bare_sha_ni_3(std::uint64_t rounds);
+std::uint64_t bare_sha_ni_4(std::uint64_t rounds);
+std::uint64_t bare_avx512(std::uint64_t rounds);
+std::uint64_t bare_avx2(std::uint64_t rounds);
+std::uint64_t bare_portable(std::uint64_t rounds);
+
+struct BareLoop {
+  std::string name;
+  std::uint64_t (*run)(std::uint64_t rounds);
+
+  /// Compressions a second, with a thread pinned to each of `cpus`.
+  [[nodiscard]] double rate(const std::vector<int>& cpus, double seconds) const;
+};
+
+/// Those that this CPU can run.
+std::vector<BareLoop> bare_loops();
+BareLoop fastest_bare_loop();
+
+/// The first `count` CPUs that this process may use, or all if there are fewer.
+std::vector<int> allowed_cpus(std::size_t count);
+void pin_this_thread(const std::vector<int>& cpus);
+
+}  // namespace hashgrove::bench

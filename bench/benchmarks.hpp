@@ -1,0 +1,11 @@
+#pragma once
+
+namespace hashgrove::bench {
+
+/// bare/ and trees/: hash loops, and back ends without the pipeline.
+void register_kernel_benchmarks();
+
+/// keygen/: the whole command, as a child process.
+void register_command_benchmarks();
+
+}  // namespace hashgrove::bench

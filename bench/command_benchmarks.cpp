@@ -1,0 +1,125 @@
+#include <benchmark/benchmark.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <stdexcept>
+
+#include "bench/bare_hash.hpp"
+#include "bench/benchmarks.hpp"
+#include "host/params.hpp"
+#include "host/sealing/identity.hpp"
+
+namespace hashgrove::bench {
+namespace {
+
+constexpr double seconds_a_run = 10;
+constexpr std::size_t rounds = 5;
+
+struct Cost {
+  double seconds;
+  double peak_megabytes;
+};
+
+/// The program beside this one, from its start to its exit, sealing to one ML-KEM-1024 recipient and
+/// writing under TMPDIR. All its threads share `cpus`.
+Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus) {
+  std::string scratch = std::filesystem::temp_directory_path() / "hashgrove-bench-XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr || !Identity::generate().save(scratch + "/identity")) {
+    throw std::runtime_error("cannot make a scratch folder");
+  }
+  std::vector<std::string> words = {std::filesystem::read_symlink("/proc/self/exe").replace_filename("hashgrove"),
+                                    "keygen", set.name, "--count", std::to_string(count), "--backend", "cpu",
+                                    "--threads", std::to_string(cpus.size()), "--to", scratch + "/identity.pub", "--out", scratch + "/keys"};
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t child = fork();
+  if (child == 0) {
+    pin_this_thread(cpus);
+    const int nowhere = open("/dev/null", O_WRONLY);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    execv(arguments[0], arguments.data());
+    _exit(127);
+  }
+  int status = -1;
+  rusage usage{};
+  if (child > 0) wait4(child, &status, 0, &usage);
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  std::filesystem::remove_all(scratch);
+  if (status != 0) throw std::runtime_error(words[0] + " keygen failed");
+  return {elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values[values.size() / 2];
+}
+
+/// The command and the bare loop take turns, equally long, so that a noisy machine treats them alike.
+void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
+  if (allowed_cpus(2).size() < 2) {
+    state.SkipWithMessage("it needs two CPUs");
+    return;
+  }
+  const BareLoop loop = fastest_bare_loop();
+  const auto key_work = static_cast<double>(set.key_work());
+  std::array<std::vector<double>, 2> bare;  // compressions a second, on one thread and on two
+  std::array<std::vector<double>, 2> keygen;
+  while (state.KeepRunning()) {
+    for (std::size_t run = 0; run < 2 * rounds; ++run) {
+      const std::vector<int> cpus = allowed_cpus(run % 2 + 1);
+      bare[run % 2].push_back(loop.rate(cpus, seconds_a_run));
+      const auto count = static_cast<std::uint64_t>(bare[run % 2].back() * seconds_a_run / key_work) + 1;
+      keygen[run % 2].push_back(static_cast<double>(count) * key_work / run_keygen(set, count, cpus).seconds);
+    }
+  }
+  const auto report = [&](const std::string& prefix, const auto& pick) {
+    state.counters[prefix + "bare_per_s"] = pick(bare[0]);
+    state.counters[prefix + "keys_per_s_1_thread"] = pick(keygen[0]) / key_work;
+    state.counters[prefix + "keys_per_s_2_threads"] = pick(keygen[1]) / key_work;
+    state.counters[prefix + "efficiency"] = pick(keygen[0]) / pick(bare[0]);
+    state.counters[prefix + "scaling"] = (pick(keygen[1]) / pick(keygen[0])) / (pick(bare[1]) / pick(bare[0]));
+  };
+  report("best_", [](const std::vector<double>& rates) { return std::ranges::max(rates); });
+  report("median_", median);
+  state.SetLabel("against " + loop.name);
+}
+
+void one_tall_key(benchmark::State& state, const ParameterSet& set) {
+  const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
+  const BareLoop loop = fastest_bare_loop();
+  while (state.KeepRunning()) {
+    const double bare = loop.rate(cpus, seconds_a_run);
+    const Cost cost = run_keygen(set, 1, cpus);
+    state.SetIterationTime(cost.seconds);
+    state.counters["peak_MB"] = cost.peak_megabytes;
+    state.counters["efficiency"] = static_cast<double>(set.key_work()) / cost.seconds / bare;
+    state.counters["threads"] = static_cast<double>(cpus.size());
+  }
+}
+
+}  // namespace
+
+void register_command_benchmarks() {
+  for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192"}) {
+    benchmark::RegisterBenchmark(std::string("keygen/batch/") + name, efficiency_and_scaling, find_parameter_set(name))
+        ->Iterations(1)
+        ->Unit(benchmark::kSecond);
+  }
+  benchmark::RegisterBenchmark("keygen/one/XMSS-SHA2_20_256", one_tall_key, find_parameter_set("XMSS-SHA2_20_256"))
+      ->Iterations(1)
+      ->UseManualTime()
+      ->Unit(benchmark::kSecond);
+}
+
+}  // namespace hashgrove::bench

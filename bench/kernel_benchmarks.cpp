@@ -1,0 +1,83 @@
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "bench/bare_hash.hpp"
+#include "bench/benchmarks.hpp"
+#include "host/backends.hpp"
+#include "host/keygen/pipeline.hpp"
+
+namespace hashgrove::bench {
+namespace {
+
+void report_rates(benchmark::State& state, const ParameterSet& set, std::uint64_t keys) {
+  const auto rate = [](std::uint64_t each_iteration) {
+    return benchmark::Counter(static_cast<double>(each_iteration), benchmark::Counter::kIsIterationInvariantRate);
+  };
+  state.counters["keys"] = rate(keys);
+  state.counters["compressions"] = rate(keys * set.key_work());
+}
+
+/// One request at a time, on a warm back end.
+void time_trees(benchmark::State& state, Backend& backend, std::size_t variant, const ParameterSet& set, std::uint64_t keys) {
+  const std::vector<TreeJob> jobs(keys);
+  const TreeRequest request{
+      .kind = set.kind, .height = set.tree_height(), .jobs = jobs, .lowest_level = set.default_cache_level(), .variant = variant};
+  backend.trees(request);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(backend.trees(request));
+  report_rates(state, set, keys);
+}
+
+/// With overlapping launches and the sample check, but no sealing and no disk.
+void time_pipeline(benchmark::State& state, const std::shared_ptr<Backend>& backend, const ParameterSet& set, std::uint64_t keys) {
+  const Engine engine(set.kind, backend);
+  const BuildOrder order{.set = set, .count = keys, .seeds = [](auto, auto seed) { fill_with_secret_random(seed); }, .deliver = [](auto) {}};
+  build_keys(engine, order);
+  while (state.KeepRunning()) build_keys(engine, order);
+  report_rates(state, set, keys);
+}
+
+template <class Run>
+void add(const std::string& name, const Run& run) {
+  benchmark::RegisterBenchmark(name, run)->UseRealTime()->Unit(benchmark::kMillisecond);
+}
+
+void register_backend(const std::shared_ptr<Backend>& backend) {
+  for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192"}) {
+    const ParameterSet* set = &find_parameter_set(name);
+    const std::uint64_t full_launch = std::max<std::uint64_t>(backend->launch_work() / set->key_work(), 1);
+    // On a GPU the best variant depends on the size, so those in between are timed too.
+    std::vector<std::uint64_t> sizes;
+    for (std::uint64_t keys = 1; keys < full_launch; keys *= 4) sizes.push_back(keys);
+    sizes.push_back(full_launch);
+    for (std::size_t variant = 0; variant < backend->variants().size(); ++variant) {
+      for (const std::uint64_t keys : sizes) {
+        add("trees/" + backend->name() + "/" + backend->variants()[variant] + "/" + name + "/keys:" + std::to_string(keys),
+            [=](benchmark::State& state) { time_trees(state, *backend, variant, *set, keys); });
+      }
+    }
+  }
+  if (backend->name() != "cuda") return;
+  for (const auto& [name, keys] : {std::pair("XMSS-SHA2_10_256", 4096U), std::pair("XMSS-SHA2_20_256", 1U)}) {
+    add(std::string("pipeline/cuda/") + name + "/keys:" + std::to_string(keys),
+        [=](benchmark::State& state) { time_pipeline(state, backend, find_parameter_set(name), keys); });
+  }
+}
+
+}  // namespace
+
+void register_kernel_benchmarks() {
+  for (const BareLoop& loop : bare_loops()) {
+    add("bare/" + loop.name, [loop](benchmark::State& state) {
+      std::uint64_t compressions = 0;
+      while (state.KeepRunning()) compressions += loop.run(10'000);
+      state.counters["compressions"] = benchmark::Counter(static_cast<double>(compressions), benchmark::Counter::kIsRate);
+    });
+  }
+  for (const std::string& name : backend_names()) {
+    if (BackendOffer offer = try_backend(name, {.threads = 1}); offer.backend) register_backend(std::move(offer.backend));
+  }
+}
+
+}  // namespace hashgrove::bench

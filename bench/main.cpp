@@ -1,0 +1,21 @@
+#include <benchmark/benchmark.h>
+
+#include <exception>
+#include <iostream>
+
+#include "bench/benchmarks.hpp"
+#include "host/util/openssl.hpp"
+
+int main(int argc, char** argv) try {
+  hashgrove::ignore_built_in_openssl_configuration();
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  hashgrove::bench::register_kernel_benchmarks();
+  hashgrove::bench::register_command_benchmarks();
+  const std::size_t ran = benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return ran > 0 ? 0 : 2;
+} catch (const std::exception& error) {
+  std::cerr << "hashgrove-bench: " << error.what() << '\n';
+  return 3;
+}

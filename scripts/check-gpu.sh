@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Checks and measures the CUDA back end, from the unpacked archive, in under 8 minutes.
+#
+#   ./check-gpu.sh FOLDER [BACKEND]
+#
+# FOLDER gets each step's output, and summary.jsonl. The exit status is 0 only if every step ran and passed.
+# Naming a CPU back end tries this script on a machine without a GPU.
+set -uo pipefail
+
+here=$(cd "$(dirname "$0")" && pwd)
+hashgrove=$here/bin/hashgrove
+out=${1:?give a folder for the results}
+backend=${2:-cuda}
+mkdir -p "$out" && : >"$out/summary.jsonl" || exit 2
+scratch=$(mktemp -d) || exit 3
+trap 'rm -rf "$scratch"' EXIT
+PATH=$PATH:/usr/local/cuda/bin
+deadline=$((SECONDS + 460))
+verdict=0
+
+# step NAME SECONDS COMMAND...
+step() {
+  local name=$1 limit=$2 start=$SECONDS result=passed
+  shift 2
+  ((limit <= deadline - SECONDS)) || limit=$((deadline - SECONDS))
+  if ((limit <= 0)) || ! command -v "$1" >/dev/null; then
+    result="not run"
+  else
+    timeout --kill-after=5 "$limit" "$@" >"$out/$name.json" 2>"$out/$name.log"
+    case $? in
+      0) ;;
+      124 | 137) result="timed out" ;;
+      *) result=failed ;;
+    esac
+  fi
+  printf '{"step":"%s","backend":"%s","result":"%s","seconds":%d}\n' "$name" "$backend" "$result" $((SECONDS - start)) |
+    tee -a "$out/summary.jsonl"
+  [[ $result == passed ]] && return
+  verdict=1
+  tail -n 5 "$out/$name.log" >&2 2>/dev/null
+  return 1
+}
+
+# The reference and the portable path would take minutes over what fills a GPU.
+only_fast=(--skip reference --skip portable)
+many=400
+[[ $backend == cuda ]] || many=4
+
+nvidia-smi >"$out/nvidia-smi.log" 2>&1
+step backends 30 "$hashgrove" backends --json
+step known-answers 60 "$hashgrove" kat "$here/share/known-answers.jsonl" --backend "$backend" ||
+  ! grep -q unavailable "$out/known-answers.log" || exit 1
+step crosscheck 60 "$hashgrove" crosscheck --count 3 --require "$backend" --json
+step crosscheck-full-launch 90 "$hashgrove" crosscheck XMSS-SHA2_10_256 --count "$many" --require "$backend" "${only_fast[@]}" --json
+step crosscheck-tall 60 "$hashgrove" crosscheck XMSS-SHA2_16_192 --require "$backend" "${only_fast[@]}" --json
+
+for tool in memcheck racecheck initcheck synccheck; do
+  step "$tool" 40 compute-sanitizer --tool "$tool" --error-exitcode 1 --log-file "$out/$tool.report" \
+    "$hashgrove" crosscheck XMSSMT-SHA2_20/4_256 XMSSMT-SHA2_20/4_192 --count 5 --require "$backend" "${only_fast[@]}" --json
+done
+
+step benchmark 120 "$here/bin/hashgrove-bench" --benchmark_filter="^(trees|pipeline)/$backend/" --benchmark_format=json
+
+step identity 10 "$hashgrove" identity "$scratch/identity" --json
+step keygen 60 "$hashgrove" keygen XMSS-SHA2_10_256 --count $((25 * many)) --to "$scratch/identity.pub" --out "$scratch/keys" \
+  --backend "$backend" --json
+step check 60 "$hashgrove" check "$scratch/keys" --identity "$scratch/identity" --sample 20 --backend portable --json
+exit "$verdict"

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Run by './run lint', which puts the linters on the PATH and has built everything with warnings as errors.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+mapfile -t cpp < <(find bench cli host kernels tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh)' | sort)
+
+if [[ ${1:-} == --fix ]]; then
+  clang-format -i "${cpp[@]}"
+  buf format --write proto
+  ruff format --no-cache --quiet scripts
+fi
+
+echo "clang-format"
+clang-format --dry-run --Werror "${cpp[@]}"
+echo "shellcheck"
+shellcheck --external-sources run .ci/run scripts/*.sh
+echo "buf"
+buf lint proto
+buf format --diff --exit-code proto
+echo "ruff and mypy"
+ruff check --no-cache --quiet scripts
+ruff format --no-cache --check --quiet scripts
+mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts
+
+# One command for each file. The CUDA sources are linted as the emulation compiles them, as C++.
+echo "clang-tidy"
+python scripts/lint_commands.py build/compile_commands.json build/lint/compile_commands.json
+printf '%s\0' "${cpp[@]}" | grep -z '\.cpp$' |
+  xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint \
+    --extra-arg="--sysroot=$(build/env/bin/g++ -print-sysroot)" \
+    --extra-arg="--gcc-install-dir=$(dirname "$(build/env/bin/g++ -print-libgcc-file-name)")" \
+    --extra-arg="-isystem$PWD/build/env/include" \
+    --extra-arg="-idirafter$(build/env/bin/g++ -print-file-name=include)" \
+    --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-sign-conversion --extra-arg=-fno-caret-diagnostics
+echo "No findings."

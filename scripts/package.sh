@@ -1,0 +1,32 @@
+#!/usr/bin/env bash
+# Run by './run package': an archive that runs wherever it is unpacked, given glibc 2.28 and, for the GPU,
+# the driver. The CUDA runtime is linked in, and the other libraries lie beside the programs.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+name=$(build/bin/hashgrove --version | tr ' ' -)-linux-x86_64
+stage=build/package/$name
+libraries=$(readlink -f build/env)/
+rm -rf build/package
+mkdir -p "$stage"/{bin,lib,share}
+
+cp build/bin/hashgrove build/bin/hashgrove-bench "$stage/bin"
+cp scripts/check-gpu.sh "$stage"
+cp -r README.md docs tests/data/known-answers.jsonl "$stage/share"
+
+ldd build/bin/hashgrove build/bin/hashgrove-bench | sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' |
+  while read -r soname path; do
+    if [[ $(readlink -f "$path") == "$libraries"* ]]; then cp -L "$path" "$stage/lib/$soname"; fi
+  done
+chmod -R u+w "$stage"
+strip --strip-unneeded "$stage"/bin/* "$stage"/lib/*
+# RPATH, unlike RUNPATH, wins over the LD_LIBRARY_PATH that clusters' modules set.
+patchelf --force-rpath --set-rpath "\$ORIGIN/../lib" "$stage"/bin/* "$stage"/lib/*
+
+if ldd "$stage"/bin/* | grep -F -e "$libraries" -e 'not found'; then
+  echo "package: the libraries above are not in the archive" >&2
+  exit 1
+fi
+"$stage/bin/hashgrove" kat "$stage/share/known-answers.jsonl" >/dev/null
+tar --create --gzip --owner=0 --group=0 --file "build/$name.tar.gz" --directory build/package "$name"
+echo "$PWD/build/$name.tar.gz"

@@ -1,0 +1,67 @@
+include(GoogleTest)
+set(HASHGROVE_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
+    "A folder whose xmss.jsonl holds other implementations' keys; without one, those tests are skipped")
+find_program(HASHGROVE_OPENSSL openssl HINTS "${OPENSSL_INCLUDE_DIR}/../bin" REQUIRED)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+# Tests spend their time in the library, and compile in half the time unoptimised.
+set(unoptimised -O0)
+
+# Tests with Slow in their suite's name get the label that the sanitizer run leaves out.
+function(discover_tests target)
+  set(common TEST_PREFIX ${target}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+  gtest_discover_tests(${target} ${common} TEST_FILTER "*Slow*" PROPERTIES TIMEOUT 1800 LABELS slow)
+  gtest_discover_tests(${target} ${common} TEST_FILTER "-*Slow*" PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_library(test_support STATIC support/faulty_backend.cpp support/system.cpp support/trees.cpp)
+target_link_libraries(test_support PUBLIC hashgrove_trees GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PUBLIC
+  HASHGROVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" HASHGROVE_VECTORS="${HASHGROVE_VECTORS}" HASHGROVE_OPENSSL="${HASHGROVE_OPENSSL}")
+
+function(add_tests name)
+  add_executable(${name} ${ARGN})
+  target_compile_options(${name} PRIVATE ${unoptimised})
+  target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
+  discover_tests(${name})
+endfunction()
+
+add_library(backend_contract OBJECT kernels/backend_contract.cpp)
+target_link_libraries(backend_contract PUBLIC test_support GTest::gmock_main)
+
+add_tests(kernels kernels/backends_test.cpp kernels/instruction_set_test.cpp)
+target_link_libraries(kernels PRIVATE backend_contract hashgrove)
+target_compile_definitions(kernels PRIVATE
+  HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>")
+if(NOT HASHGROVE_SANITIZE)
+  target_sources(kernels PRIVATE kernels/sixteen_lanes.cpp)
+  set_source_files_properties(kernels/sixteen_lanes.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
+endif()
+if(HASHGROVE_CUDA)
+  target_sources(kernels PRIVATE kernels/machine_code_test.cpp)
+  find_program(HASHGROVE_CUOBJDUMP cuobjdump HINTS "${CUDAToolkit_BIN_DIR}" REQUIRED)
+  cmake_path(GET HASHGROVE_CUOBJDUMP PARENT_PATH cuda_bin)
+  target_compile_definitions(kernels PRIVATE
+    HASHGROVE_CUDA_BIN="${cuda_bin}" HASHGROVE_CUDA_LIBRARY="$<TARGET_FILE:hashgrove_cuda>")
+  add_subdirectory(emulation)
+endif()
+
+add_tests(host
+  host/batch_test.cpp
+  host/leftover_secrets_test.cpp
+  host/params_test.cpp
+  host/pipeline_test.cpp
+  host/recipient_test.cpp
+  host/record_test.cpp
+  host/sealing_test.cpp)
+target_link_libraries(host PRIVATE hashgrove)
+
+add_executable(hashgrove_with_faulty_device cli/faulty_device.cpp)
+target_link_libraries(hashgrove_with_faulty_device PRIVATE hashgrove_commands test_support)
+add_library(failing_disk MODULE cli/failing_disk.cpp)
+
+add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/keygen_test.cpp)
+add_dependencies(cli hashgrove_program hashgrove_with_faulty_device failing_disk)
+target_compile_definitions(cli PRIVATE
+  HASHGROVE_PROGRAM="$<TARGET_FILE:hashgrove_program>"
+  HASHGROVE_FAULTY_PROGRAM="$<TARGET_FILE:hashgrove_with_faulty_device>"
+  HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")

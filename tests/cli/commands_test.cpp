@@ -1,0 +1,152 @@
+#include "tests/cli/program.hpp"
+#include "tests/support/trees.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+using Commands = Program;
+
+TEST_F(Commands, EachHasHelpWithAnExample) {
+  for (const std::string command : {"identity", "keygen", "list", "inspect", "check", "crosscheck", "kat", "params", "backends"}) {
+    expect({"--help"}, 0, "  " + command);
+    expect({command, "--help"}, 0, "Examples:\n  hashgrove " + command);
+  }
+  expect({"--version"}, 0, "hashgrove 0.");
+  expect({}, 2, "keygen");
+}
+
+TEST_F(Commands, ParamsGivesLargeNumbersAsStrings) {
+  const auto lines = json_lines(run({"--json", "params", "sha2_60/3_256"}).out);
+  ASSERT_EQ(lines.size(), 1U);
+  EXPECT_EQ(lines[0].at("signatures"), "1152921504606846976");
+  EXPECT_EQ(lines[0].at("work"), std::to_string(4550ULL << 20));
+  EXPECT_EQ(lines[0].at("public_key_bytes"), 68);
+  expect({"params", "nothing"}, 2, "no parameter set");
+}
+
+TEST_F(Commands, BackendsGivesAReasonForEachThatIsUnavailable) {
+  Words names;
+  for (const auto& line : json_lines(run({"backends", "--json"}).out)) {
+    names.push_back(line.at("name"));
+    EXPECT_EQ(line.at("available"), line.at("reason").get<std::string>().empty()) << line;
+  }
+  EXPECT_EQ(names, (Words{"auto", "cpu", "cuda", "sha-ni", "avx512", "avx2", "portable", "reference"}));
+}
+
+TEST_F(Commands, ResultsThatCannotBeWrittenAreAFailure) {
+  launcher = {"sh", "-c", R"("$0" "$@" >/dev/full)", HASHGROVE_PROGRAM};
+  expect({"params"}, 3, "cannot write the results");
+}
+
+TEST_F(Commands, CheckListAndInspectNameDamagedAndMissingKeys) {
+  expect(keygen(4), 0);
+  expect({"check", "keys", "--sample", "2"}, 0, "4 opened, 2 rebuilt");
+  std::string text = read_text(scratch / "keys/key-000001.key");
+  write_text(scratch / "keys/key-000002.key", text.substr(0, 1000));
+  text[1000] = text[1000] == 'A' ? 'B' : 'A';
+  write_text(scratch / "keys/key-000001.key", text);
+  for (const char* name : {"keys/key-000003.key", "keys/key-000003.pub"}) remove(scratch / name);
+
+  expect({"check", "keys"}, 1, "FAILED: 4 keys, 1 missing, 2 damaged; 1 opened, 1 rebuilt");
+  expect({"check", "keys/key-000001.key"}, 1, "checksum does not match");
+  expect({"inspect", "keys/key-000002.key"}, 2, "'keys/key-000002.key': it is truncated");
+  expect({"inspect", "keys/key-000004.pub"}, 2, "a PEM file, not a key record");
+  expect({"list", "keys"}, 1, "1 of its 4 keys");
+  expect({"list", "."}, 2, "not a batch");
+  expect({"check", "absent"}, 2, "No such file");
+  const auto lines = json_lines(run({"check", "keys", "--json"}).out);
+  EXPECT_EQ(lines.at(2).at("state"), "missing");
+  EXPECT_EQ(lines.back().at("ok"), false);
+
+  expect(keygen(4), 1, "2 unsound keys");
+  EXPECT_EQ(read_text(scratch / "keys/key-000001.key"), text);
+}
+
+TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
+  const std::string stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
+  expect({"check", stored + "/keys", "--identity", stored + "/test-identity.pem"}, 0, "2 opened, 2 rebuilt");
+}
+
+TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
+  const Outcome first = run({"crosscheck", small_set, "--count", "3", "--require", "portable", "--emit", "a.jsonl", "--json"});
+  ASSERT_EQ(first.status, 0) << first.err;
+  const auto rows = json_lines(first.out);
+  ASSERT_GE(rows.size(), 2U);
+  // Each key has 63 nodes, a path of 6, and 15 nodes from its cache up.
+  for (const auto& row : rows) EXPECT_EQ(std::tuple(row.at("agrees"), row.at("compared_with"), row.at("nodes")), std::tuple(true, "reference", "252"));
+  expect({"kat", "a.jsonl"}, 0, "3 match, 0 differ");
+
+  expect({"crosscheck", small_set, "--count", "3", "--seed", rows[0].at("test_seed"), "--emit", "b.jsonl"}, 0, "agrees");
+  expect({"crosscheck", small_set, "--count", "3", "--emit", "c.jsonl"}, 0);
+  EXPECT_EQ(read_text(scratch / "a.jsonl"), read_text(scratch / "b.jsonl"));
+  EXPECT_NE(read_text(scratch / "a.jsonl"), read_text(scratch / "c.jsonl"));
+  expect({"crosscheck", small_set, "--emit", "a.jsonl"}, 2, "already exists");
+  expect({"crosscheck", small_set, "--require", "cuda"}, 3, "unavailable", {{"CUDA_VISIBLE_DEVICES", ""}});
+}
+
+class Kat : public Program {
+ protected:
+  Kat() {
+    for (const std::string& known : lines_of(read_text(own_answers_path()))) {
+      if (known.find(small_set) != std::string::npos) line = nlohmann::json::parse(known);
+    }
+  }
+
+  [[nodiscard]] std::string with(const std::string& field, const nlohmann::json& value) const {
+    nlohmann::json changed = line;
+    changed[field] = value;
+    return changed.dump() + "\n";
+  }
+
+  nlohmann::json line;
+};
+
+TEST_F(Kat, ReadsStandardInputHoweverItWasSaved) {
+  for (const std::string& text : as_people_save(with("source", "one") + with("public_key", nullptr))) {
+    const Outcome outcome = run({"kat"}, {}, text);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    const auto answers = json_lines(outcome.out);
+    ASSERT_EQ(answers.size(), 2U);
+    EXPECT_EQ(answers[0].at("match"), true);
+    EXPECT_EQ(answers[1].at("public_key"), line.at("public_key"));
+  }
+}
+
+TEST_F(Kat, AnswersEveryLineInOrderAndNeverPassesWhatItDidNotCheck) {
+  const std::string bad = with("seed", "abcd") + with("params", "XMSS-SHAKE_10_256") + "nonsense\n";
+  Outcome outcome = run({"kat"}, {}, bad + with("message", "00"));
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("line 1: its seed has 2 bytes"));
+  const auto answers = json_lines(outcome.out);
+  ASSERT_EQ(answers.size(), 4U);
+  EXPECT_TRUE(answers[0].contains("error") && answers[1].contains("error") && answers[2].contains("error"));
+  EXPECT_EQ(answers[3].at("unchecked").at(0), "signature");
+
+  outcome = run({"kat", "--only", "20/4"}, {}, with("params", "XMSS-SHAKE_10_256") + with("public_key", "00"));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("line 2: the public key differs"));
+  expect({"kat", own_answers_path(), "--only", "nothing"}, 2, "no line's params");
+  expect({"kat"}, 2, "no lines");
+}
+
+class OnAnOldCpu : public Program, public ::testing::WithParamInterface<std::pair<const char*, const char*>> {};
+
+TEST_P(OnAnOldCpu, TheProgramTakesAPathThatItHas) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "qemu cannot map AddressSanitizer's shadow memory";
+#endif
+  const auto [cpu, path] = GetParam();
+  if (run_program({"qemu-x86_64", "--version"}).status != 0) GTEST_SKIP() << "qemu-x86_64 is not installed";
+  launcher = {"qemu-x86_64", "-cpu", cpu, HASHGROVE_PROGRAM};
+  expect(keygen(1, {"--backend", "cpu", "--check", "cross"}), 0, std::string("Back end: ") + path);
+  expect(keygen(1, {"--backend", "sha-ni"}), 3, "this CPU lacks the SHA extensions");
+  expect(keygen(1, {"--backend", "avx512"}), 3, "this CPU lacks AVX-512F");
+  launcher = {HASHGROVE_PROGRAM};
+  expect({"check", "keys"}, 0, "1 rebuilt");
+}
+
+INSTANTIATE_TEST_SUITE_P(Qemu, OnAnOldCpu, ::testing::Values(std::pair("qemu64", "portable"), std::pair("Nehalem", "portable")),
+                         [](const auto& test) { return test.param.first; });
+
+}  // namespace
+}  // namespace hashgrove::testing

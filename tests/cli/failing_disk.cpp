@@ -1,0 +1,101 @@
+// Preloaded into the program, to make its file operations fail. It counts the calls that change a folder:
+//
+//   DISK_FAULT=kill, DISK_FAULT_AT=N   SIGKILL in place of call N
+//   DISK_FAULT=full, DISK_FAULT_AT=N   call N, and every later one but unlinking, fails with ENOSPC
+//   DISK_FAULT=denied                  no file can be created
+//   DISK_FAULT=small                   the disk has ten free blocks
+//   DISK_FAULT=no-links                the file system has no hard links
+//   DISK_TRACE=1                       syncs and links are reported on standard error
+#undef _FORTIFY_SOURCE
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdarg>
+#include <cstdlib>
+#include <string>
+
+namespace {
+
+std::string setting(const char* name) {
+  const char* value = secure_getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// False if the call is to fail.
+bool proceed() {
+  static std::atomic<int> calls = 0;
+  const std::string at = setting("DISK_FAULT_AT");
+  if (at.empty() || ++calls < std::stoi(at)) return true;
+  if (setting("DISK_FAULT") == "kill") kill(getpid(), SIGKILL);
+  errno = ENOSPC;
+  return false;
+}
+
+void trace(const std::string& event, const struct stat& file) {
+  const std::string line = "disk " + event + " " + std::to_string(file.st_ino) + "\n";
+  if (!setting("DISK_TRACE").empty()) syscall(SYS_write, STDERR_FILENO, line.data(), line.size());
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's are reserved names
+extern "C" {
+
+int openat(int folder, const char* name, int flags, ...) {  // NOLINT(modernize-avoid-variadic-functions)
+  mode_t mode = 0;
+  if ((flags & O_CREAT) != 0) {
+    va_list rest;
+    va_start(rest, flags);
+    mode = va_arg(rest, mode_t);
+    va_end(rest);
+    errno = EACCES;
+    if (setting("DISK_FAULT") == "denied" || !proceed()) return -1;
+  }
+  return static_cast<int>(syscall(SYS_openat, folder, name, flags, mode));
+}
+
+// A part at a time, so that the program can die in the middle of a file.
+ssize_t write(int file, const void* data, size_t size) {
+  if (file <= STDERR_FILENO) return syscall(SYS_write, file, data, size);
+  struct stat status {};
+  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !proceed()) return -1;
+  return syscall(SYS_write, file, data, size > 2000 ? size / 2 : size);
+}
+
+int fsync(int file) {
+  if (!proceed()) return -1;
+  struct stat status {};
+  fstat(file, &status);
+  trace(S_ISDIR(status.st_mode) ? "sync-folder -" : "sync-file -", status);
+  return static_cast<int>(syscall(SYS_fsync, file));
+}
+
+int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
+  struct stat status {};
+  fstatat(from_folder, from, &status, 0);
+  errno = EPERM;
+  if (setting("DISK_FAULT") == "no-links" || !proceed()) return -1;
+  trace(std::string("link ") + to, status);
+  return static_cast<int>(syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
+}
+
+int unlinkat(int folder, const char* name, int flags) noexcept {
+  proceed();
+  return static_cast<int>(syscall(SYS_unlinkat, folder, name, flags));
+}
+
+int fstatvfs(int /*file*/, struct statvfs* status) noexcept {
+  *status = {};
+  status->f_frsize = 4096;
+  status->f_blocks = 1 << 30;
+  status->f_bfree = status->f_bavail = setting("DISK_FAULT") == "small" ? 10 : 1 << 30;
+  return 0;
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

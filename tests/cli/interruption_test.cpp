@@ -1,0 +1,132 @@
+// No published key is lost or replaced, and no id gets two, whatever stops a run.
+#include <csignal>
+#include <set>
+#include <sstream>
+#include <thread>
+
+#include "tests/cli/program.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+class Interruption : public Program {
+ protected:
+  static Environment disk(const std::string& fault, const std::string& at = "") {
+    // LD_PRELOAD cannot take a path with a space in it.
+    return {{"LD_PRELOAD", "libfailing_disk.so"}, {"LD_LIBRARY_PATH", HASHGROVE_FAILING_DISK_DIR}, {"ASAN_OPTIONS", "verify_asan_link_order=0"}, {"DISK_FAULT", fault}, {"DISK_FAULT_AT", at}};
+  }
+
+  /// Runs the command again, and expects a whole batch in which every file published so far is unchanged.
+  void expect_finishes(const Words& command, unsigned count) const {
+    auto published = files_in(scratch / "keys");
+    std::erase_if(published, [](const auto& file) { return file.first.starts_with('.'); });
+    expect(command, 0, "is complete");
+    const auto finished = files_in(scratch / "keys");
+    EXPECT_TRUE(std::ranges::includes(finished, published));
+    EXPECT_EQ(finished.size(), 2 * count + 1 + finished.count("ids.txt"));
+    expect({"check", "keys", "--sample", "2"}, 0, std::to_string(count) + " opened");
+  }
+
+  /// From a new home each time, so that making the identity is interrupted too.
+  void interrupt_every_call(const std::string& fault, int status, const std::string& message) const {
+    const Words command = {"keygen", small_set, "--id", "a", "--id", "b", "--out", "keys", "--backend", "portable"};
+    unsigned call = 1;
+    for (; !HasFailure(); ++call) {
+      for (const char* folder : {"keys", "config"}) remove_all(scratch / folder);
+      const Outcome outcome = run(command, disk(fault, std::to_string(call)));
+      if (outcome.status == 0) break;
+      SCOPED_TRACE("call " + std::to_string(call));
+      EXPECT_EQ(outcome.status, status);
+      EXPECT_THAT(outcome.err, HasSubstr(message));
+      expect_finishes(command, 2);
+    }
+    EXPECT_GT(call, 40U);
+  }
+
+  void wait_for_a_key() const {
+    for (int waits = 0; waits < 60'000 && !exists(scratch / "keys/key-000001.pub"); ++waits) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+  }
+};
+
+using SlowInterruption = Interruption;
+
+TEST_F(SlowInterruption, ByKillAtEveryFileOperation) { interrupt_every_call("kill", 128 + SIGKILL, ""); }
+
+TEST_F(SlowInterruption, ByAFullDiskAtEveryFileOperation) { interrupt_every_call("full", 3, "No space left on device"); }
+
+TEST_F(Interruption, ByAFullDiskInMidRunLeavesNoPartOfAFile) {
+  expect(keygen(150, {"--threads", "1", "--backend", "cpu"}), 3, "free some space and run the command again", disk("full", "800"));
+  for (const auto& [name, text] : files_in(scratch / "keys")) EXPECT_FALSE(name.starts_with('.')) << name;
+  EXPECT_TRUE(exists(scratch / "keys/key-000001.key"));
+  expect_finishes(keygen(150), 150);
+}
+
+TEST_F(SlowInterruption, BySignalSaysHowToCarryOn) {
+  for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
+    remove_all(scratch / "keys");
+    const auto child = start(keygen(600, {"--threads", "1", "--backend", "portable"}));
+    wait_for_a_key();
+    child->signal(signal);
+    const Outcome outcome = child->wait();
+    EXPECT_EQ(outcome.status, signal == SIGKILL ? 128 + SIGKILL : 1);
+    EXPECT_THAT(outcome.err, HasSubstr(signal == SIGKILL ? "" : "Run the same command again"));
+    expect({"check", "keys", "--sample", "0"}, 1, "missing");
+    expect_finishes(keygen(600), 600);
+  }
+}
+
+TEST_F(Interruption, AFolderThatCannotBeWrittenOrIsTooSmallIsRefusedAndStaysFree) {
+  expect({"identity", "config/hashgrove/identity.pem"}, 0);
+  expect(keygen(9), 2, "cannot write in 'keys': Permission denied", disk("denied"));
+  expect(keygen(9), 3, "not enough space in 'keys' for 9 keys", disk("small"));
+  EXPECT_TRUE(files_in(scratch / "keys").empty());
+  expect(keygen(2), 0, "Made 2 ", disk("small"));
+}
+
+TEST_F(Interruption, AFileSystemWithoutHardLinksWorksToo) {
+  expect(keygen(2), 0, "Made 2 ", disk("no-links"));
+  expect_finishes(keygen(2), 2);
+}
+
+TEST_F(Interruption, RacingRunsLeaveOneKeyForEachIdAndEachReportsOnlyItsOwn) {
+  std::vector<std::unique_ptr<Child>> racers(3);
+  for (auto& racer : racers) racer = start(keygen(120, {"--json", "--threads", "1"}));
+  Words reported;
+  for (auto& racer : racers) {
+    const Outcome outcome = racer->wait();
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    for (const std::string& line : lines_of(outcome.out)) reported.push_back(line);
+  }
+  std::ranges::sort(reported);
+  EXPECT_EQ(reported, lines_of(run({"list", "keys", "--json"}).out));
+  expect_finishes(keygen(120), 120);
+}
+
+// A power cut cannot be staged here, so this checks the order that makes one harmless.
+TEST_F(Interruption, EveryNameIsLinkedOnlyAfterWhatItDependsOnIsDurable) {
+  Environment tracing = disk("");
+  tracing["DISK_TRACE"] = "1";
+  std::set<std::string> synced_files;
+  std::set<std::string> linked;
+  std::set<std::string> durable;
+  for (const std::string& line : lines_of(run(keygen(3), tracing).err)) {
+    std::string mark;
+    std::string event;
+    std::string name;
+    std::string file;
+    std::istringstream(line) >> mark >> event >> name >> file;
+    if (event == "sync-file") synced_files.insert(file);
+    if (event == "sync-folder") durable = linked;
+    if (event != "link") continue;
+    EXPECT_EQ(synced_files.erase(file), 1U) << name;
+    EXPECT_TRUE(!name.ends_with(".key") || (durable.contains("batch.json") && durable.contains("identity.pem"))) << name;
+    EXPECT_TRUE(!name.starts_with("key-") || name.ends_with(".key") || durable.contains(name.substr(0, 10) + ".key")) << name;
+    linked.insert(name);
+  }
+  EXPECT_EQ(durable.size(), 9U);
+}
+
+}  // namespace
+}  // namespace hashgrove::testing

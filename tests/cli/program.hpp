@@ -1,0 +1,51 @@
+// Runs the real program in a scratch folder, with a home of its own.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/system.hpp"
+
+namespace hashgrove::testing {
+
+using ::testing::HasSubstr;
+
+/// 32 leaves a key.
+inline constexpr const char* small_set = "XMSSMT-SHA2_20/4_256";
+
+class Program : public ::testing::Test {
+ protected:
+  [[nodiscard]] std::unique_ptr<Child> start(const Words& arguments, Environment added = {}, const std::string& input = "") const {
+    Words command = launcher;
+    command.insert(command.end(), arguments.begin(), arguments.end());
+    added.emplace("XDG_CONFIG_HOME", scratch / "config");
+    return std::make_unique<Child>(command, scratch.path(), added, input);
+  }
+
+  [[nodiscard]] Outcome run(const Words& arguments, Environment added = {}, const std::string& input = "") const {
+    return start(arguments, std::move(added), input)->wait();
+  }
+
+  /// Expects `status`, and `text` in the output or the messages.
+  void expect(const Words& arguments, int status, const std::string& text = "", Environment added = {}) const {
+    const Outcome outcome = run(arguments, std::move(added));
+    EXPECT_EQ(outcome.status, status) << ::testing::PrintToString(arguments) << "\n" << outcome.out << outcome.err;
+    EXPECT_THAT(outcome.out + outcome.err, HasSubstr(text)) << ::testing::PrintToString(arguments);
+  }
+
+  static Words keygen(unsigned count, const Words& more = {}) {
+    Words arguments = {"keygen", small_set, "--count", std::to_string(count), "--out", "keys"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return arguments;
+  }
+
+  static std::vector<nlohmann::json> json_lines(const std::string& text) {
+    std::vector<nlohmann::json> lines;
+    for (const std::string& line : lines_of(text)) lines.push_back(nlohmann::json::parse(line));
+    return lines;
+  }
+
+  Scratch scratch;
+  Words launcher = {HASHGROVE_PROGRAM};
+};
+
+}  // namespace hashgrove::testing

@@ -1,0 +1,23 @@
+# The CUDA sources compiled as C++, three times: plain, and under each kind of sanitizer.
+add_library(emulated_runtime STATIC grid.cpp runtime.cpp)
+target_include_directories(emulated_runtime PUBLIC include)
+target_compile_definitions(emulated_runtime PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+find_path(HASHGROVE_THRUST_INCLUDE thrust/gather.h HINTS ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES cccl REQUIRED)
+target_include_directories(emulated_runtime SYSTEM PUBLIC "${HASHGROVE_THRUST_INCLUDE}")
+
+function(add_emulated_tests name)
+  add_executable(${name} cuda_as_cpp.cpp cuda_backend_test.cpp planted_bugs_test.cpp)
+  target_link_libraries(${name} PRIVATE backend_contract emulated_runtime)
+  target_compile_options(${name} PRIVATE ${ARGN})
+  target_link_options(${name} PRIVATE ${ARGN})
+  discover_tests(${name})
+endfunction()
+
+add_emulated_tests(emulated)
+add_emulated_tests(emulated_asan ${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)
+add_emulated_tests(emulated_tsan -fsanitize=thread -g1)
+
+# The pipeline's threads are watched too. These objects take the place of the library's.
+set(host "${PROJECT_SOURCE_DIR}/host")
+target_sources(emulated_tsan PRIVATE
+  ${host}/keygen/pipeline.cpp ${host}/keygen/launch.cpp ${host}/keygen/planner.cpp ${host}/checking/sampler.cpp)

@@ -1,0 +1,106 @@
+// The CUDA back end's own sources, run on the CPU: plain, and under each sanitizer.
+#include "kernels/cuda/cuda_backend.hpp"
+
+#include <cuda_runtime.h>
+
+#include "host/reference/tree.hpp"
+#include "tests/kernels/backend_contract.hpp"
+#include "tests/support/faulty_backend.hpp"
+#include "tests/support/system.hpp"
+#include "tests/support/trees.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+using emulation::Order;
+
+Candidate in_order(const std::string& name, Order order) {
+  return {name, [order](unsigned /*threads*/) {
+            emulation::settings() = {.order = order};
+            return kernels::make_cuda_backend();
+          }};
+}
+
+INSTANTIATE_TEST_SUITE_P(Emulated, BackendContract,
+                         ::testing::Values(in_order("forward", Order::forward), in_order("reverse", Order::reverse),
+                                           in_order("shuffled", Order::shuffled)),
+                         ::testing::PrintToStringParamName());
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+INSTANTIATE_TEST_SUITE_P(Emulated, SlowBackendContract, ::testing::Values(in_order("shuffled", Order::shuffled)),
+                         ::testing::PrintToStringParamName());
+#endif
+
+class EmulatedCuda : public ::testing::Test {
+ protected:
+  EmulatedCuda() { emulation::settings() = {}; }
+};
+
+TEST_F(EmulatedCuda, LeavesSpanBlocksAndRunsOfChains) {
+  // The emulated device takes chains in runs of 512 leaves.
+  const std::vector<TreeJob> jobs = Random(5).jobs(131, 2);
+  EXPECT_TRUE(agrees_with_reference(*kernels::make_cuda_backend(), {.kind = TreeKind::xmss_sha2_192, .height = 2, .jobs = jobs}));
+}
+
+TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
+  const auto backend = kernels::make_cuda_backend();
+  Random random(6);
+  for (const unsigned count : {1U, 5U, 2U, 9U, 1U}) {
+    const std::vector<TreeJob> jobs = random.jobs(count, 1);
+    const std::vector<LeafRef> paths(count, {count - 1, 1});
+    EXPECT_TRUE(agrees_with_reference(*backend, {.kind = all_kinds[count % 2], .height = 1, .jobs = jobs, .paths = paths}));
+  }
+}
+
+TEST_F(EmulatedCuda, ThePipelineRunsPiecesOfKeysOnTwoStreams) {
+  const ParameterSet& set = find_parameter_set("XMSSMT-SHA2_20/4_256");
+  const std::uint64_t twelve_leaves = 12 * traits_of(set.kind).leaf_work;
+  const Engine engine(set.kind, std::make_shared<FaultyBackend>(kernels::make_cuda_backend(), Fault{}, twelve_leaves, 2));
+  Delivered delivered;
+  build_fixed_keys(engine, set, 3, delivered);
+  EXPECT_EQ(delivered, keys_in_one_piece(*reference::make_backend(1), set, 3));
+}
+
+TEST_F(EmulatedCuda, NoSeedOutlivesItsLaunch) {
+  const auto backend = kernels::make_cuda_backend();
+  const std::vector<TreeJob> jobs = Random(7).jobs(3, 1);
+  const TreeNodes nodes = backend->trees({.height = 1, .jobs = jobs});
+  EXPECT_TRUE(emulation::any_allocation_holds(nodes.root(2)));
+  for (const TreeJob& job : jobs) EXPECT_FALSE(emulation::any_allocation_holds({job.secret_seed, 8}));
+}
+
+TEST_F(EmulatedCuda, AnyFailingCallIsReportedAndLeavesNothingBehind) {
+  const std::vector<TreeJob> jobs = Random(8).jobs(1, 1);
+  const LeafRef path{0, 1};
+  const TreeRequest request{.height = 1, .jobs = jobs, .paths = {&path, 1}};
+  const TreeNodes expected = reference::make_backend(1)->trees(request);
+  const std::size_t unwiped_before = emulation::allocations_freed_unwiped();
+
+  unsigned call = 1;
+  for (;; ++call) {
+    const auto backend = kernels::make_cuda_backend();
+    emulation::settings().failing_call = call;
+    try {
+      backend->trees(request);
+      ASSERT_GT(emulation::settings().failing_call, 0U) << "the failure of call " << call << " went unnoticed";
+      break;
+    } catch (const MachineError& error) {
+      EXPECT_THAT(error.what(), ::testing::HasSubstr("CUDA failed while"));
+    }
+    EXPECT_EQ(emulation::live_allocations(), 0U);
+    EXPECT_TRUE(backend->trees(request) == expected);
+  }
+  EXPECT_GT(call, 15U);
+  EXPECT_EQ(emulation::allocations_freed_unwiped(), unwiped_before);
+}
+
+TEST_F(EmulatedCuda, SaysWhyThereIsNoGpuToUse) {
+  emulation::settings() = {.device_count_status = cudaErrorInsufficientDriver};
+  EXPECT_THAT(kernels::make_cuda_backend, throws<MachineError>("no NVIDIA driver"));
+  emulation::settings() = {.device_count_status = cudaErrorNoDevice};
+  EXPECT_THAT(kernels::make_cuda_backend, throws<MachineError>("CUDA_VISIBLE_DEVICES"));
+  emulation::settings() = {.kernel_status = cudaErrorNoKernelImageForDevice};
+  EXPECT_THAT(kernels::make_cuda_backend, throws<MachineError>("has no code for"));
+}
+
+}  // namespace
+}  // namespace hashgrove::testing

@@ -1,0 +1,188 @@
+// The stand-in's memory, streams and errors. It is stricter than CUDA: a copy must be between pinned
+// memory and device memory, and inside one allocation at each end.
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "tests/emulation/grid.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): CUDA's names
+struct CUstream_st {
+  std::deque<std::function<void()>> queue;
+  std::size_t done = 0;
+
+  void run_until(std::size_t count) {
+    for (; done < count; ++done) {
+      const std::function<void()> work = std::move(queue.front());
+      queue.pop_front();
+      work();
+    }
+  }
+  [[nodiscard]] std::size_t queued() const { return done + queue.size(); }
+};
+
+struct CUevent_st {
+  cudaStream_t stream = nullptr;
+  std::size_t position = 0;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace {
+
+enum class Space : std::uint8_t { device, pinned };
+
+struct Allocation {
+  Space space;
+  std::vector<std::uint8_t> bytes;
+};
+
+std::mutex mutex;
+std::map<const void*, Allocation> allocations;
+std::size_t freed_unwiped = 0;
+thread_local cudaError_t last_error = cudaSuccess;
+
+cudaError_t fail(cudaError_t error) { return last_error = error; }
+
+bool is_made_to_fail() {
+  const std::scoped_lock lock(mutex);
+  unsigned& countdown = emulation::settings().failing_call;
+  return countdown > 0 && countdown-- == 1;
+}
+
+bool lies_in(Space space, const void* memory, std::size_t size) {
+  const std::scoped_lock lock(mutex);
+  auto after = allocations.upper_bound(memory);
+  if (after == allocations.begin()) return false;
+  const Allocation& allocation = (--after)->second;
+  return allocation.space == space && static_cast<const std::uint8_t*>(memory) + size <= allocation.bytes.data() + allocation.bytes.size();
+}
+
+cudaError_t allocate(Space space, void** memory, std::size_t size) {
+  if (is_made_to_fail()) return fail(cudaErrorUnknown);
+  std::vector<std::uint8_t> bytes(size, 0xcd);
+  *memory = bytes.data();
+  const std::scoped_lock lock(mutex);
+  allocations.emplace(*memory, Allocation{space, std::move(bytes)});
+  return cudaSuccess;
+}
+
+cudaError_t release(Space space, const void* memory) {
+  const std::scoped_lock lock(mutex);
+  const auto found = allocations.find(memory);
+  if (found == allocations.end() || found->second.space != space) return fail(cudaErrorInvalidValue);
+  if (std::ranges::any_of(found->second.bytes, std::identity{})) ++freed_unwiped;
+  allocations.erase(found);
+  return cudaSuccess;
+}
+
+}  // namespace
+
+namespace emulation {
+
+Settings& settings() {
+  static Settings instance;
+  return instance;
+}
+
+void enqueue(cudaStream_t stream, std::function<void()> work) { stream->queue.push_back(std::move(work)); }
+
+void enqueue_grid(cudaStream_t stream, unsigned blocks, unsigned threads, std::function<void()> kernel) {
+  if (blocks == 0 || is_made_to_fail()) {
+    fail(cudaErrorInvalidConfiguration);
+    return;
+  }
+  enqueue(stream, [blocks, threads, body = std::move(kernel)] { run_grid(blocks, threads, body); });
+}
+
+std::size_t live_allocations() { return allocations.size(); }
+std::size_t allocations_freed_unwiped() { return freed_unwiped; }
+
+bool any_allocation_holds(std::span<const std::uint8_t> bytes) {
+  return std::ranges::any_of(allocations, [&](const auto& entry) { return !std::ranges::search(entry.second.bytes, bytes).empty(); });
+}
+
+}  // namespace emulation
+
+const char* cudaGetErrorString(cudaError_t /*error*/) { return "an emulated error"; }
+cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  *count = 1;
+  return emulation::settings().device_count_status;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+  *properties = {"CPU emulation", 0, 0, 1};
+  return cudaSuccess;
+}
+
+cudaError_t cudaMalloc(void** memory, std::size_t size) { return allocate(Space::device, memory, size); }
+cudaError_t cudaMallocHost(void** memory, std::size_t size) { return allocate(Space::pinned, memory, size); }
+cudaError_t cudaFree(void* memory) { return release(Space::device, memory); }
+cudaError_t cudaFreeHost(void* memory) { return release(Space::pinned, memory); }
+
+cudaError_t cudaMemset(void* memory, int value, std::size_t size) {
+  if (!lies_in(Space::device, memory, size)) return fail(cudaErrorInvalidValue);
+  std::memset(memory, value, size);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStream_t stream) {
+  if (is_made_to_fail() || !lies_in(Space::device, memory, size)) return fail(cudaErrorInvalidValue);
+  emulation::enqueue(stream, [=] { std::memset(memory, value, size); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+  const bool upload = kind == cudaMemcpyHostToDevice;
+  if (is_made_to_fail() || !lies_in(Space::device, upload ? to : from, size) || !lies_in(Space::pinned, upload ? from : to, size)) {
+    return fail(cudaErrorInvalidValue);
+  }
+  emulation::enqueue(stream, [=] { std::memcpy(to, from, size); });
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  if (is_made_to_fail()) return fail(cudaErrorUnknown);
+  *stream = new CUstream_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  if (stream != nullptr) stream->run_until(stream->queued());
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  delete stream;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
+  if (is_made_to_fail()) return fail(cudaErrorUnknown);
+  *event = new CUevent_st;
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+  if (is_made_to_fail()) return fail(cudaErrorUnknown);
+  *event = {stream, stream->queued()};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+  if (is_made_to_fail()) return fail(cudaErrorUnknown);
+  if (event->stream != nullptr) event->stream->run_until(event->position);
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+  delete event;
+  return cudaSuccess;
+}

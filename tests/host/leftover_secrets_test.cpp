@@ -1,0 +1,99 @@
+// Takes an image of this process's memory after it has worked with a key, and only then learns the seed.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "host/keygen/rebuild.hpp"
+#include "tests/host/sealed_keys.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+void save_memory_image(const Path& path) {
+  const Descriptor image(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600));
+  for (const std::string& line : lines_of(read_text("/proc/self/maps"))) {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    std::string access;
+    std::istringstream(line) >> std::hex >> start >> dash >> end >> access;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    if (access.starts_with("rw")) std::ignore = write(image.get(), reinterpret_cast<const void*>(start), end - start);
+  }
+}
+
+/// Whether any eight bytes of `secret` are there: as they are, as big-endian words, or one word in two lanes.
+bool holds_part_of(const std::string& image, std::string_view secret) {
+  for (std::size_t at = 0; at + 8 <= secret.size(); at += 4) {
+    const std::string bytes(secret.substr(at, 8));
+    const std::string word(bytes.rbegin() + 4, bytes.rend());
+    const std::string next_word(bytes.rbegin(), bytes.rbegin() + 4);
+    for (const std::string& form : {bytes, word + next_word, word + word}) {
+      if (memmem(image.data(), image.size(), form.data(), form.size()) != nullptr) return true;
+    }
+  }
+  return false;
+}
+
+class LeftoverSecrets : public SealedKeys {
+ protected:
+  void SetUp() override {
+#ifdef __SANITIZE_ADDRESS__
+    GTEST_SKIP() << "AddressSanitizer's shadow memory is too large to save";
+#endif
+  }
+
+  /// Whether the image holds a part of SK_SEED or SK_PRF.
+  bool image_betrays(const v1::KeyRecord& record) {
+    const OpenedKey key = open_key(record, identity);
+    return holds_part_of(read_text(scratch / "image"), as_text(key.seed).substr(0, 64));
+  }
+};
+
+TEST_F(LeftoverSecrets, NoneAfterMakingKeysOnAnyCpuBackEnd) {
+  for (const std::string& name : backend_names()) {
+    BackendOffer offer = name == "cuda" ? BackendOffer{} : try_backend(name, {.threads = 2});
+    if (!offer.backend) continue;
+    engine = Engine(set.kind, std::move(offer.backend), CheckLevel::twice);
+    const std::vector<v1::KeyRecord> records = generate(to_identity, 2);
+    save_memory_image(scratch / "image");
+    for (const v1::KeyRecord& record : records) EXPECT_FALSE(image_betrays(record)) << name;
+  }
+}
+
+TEST_F(LeftoverSecrets, NoneAfterOpeningAndRebuildingAKey) {
+  const v1::KeyRecord record = generate(to_identity)[0];
+  {
+    const OpenedKey key = open_key(record, identity);
+    EXPECT_EQ(rebuild_keys(engine, set, {&key, 1}), Words{""});
+  }
+  save_memory_image(scratch / "image");
+  EXPECT_FALSE(image_betrays(record));
+}
+
+TEST_F(LeftoverSecrets, AKeyThatIsStillOpenIsFound) {
+  const v1::KeyRecord record = generate(to_identity)[0];
+  const OpenedKey key = open_key(record, identity);
+  save_memory_image(scratch / "image");
+  EXPECT_TRUE(image_betrays(record));
+}
+
+TEST(SecretMemory, IsLeftOutOfCoreDumps) {
+  const SecretBytes secret(100);
+  const auto address = reinterpret_cast<std::uintptr_t>(secret.data());
+  bool inside = false;
+  std::string flags;
+  for (const std::string& line : lines_of(read_text("/proc/self/smaps"))) {
+    std::uintptr_t start = 0;
+    std::uintptr_t end = 0;
+    char dash = 0;
+    if (std::istringstream(line) >> std::hex >> start >> dash >> end && dash == '-') inside = start <= address && address < end;
+    if (inside && line.starts_with("VmFlags")) flags = line;
+  }
+  EXPECT_THAT(flags, ::testing::HasSubstr(" dd"));
+}
+
+}  // namespace
+}  // namespace hashgrove::testing

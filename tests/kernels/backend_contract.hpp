@@ -1,0 +1,40 @@
+// What every back end must do. Each test program instantiates these for the back ends that it has.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <functional>
+#include <memory>
+#include <ostream>
+#include <string>
+
+#include "kernels/backend.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::testing {
+
+struct Candidate {
+  std::string name;
+  /// Throws a MachineError on a machine that lacks it.
+  std::function<std::unique_ptr<Backend>(unsigned threads)> open;
+
+  friend std::ostream& operator<<(std::ostream& out, const Candidate& candidate) { return out << candidate.name; }
+};
+
+class BackendContract : public ::testing::TestWithParam<Candidate> {
+ protected:
+  void SetUp() override {
+    try {
+      backend = GetParam().open(2);
+    } catch (const MachineError& error) {
+      GTEST_SKIP() << GetParam().name << " is unavailable: " << error.what();
+    }
+  }
+
+  std::shared_ptr<Backend> backend;
+};
+
+/// Apart, because whole keys are too slow for the sanitizers.
+class SlowBackendContract : public BackendContract {};
+
+}  // namespace hashgrove::testing

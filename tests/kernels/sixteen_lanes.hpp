@@ -1,0 +1,9 @@
+#pragma once
+
+#include "kernels/cpu/lane_kernels.hpp"
+
+namespace hashgrove::testing {
+
+kernels::LaneKernels sixteen_lane_kernels(TreeKind kind);
+
+}  // namespace hashgrove::testing

@@ -1,0 +1,103 @@
+#include "tests/support/trees.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <fstream>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "host/checking/compare.hpp"
+#include "host/reference/tree.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::testing {
+
+Bytes Random::bytes(std::size_t size) {
+  Bytes result(size);
+  for (std::uint8_t& byte : result) byte = static_cast<std::uint8_t>(generator_());
+  return result;
+}
+
+std::vector<TreeJob> Random::jobs(std::size_t count, unsigned height) {
+  std::vector<TreeJob> result(count);
+  for (TreeJob& job : result) {
+    std::ranges::copy(bytes(sizeof job.secret_seed), job.secret_seed);
+    std::ranges::copy(bytes(sizeof job.public_seed), job.public_seed);
+    job.tree = generator_();
+    job.layer = below(12);
+    job.first_leaf = below(1U << (20 - height)) << height;
+  }
+  return result;
+}
+
+::testing::AssertionResult agrees_with_reference(Backend& backend, TreeRequest request) {
+  const TreeNodes expected = reference::make_backend(1)->trees(request);
+  for (std::size_t variant = 0; variant < backend.variants().size(); ++variant) {
+    request.variant = variant;
+    const TreeNodes actual = backend.trees(request);
+    if (actual == expected) continue;
+    const auto difference = first_difference(request, expected, actual);
+    return ::testing::AssertionFailure() << backend.variants()[variant] << " differs at " << (difference ? difference->place() : "?")
+                                         << ", with " << request.jobs.size() << " jobs of height " << request.height;
+  }
+  return ::testing::AssertionSuccess();
+}
+
+Bytes fixed_seed(const ParameterSet& set, std::uint64_t number) { return Random(static_cast<unsigned>(number)).bytes(set.seed_bytes()); }
+
+void build_fixed_keys(const Engine& engine, const ParameterSet& set, std::uint64_t count, Delivered& delivered, const Observer& observer) {
+  std::mutex mutex;
+  const auto seeds = [&](std::uint64_t number, std::span<std::uint8_t> seed) { std::ranges::copy(fixed_seed(set, number), seed.begin()); };
+  const auto deliver = [&](std::span<const BuiltKey> keys) {
+    const std::scoped_lock lock(mutex);
+    for (const BuiltKey& key : keys) {
+      EXPECT_TRUE(delivered.emplace(key.number, PublicParts{key.public_key, key.cache}).second) << "delivered twice";
+    }
+  };
+  const std::uint64_t reported = build_keys(engine, {.set = set, .count = count, .seeds = seeds, .deliver = deliver}, observer);
+  EXPECT_EQ(reported, delivered.size());
+}
+
+Delivered keys_in_one_piece(Backend& backend, const ParameterSet& set, std::uint64_t count) {
+  Delivered keys;
+  for (std::uint64_t number = 0; number < count; ++number) {
+    const Bytes seed = fixed_seed(set, number);
+    TreeJob job{};
+    set.prepare_job(seed, 0, job);
+    const TreeNodes nodes = backend.trees({.kind = set.kind, .height = set.tree_height(), .jobs = {&job, 1}});
+    keys[number] = {set.public_key(seed, nodes.root(0)), to_bytes(nodes.row(0, set.default_cache_level()))};
+  }
+  return keys;
+}
+
+Bytes public_key_from(const Engine& engine, const ParameterSet& set, ByteView seed) {
+  Bytes public_key;
+  build_keys(engine, {.set = set,
+                      .count = 1,
+                      .seeds = [&](std::uint64_t, std::span<std::uint8_t> out) { std::ranges::copy(seed, out.begin()); },
+                      .deliver = [&](std::span<const BuiltKey> keys) { public_key = keys[0].public_key; }});
+  return public_key;
+}
+
+std::vector<KnownKey> read_known_keys(const std::string& path) {
+  std::vector<KnownKey> keys;
+  std::ifstream file(path);
+  for (std::string text; std::getline(file, text);) {
+    const auto line = nlohmann::json::parse(text);
+    const std::string params = line.at("params");
+    if (params.find("-SHA2_") == std::string::npos || params.ends_with("_512") || !line.contains("seed")) continue;
+    const auto hex = [&](const char* name) { return from_hex(line.at(name).get<std::string>()).value_or(Bytes{}); };
+    keys.push_back({params, hex("seed"), hex("public_key")});
+  }
+  return keys;
+}
+
+std::string own_answers_path() { return HASHGROVE_SOURCE_DIR "/tests/data/known-answers.jsonl"; }
+std::string peer_answers_path() { return HASHGROVE_VECTORS "/xmss.jsonl"; }
+
+std::string test_name(std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  return text;
+}
+
+}  // namespace hashgrove::testing
