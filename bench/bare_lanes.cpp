@@ -14,7 +14,7 @@ struct Target {
 std::uint64_t BARE_FUNCTION(std::uint64_t rounds) {
   using Core = kernels::Sha256Core<Target>;
   Core::State state = Core::initial();
-  Core::Block block{};
+  Core::Block block{};  // NOLINT(misc-const-correctness): the asm may write it
   for (std::uint64_t i = 0; i < rounds; ++i) {
     asm volatile("" : "+m"(state), "+m"(block));  // The compiler may assume nothing about either.
     state = Core::add(state, Core::rounds<0, 64>(state, block));

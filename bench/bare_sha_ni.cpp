@@ -10,7 +10,7 @@ namespace {
 template <unsigned Streams>
 std::uint64_t compress_streams(std::uint64_t rounds) {
   const auto* constants = reinterpret_cast<const __m128i*>(kernels::sha256_round_constants);
-  __m128i blocks[Streams][4] = {};
+  __m128i blocks[Streams][4] = {};  // NOLINT(misc-const-correctness): the asm may write it
   __m128i states[Streams][2] = {};
   for (std::uint64_t i = 0; i < rounds; ++i) {
     asm volatile("" : "+m"(states), "+m"(blocks));  // The compiler may assume nothing about either.
@@ -29,7 +29,8 @@ std::uint64_t compress_streams(std::uint64_t rounds) {
           w[s][g] = blocks[s][g];
         } else {
           const __m128i seven_back = _mm_alignr_epi8(w[s][(g + 3) % 4], w[s][(g + 2) % 4], 4);
-          const __m128i partial = _mm_add_epi32(_mm_sha256msg1_epu32(w[s][g % 4], w[s][(g + 1) % 4]), seven_back);
+          const __m128i partial =
+              _mm_add_epi32(_mm_sha256msg1_epu32(w[s][g % 4], w[s][(g + 1) % 4]), seven_back);
           w[s][g % 4] = _mm_sha256msg2_epu32(partial, w[s][(g + 3) % 4]);
         }
         const __m128i wk = _mm_add_epi32(w[s][g % 4], _mm_loadu_si128(constants + g));

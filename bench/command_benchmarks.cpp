@@ -33,9 +33,20 @@ Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<
   if (mkdtemp(scratch.data()) == nullptr || !Identity::generate().save(scratch + "/identity")) {
     throw std::runtime_error("cannot make a scratch folder");
   }
-  std::vector<std::string> words = {std::filesystem::read_symlink("/proc/self/exe").replace_filename("hashgrove"),
-                                    "keygen", set.name, "--count", std::to_string(count), "--backend", "cpu",
-                                    "--threads", std::to_string(cpus.size()), "--to", scratch + "/identity.pub", "--out", scratch + "/keys"};
+  std::vector<std::string> words = {
+      std::filesystem::read_symlink("/proc/self/exe").replace_filename("hashgrove"),
+      "keygen",
+      set.name,
+      "--count",
+      std::to_string(count),
+      "--backend",
+      "cpu",
+      "--threads",
+      std::to_string(cpus.size()),
+      "--to",
+      scratch + "/identity.pub",
+      "--out",
+      scratch + "/keys"};
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -46,6 +57,7 @@ Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<
   if (child == 0) {
     pin_this_thread(cpus);
     const int nowhere = open("/dev/null", O_WRONLY);
+    if (nowhere < 0) _exit(127);
     dup2(nowhere, STDOUT_FILENO);
     dup2(nowhere, STDERR_FILENO);
     execv(arguments[0], arguments.data());
@@ -88,7 +100,8 @@ void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
     state.counters[prefix + "keys_per_s_1_thread"] = pick(keygen[0]) / key_work;
     state.counters[prefix + "keys_per_s_2_threads"] = pick(keygen[1]) / key_work;
     state.counters[prefix + "efficiency"] = pick(keygen[0]) / pick(bare[0]);
-    state.counters[prefix + "scaling"] = (pick(keygen[1]) / pick(keygen[0])) / (pick(bare[1]) / pick(bare[0]));
+    state.counters[prefix + "scaling"] =
+        (pick(keygen[1]) / pick(keygen[0])) / (pick(bare[1]) / pick(bare[0]));
   };
   report("best_", [](const std::vector<double>& rates) { return std::ranges::max(rates); });
   report("median_", median);
@@ -112,11 +125,13 @@ void one_tall_key(benchmark::State& state, const ParameterSet& set) {
 
 void register_command_benchmarks() {
   for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192"}) {
-    benchmark::RegisterBenchmark(std::string("keygen/batch/") + name, efficiency_and_scaling, find_parameter_set(name))
+    benchmark::RegisterBenchmark(std::string("keygen/batch/") + name, efficiency_and_scaling,
+                                 find_parameter_set(name))
         ->Iterations(1)
         ->Unit(benchmark::kSecond);
   }
-  benchmark::RegisterBenchmark("keygen/one/XMSS-SHA2_20_256", one_tall_key, find_parameter_set("XMSS-SHA2_20_256"))
+  benchmark::RegisterBenchmark("keygen/one/XMSS-SHA2_20_256", one_tall_key,
+                               find_parameter_set("XMSS-SHA2_20_256"))
       ->Iterations(1)
       ->UseManualTime()
       ->Unit(benchmark::kSecond);

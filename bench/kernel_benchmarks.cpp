@@ -13,26 +13,35 @@ namespace {
 
 void report_rates(benchmark::State& state, const ParameterSet& set, std::uint64_t keys) {
   const auto rate = [](std::uint64_t each_iteration) {
-    return benchmark::Counter(static_cast<double>(each_iteration), benchmark::Counter::kIsIterationInvariantRate);
+    return benchmark::Counter(static_cast<double>(each_iteration),
+                              benchmark::Counter::kIsIterationInvariantRate);
   };
   state.counters["keys"] = rate(keys);
   state.counters["compressions"] = rate(keys * set.key_work());
 }
 
 /// One request at a time, on a warm back end.
-void time_trees(benchmark::State& state, Backend& backend, std::size_t variant, const ParameterSet& set, std::uint64_t keys) {
+void time_trees(benchmark::State& state, Backend& backend, std::size_t variant, const ParameterSet& set,
+                std::uint64_t keys) {
   const std::vector<TreeJob> jobs(keys);
-  const TreeRequest request{
-      .kind = set.kind, .height = set.tree_height(), .jobs = jobs, .lowest_level = set.default_cache_level(), .variant = variant};
+  const TreeRequest request{.kind = set.kind,
+                            .height = set.tree_height(),
+                            .jobs = jobs,
+                            .lowest_level = set.default_cache_level(),
+                            .variant = variant};
   backend.trees(request);
   while (state.KeepRunning()) benchmark::DoNotOptimize(backend.trees(request));
   report_rates(state, set, keys);
 }
 
 /// With overlapping launches and the sample check, but no sealing and no disk.
-void time_pipeline(benchmark::State& state, const std::shared_ptr<Backend>& backend, const ParameterSet& set, std::uint64_t keys) {
+void time_pipeline(benchmark::State& state, const std::shared_ptr<Backend>& backend, const ParameterSet& set,
+                   std::uint64_t keys) {
   const Engine engine(set.kind, backend);
-  const BuildOrder order{.set = set, .count = keys, .seeds = [](auto, auto seed) { fill_with_secret_random(seed); }, .deliver = [](auto) {}};
+  const BuildOrder order{.set = set,
+                         .count = keys,
+                         .seeds = [](auto, auto seed) { fill_with_secret_random(seed); },
+                         .deliver = [](auto) {}};
   build_keys(engine, order);
   while (state.KeepRunning()) build_keys(engine, order);
   report_rates(state, set, keys);
@@ -53,7 +62,8 @@ void register_backend(const std::shared_ptr<Backend>& backend) {
     sizes.push_back(full_launch);
     for (std::size_t variant = 0; variant < backend->variants().size(); ++variant) {
       for (const std::uint64_t keys : sizes) {
-        add("trees/" + backend->name() + "/" + backend->variants()[variant] + "/" + name + "/keys:" + std::to_string(keys),
+        add("trees/" + backend->name() + "/" + backend->variants()[variant] + "/" + name +
+                "/keys:" + std::to_string(keys),
             [=](benchmark::State& state) { time_trees(state, *backend, variant, *set, keys); });
       }
     }
@@ -72,11 +82,13 @@ void register_kernel_benchmarks() {
     add("bare/" + loop.name, [loop](benchmark::State& state) {
       std::uint64_t compressions = 0;
       while (state.KeepRunning()) compressions += loop.run(10'000);
-      state.counters["compressions"] = benchmark::Counter(static_cast<double>(compressions), benchmark::Counter::kIsRate);
+      state.counters["compressions"] =
+          benchmark::Counter(static_cast<double>(compressions), benchmark::Counter::kIsRate);
     });
   }
   for (const std::string& name : backend_names()) {
-    if (BackendOffer offer = try_backend(name, {.threads = 1}); offer.backend) register_backend(std::move(offer.backend));
+    if (BackendOffer offer = try_backend(name, {.threads = 1}); offer.backend)
+      register_backend(std::move(offer.backend));
   }
 }
 

@@ -22,7 +22,8 @@ CLI::Validator decimal(std::uint64_t least, std::uint64_t most) {
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     if (error != std::errc{} || end != text.data() + text.size() || value < least || value > most) {
-      return in_quotes(text) + " is not a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+      return in_quotes(text) + " is not a whole number from " + std::to_string(least) + " to " +
+             std::to_string(most);
     }
     text = std::to_string(value);
     return "";
@@ -75,7 +76,8 @@ class Parser {
       app_.exit(help_or_version);
       return Exit::done;
     } catch (const CLI::ParseError& error) {
-      const std::string command = app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ";
+      const std::string command =
+          app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ";
       throw InputError(printable(error.what()) + "; see 'hashgrove " + command + "--help'");
     }
     if (chosen_) return chosen_();
@@ -97,7 +99,8 @@ class Parser {
   }
 
   template <class Text>
-  static CLI::Option* add_text(CLI::App* command, const std::string& name, const std::string& type, Text& value, const std::string& help) {
+  static CLI::Option* add_text(CLI::App* command, const std::string& name, const std::string& type,
+                               Text& value, const std::string& help) {
     return command->add_option(name, value, help)->type_name(type)->transform(user_text());
   }
 
@@ -114,7 +117,8 @@ class Parser {
   }
 
   static void add_backend(CLI::App* command, BackendChoice& choice) {
-    add_text(command, "--backend", "NAME", choice.name, "auto (default), cpu, " + joined(backend_names(), ", "));
+    add_text(command, "--backend", "NAME", choice.name,
+             "auto (default), cpu, " + joined(backend_names(), ", "));
     add_threads(command, choice.threads);
   }
 
@@ -131,12 +135,15 @@ class Parser {
          "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root"});
     add_text(command, "SET", "", options->set, "A parameter set; 'hashgrove params' lists them")->required();
     add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
-    CLI::Option* count = command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
-                             ->type_name("N")
-                             ->transform(decimal(1, limits::keys_in_batch));
-    add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")->excludes(count);
-    add_repeated(command, "--to", "RECIPIENT", options->recipients,
-                 "A public key or certificate that can open the keys; repeat for more (default: your identity)");
+    CLI::Option* count =
+        command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
+            ->type_name("N")
+            ->transform(decimal(1, limits::keys_in_batch));
+    add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")
+        ->excludes(count);
+    add_repeated(
+        command, "--to", "RECIPIENT", options->recipients,
+        "A public key or certificate that can open the keys; repeat for more (default: your identity)");
     command
         ->add_option_function<std::string>(
             "--check",
@@ -145,7 +152,8 @@ class Parser {
                 if (name_of(level) == name) *check = level;
               }
             },
-            "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on another back end")
+            "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on "
+            "another back end")
         ->type_name("LEVEL")
         ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
     add_backend(command, options->backend);
@@ -164,10 +172,14 @@ class Parser {
   void add_check() {
     const auto [command, options] = add_command<CheckOptions>(
         "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
-        {"check keys", "check keys --identity alice.pem --sample 10", "check keys/key-000001.key --backend reference"});
+        {"check keys", "check keys --identity alice.pem --sample 10",
+         "check keys/key-000001.key --backend reference"});
     add_text(command, "DIR|KEY", "", options->target, "A batch folder or a .key file")->required();
-    add_text(command, "--identity", "FILE", options->identity, "The private key that opens them (default: yours, if it does)");
-    command->add_option("--sample", options->sample, "Open every key, but rebuild only this many, chosen at random")
+    add_text(command, "--identity", "FILE", options->identity,
+             "The private key that opens them (default: yours, if it does)");
+    command
+        ->add_option("--sample", options->sample,
+                     "Open every key, but rebuild only this many, chosen at random")
         ->type_name("N")
         ->transform(decimal(0, limits::keys_in_batch));
     add_backend(command, options->backend);
@@ -182,10 +194,12 @@ class Parser {
     command->add_option("--count", options->count, "Keys of each set (default: 1)")
         ->type_name("N")
         ->transform(decimal(1, limits::keys_in_crosscheck));
-    add_repeated(command, "--require", "BACKEND", options->required, "Fail if this back end is unavailable; repeat for more");
+    add_repeated(command, "--require", "BACKEND", options->required,
+                 "Fail if this back end is unavailable; repeat for more");
     add_repeated(command, "--skip", "BACKEND", options->skipped, "Leave this back end out; repeat for more");
     add_text(command, "--seed", "HEX", options->seed, "Repeat the run that printed this test seed");
-    add_text(command, "--emit", "FILE", options->emit, "Write the seeds and public keys as lines for 'hashgrove kat'");
+    add_text(command, "--emit", "FILE", options->emit,
+             "Write the seeds and public keys as lines for 'hashgrove kat'");
     add_threads(command, options->threads);
   }
 
@@ -193,16 +207,20 @@ class Parser {
     const auto [command, options] = add_command<KatOptions>(
         "kat", "Compute public keys from seeds, and compare them with known answers",
         {"kat answers.jsonl --backend cuda", "kat --only XMSS-SHA2_10 < answers.jsonl"});
-    add_text(command, "FILE", "", options->files, "JSON Lines of params, seed and, to compare, public_key (default: standard input)");
-    add_repeated(command, "--only", "TEXT", options->only, "Keep the lines whose params contain TEXT; repeat to narrow");
+    add_text(command, "FILE", "", options->files,
+             "JSON Lines of params, seed and, to compare, public_key (default: standard input)");
+    add_repeated(command, "--only", "TEXT", options->only,
+                 "Keep the lines whose params contain TEXT; repeat to narrow");
     add_backend(command, options->backend);
   }
 
   void add_listings() {
     const auto [params, options] = add_command<ParamsOptions>(
-        "params", "List parameter sets, with their sizes, signature counts and work", {"params", "params _192 --json"});
+        "params", "List parameter sets, with their sizes, signature counts and work",
+        {"params", "params _192 --json"});
     add_text(params, "FILTER", "", options->filter, "Only the sets whose name contains this");
-    add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest", {"backends"});
+    add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest",
+                                 {"backends"});
   }
 
   Console& console_;
@@ -212,6 +230,8 @@ class Parser {
 
 }  // namespace
 
-Exit parse_and_run(int argc, const char* const* argv, Console& console) { return Parser(console).parse_and_run(argc, argv); }
+Exit parse_and_run(int argc, const char* const* argv, Console& console) {
+  return Parser(console).parse_and_run(argc, argv);
+}
 
 }  // namespace hashgrove::cli

@@ -12,8 +12,13 @@ Exit run(const BackendsOptions& /*options*/, Console& console) {
   for (const std::string& name : names) {
     const BackendOffer offer = try_backend(name);
     std::string detail;
-    if (offer.backend) detail = offer.backend->name() == name ? offer.backend->description() : "takes " + offer.backend->name();
-    console.result({{"name", name}, {"available", offer.backend != nullptr}, {"reason", offer.reason}, {"detail", detail}});
+    if (offer.backend)
+      detail =
+          offer.backend->name() == name ? offer.backend->description() : "takes " + offer.backend->name();
+    console.result({{"name", name},
+                    {"available", offer.backend != nullptr},
+                    {"reason", offer.reason},
+                    {"detail", detail}});
     rows.push_back({name, offer.backend ? "yes" : "no", offer.backend ? detail : offer.reason});
   }
   console.text_result(table(rows));

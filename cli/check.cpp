@@ -37,20 +37,22 @@ class Checker {
       identity_ = Identity::load(path);
       if (std::ranges::find(recipients, identity_->fingerprint()) == recipients.end()) {
         if (options_.identity) {
-          throw InputError(shown(options_.target) + " is not sealed to the identity " + shown(path) + " (" + identity_->fingerprint() +
-                           ") but to " + printable(joined(recipients, " and ")));
+          throw InputError(shown(options_.target) + " is not sealed to the identity " + shown(path) + " (" +
+                           identity_->fingerprint() + ") but to " + printable(joined(recipients, " and ")));
         }
         identity_.reset();
       }
     }
     if (!identity_ && options_.sample.value_or(0) > 0) {
-      throw InputError("--sample needs an identity that opens " + shown(options_.target) + "; name one with --identity");
+      throw InputError("--sample needs an identity that opens " + shown(options_.target) +
+                       "; name one with --identity");
     }
     if (identity_ && to_rebuild_ > 0) {
       engine_ = open_engine(options_.backend, set.kind, CheckLevel::sample, console_);
       bar_.emplace(console_, to_rebuild_, set.tree_height());
     } else if (options_.backend.name != "auto") {
-      open_backend(options_.backend.name);  // A misspelt or missing one is an error even when it is not needed.
+      open_backend(
+          options_.backend.name);  // A misspelt or missing one is an error even when it is not needed.
     }
   }
 
@@ -80,25 +82,30 @@ class Checker {
     bar_.reset();
     const bool sound = problems_.empty();
     console_.result({{"ok", sound}, {"keys", keys_}, {"opened", opened_}, {"rebuilt", rebuilt_}}, verdict());
-    if (sound && !identity_) console_.say("No key was opened. To rebuild them from their seeds too, give their --identity.");
-    if (problems_.contains(KeyState::missing)) console_.say("Run the batch's keygen command again to finish it.");
+    if (sound && !identity_)
+      console_.say("No key was opened. To rebuild them from their seeds too, give their --identity.");
+    if (problems_.contains(KeyState::missing))
+      console_.say("Run the batch's keygen command again to finish it.");
     return sound ? Exit::done : Exit::answer_is_no;
   }
 
  private:
   void report(const std::string& id, KeyState state, const std::string& problem) {
     const bool one_too_many = ++problems_[state] > most_missing_named && state == KeyState::missing;
-    console_.result({{"id", id}, {"state", name_of(state)}, {"problem", problem}}, one_too_many ? "" : problem);
+    console_.result({{"id", id}, {"state", name_of(state)}, {"problem", problem}},
+                    one_too_many ? "" : problem);
   }
 
   void rebuild_group() {
     if (group_.empty() || !engine_) return;
-    const std::vector<std::string> problems = rebuild_keys(*engine_, *set_, group_, [&](std::uint64_t leaves) {
-      if (bar_) bar_->update((std::uint64_t{rebuilt_} << set_->tree_height()) + leaves);
-    });
+    const std::vector<std::string> problems =
+        rebuild_keys(*engine_, *set_, group_, [&](std::uint64_t leaves) {
+          if (bar_) bar_->update((std::uint64_t{rebuilt_} << set_->tree_height()) + leaves);
+        });
     for (std::size_t i = 0; i < group_.size(); ++i) {
       if (problems[i].empty()) continue;
-      report(group_[i].rest.id(), KeyState::damaged, "cannot use " + shown(group_paths_[i]) + ": " + problems[i]);
+      report(group_[i].rest.id(), KeyState::damaged,
+             "cannot use " + shown(group_paths_[i]) + ": " + problems[i]);
     }
     rebuilt_ += static_cast<std::uint32_t>(group_.size());
     group_.clear();
@@ -114,7 +121,9 @@ class Checker {
     }
     std::string text = findings.empty() ? "OK: " + counted(keys_, "key") + ", complete and undamaged"
                                         : "FAILED: " + counted(keys_, "key") + ", " + joined(findings, ", ");
-    if (identity_) text += "; " + std::to_string(opened_) + " opened, " + std::to_string(rebuilt_) + " rebuilt from the seed";
+    if (identity_)
+      text +=
+          "; " + std::to_string(opened_) + " opened, " + std::to_string(rebuilt_) + " rebuilt from the seed";
     return text + ".";
   }
 
@@ -140,7 +149,8 @@ void check_batch(const Path& path, Checker& checker) {
   const Folder folder = Folder::open(path);
   const BatchDescription description = read_description(folder);
   const v1::Batch& batch = description.batch;
-  checker.prepare(find_parameter_set(batch.params(0)), {batch.recipients().begin(), batch.recipients().end()}, batch.count());
+  checker.prepare(find_parameter_set(batch.params(0)), {batch.recipients().begin(), batch.recipients().end()},
+                  batch.count());
   survey(folder, description, [&](const SurveyedKey& key) { checker.add(key, path / (key.id + ".key")); });
 }
 
@@ -155,7 +165,8 @@ void check_key(const Path& path, Checker& checker) {
   }
   if (key.record) {
     key.id = key.record->id();
-    checker.prepare(find_parameter_set(key.record->params()), {key.record->recipients().begin(), key.record->recipients().end()}, 1);
+    checker.prepare(find_parameter_set(key.record->params()),
+                    {key.record->recipients().begin(), key.record->recipients().end()}, 1);
   }
   checker.add(key, path);
 }

@@ -18,7 +18,9 @@ namespace {
 constexpr const char* erase_line = "\r\033[K";
 
 /// Failures show in ferror(), which flush() looks at.
-void put(std::FILE* stream, const std::string& text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stream); }
+void put(std::FILE* stream, const std::string& text) {
+  std::ignore = std::fwrite(text.data(), 1, text.size(), stream);
+}
 
 std::size_t terminal_width() {
   winsize size{};
@@ -55,7 +57,8 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::string> lines;
   for (const auto& row : rows) {
     std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line.append(row[i]).append(widths[i] + 2 - row[i].size(), ' ');
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line.append(row[i]).append(widths[i] + 2 - row[i].size(), ' ');
     lines.push_back(line.substr(0, line.find_last_not_of(' ') + 1));
   }
   return joined(lines, "\n");
@@ -70,7 +73,8 @@ std::string duration_text(double seconds) {
 }
 
 std::string rate_text(double keys, double seconds) {
-  return keys >= seconds ? std::format("{:.1f} keys/s", keys / seconds) : duration_text(seconds / keys) + " a key";
+  return keys >= seconds ? std::format("{:.1f} keys/s", keys / seconds)
+                         : duration_text(seconds / keys) + " a key";
 }
 
 std::string command_text(const std::vector<std::string>& words) {
@@ -97,7 +101,8 @@ void Console::say(const std::string& message) { write_line(stderr, message); }
 
 void Console::flush() {
   const std::scoped_lock lock(mutex_);
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw MachineError("cannot write the results to standard output");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+    throw MachineError("cannot write the results to standard output");
 }
 
 void Console::write_line(std::FILE* stream, const std::string& line) {
@@ -123,7 +128,9 @@ ProgressBar::~ProgressBar() {
   if (visible_) console_.show_status("");
 }
 
-double ProgressBar::seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+double ProgressBar::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
 
 void ProgressBar::update(std::uint64_t leaves) {
   constexpr std::size_t bar_width = 20;
@@ -134,9 +141,12 @@ void ProgressBar::update(std::uint64_t leaves) {
 
   const double keys_done = std::ldexp(static_cast<double>(leaves), -static_cast<int>(tree_height_));
   const double fraction = std::min(keys_done / static_cast<double>(keys_), 1.0);
-  std::string line = std::format("[{:<{}}] {:3.0f}%  {}/{}", std::string(static_cast<std::size_t>(fraction * bar_width), '#'),
-                                 bar_width, std::floor(100 * fraction), leaves >> tree_height_, keys_);
-  if (leaves > 0) line += std::format("  {}  {} left", rate_text(keys_done, elapsed), duration_text(elapsed / fraction - elapsed));
+  std::string line = std::format("[{:<{}}] {:3.0f}%  {}/{}",
+                                 std::string(static_cast<std::size_t>(fraction * bar_width), '#'), bar_width,
+                                 std::floor(100 * fraction), leaves >> tree_height_, keys_);
+  if (leaves > 0)
+    line += std::format("  {}  {} left", rate_text(keys_done, elapsed),
+                        duration_text(elapsed / fraction - elapsed));
   console_.show_status(line.substr(0, terminal_width() - 1));
 }
 

@@ -39,12 +39,14 @@ std::vector<std::unique_ptr<Backend>> chosen_backends(const CrosscheckOptions& o
   std::vector<std::string> names = backend_names();
   for (const std::string& name : options.skipped) {
     if (std::ranges::count(backend_names(), name) == 0) {
-      throw InputError("--skip: unknown back end " + in_quotes(name) + "; choose from " + joined(backend_names(), ", "));
+      throw InputError("--skip: unknown back end " + in_quotes(name) + "; choose from " +
+                       joined(backend_names(), ", "));
     }
     std::erase(names, name);
   }
   for (const std::string& name : options.required) {
-    if (std::ranges::count(names, open_backend(name)->name()) == 0) throw InputError(in_quotes(name) + " is both required and skipped");
+    if (std::ranges::count(names, open_backend(name)->name()) == 0)
+      throw InputError(in_quotes(name) + " is both required and skipped");
   }
   std::ranges::reverse(names);
 
@@ -72,20 +74,27 @@ class Report {
     const CrosscheckRow& baseline = result.rows.front();
     for (const CrosscheckRow& row : result.rows) {
       const std::string label = row.variant == "default" ? row.backend : row.backend + " " + row.variant;
-      JsonFields fields = {{"params", set.name}, {"backend", row.backend}, {"variant", row.variant},
-                           {"compared_with", baseline.backend}, {"agrees", !row.difference},
-                           {"nodes", std::to_string(row.nodes)}, {"seconds", row.seconds}, {"test_seed", seed_}};
+      JsonFields fields = {{"params", set.name},        {"backend", row.backend},
+                           {"variant", row.variant},    {"compared_with", baseline.backend},
+                           {"agrees", !row.difference}, {"nodes", std::to_string(row.nodes)},
+                           {"seconds", row.seconds},    {"test_seed", seed_}};
       if (row.difference) {
         const auto& [key, node] = *row.difference;
-        fields.insert(fields.end(), {{"key", std::to_string(key)}, {"level", node.level}, {"index", node.index},
-                                     {"expected", to_hex(node.expected)}, {"actual", to_hex(node.actual)}});
-        differences_.push_back(std::format(
-            "{} differs from {} first at {} of {} key {}:\n  expected {}\n  actual   {}\nTo reproduce it:\n  {}", label, baseline.backend,
-            node.place(), set.name, key, to_hex(node.expected), to_hex(node.actual), reproducing_command(set)));
+        fields.insert(fields.end(), {{"key", std::to_string(key)},
+                                     {"level", node.level},
+                                     {"index", node.index},
+                                     {"expected", to_hex(node.expected)},
+                                     {"actual", to_hex(node.actual)}});
+        differences_.push_back(
+            std::format("{} differs from {} first at {} of {} key {}:\n  expected {}\n  actual   {}\nTo "
+                        "reproduce it:\n  {}",
+                        label, baseline.backend, node.place(), set.name, key, to_hex(node.expected),
+                        to_hex(node.actual), reproducing_command(set)));
       }
       console_.result(fields);
       const char* verdict = row.difference ? "DIFFERS" : "agrees";
-      rows_.push_back({set.name, label, std::to_string(row.nodes), duration_text(row.seconds), &row == &baseline ? "baseline" : verdict});
+      rows_.push_back({set.name, label, std::to_string(row.nodes), duration_text(row.seconds),
+                       &row == &baseline ? "baseline" : verdict});
     }
   }
 
@@ -100,7 +109,8 @@ class Report {
  private:
   /// The same back ends and threads cut the work into the same launches, on which a fault may depend.
   [[nodiscard]] std::string reproducing_command(const ParameterSet& set) const {
-    std::vector<std::string> words = {"crosscheck", set.name, "--count", std::to_string(options_.count), "--seed", seed_};
+    std::vector<std::string> words = {"crosscheck", set.name, "--count", std::to_string(options_.count),
+                                      "--seed",     seed_};
     for (const std::string& name : options_.skipped) words.insert(words.end(), {"--skip", name});
     if (options_.threads > 0) words.insert(words.end(), {"--threads", std::to_string(options_.threads)});
     return command_text(words);
@@ -133,18 +143,21 @@ Exit run(const CrosscheckOptions& options, Console& console) {
   std::string answers;
   for (const ParameterSet* set : sets) {
     ProgressBar bar(console, options.count, set->tree_height());
-    const CrosscheckResult result = crosscheck(*set, options.count, seed, backends, [&](std::uint64_t leaves) { bar.update(leaves); });
+    const CrosscheckResult result =
+        crosscheck(*set, options.count, seed, backends, [&](std::uint64_t leaves) { bar.update(leaves); });
     report.add(*set, result);
     for (std::uint64_t key = 0; options.emit && key < options.count; ++key) {
       answers += json_line({{"params", set->name},
                             {"seed", to_hex(test_key_seed(seed, *set, key))},
                             {"public_key", to_hex(result.public_keys[key])},
-                            {"source", "hashgrove " + result.rows.front().backend}}) + "\n";
+                            {"source", "hashgrove " + result.rows.front().backend}}) +
+                 "\n";
     }
   }
 
   const bool agreed = report.print();
-  if (emit_folder && !emit_folder->publish(emit.filename(), as_bytes(answers), public_file_mode)) refuse_emit();
+  if (emit_folder && !emit_folder->publish(emit.filename(), as_bytes(answers), public_file_mode))
+    refuse_emit();
   return agreed ? Exit::done : Exit::answer_is_no;
 }
 

@@ -12,11 +12,15 @@ Exit run(const IdentityOptions& options, Console& console) {
   forbid_memory_dumps();
   const Identity identity = Identity::generate();
   if (!identity.save(options.file)) {
-    throw InputError(shown(options.file) + " already exists, and an identity is never overwritten; choose another name");
+    throw InputError(shown(options.file) +
+                     " already exists, and an identity is never overwritten; choose another name");
   }
   const std::string recipient = options.file + ".pub";
-  console.result({{"identity", options.file}, {"recipient", recipient}, {"fingerprint", identity.fingerprint()}},
-                 table({{"identity", printable(options.file)}, {"recipient", printable(recipient)}, {"fingerprint", identity.fingerprint()}}));
+  console.result(
+      {{"identity", options.file}, {"recipient", recipient}, {"fingerprint", identity.fingerprint()}},
+      table({{"identity", printable(options.file)},
+             {"recipient", printable(recipient)},
+             {"fingerprint", identity.fingerprint()}}));
   console.say("Back the identity up: keys sealed to it are lost without it. To seal to it:\n  " +
               command_text({"keygen", "XMSS-SHA2_10_256", "--to", recipient, "--out", "keys"}));
   return Exit::done;

@@ -20,9 +20,11 @@ Exit run(const InspectOptions& options, Console& console) {
 
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : fields) rows.push_back({name, printable(std::get<std::string>(value))});
-  for (const std::string& fingerprint : record.recipients()) rows.push_back({"recipient", printable(fingerprint)});
+  for (const std::string& fingerprint : record.recipients())
+    rows.push_back({"recipient", printable(fingerprint)});
   rows.push_back({"format", std::to_string(record.format())});
-  fields.emplace_back("recipients", std::vector<std::string>(record.recipients().begin(), record.recipients().end()));
+  fields.emplace_back("recipients",
+                      std::vector<std::string>(record.recipients().begin(), record.recipients().end()));
   fields.emplace_back("format", record.format());
   console.result(fields, table(rows));
   return Exit::done;

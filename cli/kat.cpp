@@ -57,12 +57,17 @@ class KnownAnswers {
 
   Exit conclude() {
     if (matched_ + differed_ + computed_ + unusable_ == 0) {
-      throw InputError(options_.only.empty() ? "the input has no lines" : "no line's params contain " + in_quotes(joined(options_.only, "' and '")));
+      throw InputError(options_.only.empty()
+                           ? "the input has no lines"
+                           : "no line's params contain " + in_quotes(joined(options_.only, "' and '")));
     }
-    std::string summary = "Public keys: " + std::to_string(matched_) + " match, " + std::to_string(differed_) + " differ";
+    std::string summary =
+        "Public keys: " + std::to_string(matched_) + " match, " + std::to_string(differed_) + " differ";
     if (computed_ > 0) summary += ", " + std::to_string(computed_) + " computed with nothing to compare";
     if (unusable_ > 0) summary += "; " + counted(unusable_, "line") + " could not be used";
-    if (partly_checked_ > 0) summary += "; the signatures or private keys of " + counted(partly_checked_, "line") + " were not checked";
+    if (partly_checked_ > 0)
+      summary +=
+          "; the signatures or private keys of " + counted(partly_checked_, "line") + " were not checked";
     console_.say(summary + ".");
     if (differed_ > 0) return Exit::answer_is_no;
     return unusable_ > 0 ? Exit::bad_input : Exit::done;
@@ -93,7 +98,9 @@ class KnownAnswers {
     if (!line.is_object()) throw InputError("it is not a JSON object");
     const std::optional<std::string> params = text_field(line, "params");
     if (!params) throw InputError("it has no params");
-    const auto is_in_params = [&](const std::string& part) { return ascii_upper(*params).find(ascii_upper(part)) != std::string::npos; };
+    const auto is_in_params = [&](const std::string& part) {
+      return ascii_upper(*params).find(ascii_upper(part)) != std::string::npos;
+    };
     if (!std::ranges::all_of(options_.only, is_in_params)) return std::nullopt;
     answer.emplace_back("params", *params);
 
@@ -102,25 +109,30 @@ class KnownAnswers {
     const std::optional<Bytes> seed = hex_field(line, "seed");
     if (!seed) throw InputError("it has no seed, and this version checks only public keys");
     if (seed->size() != set.seed_bytes()) {
-      throw InputError("its seed has " + counted(seed->size(), "byte") + ", and " + set.name + " takes " + std::to_string(set.seed_bytes()));
+      throw InputError("its seed has " + counted(seed->size(), "byte") + ", and " + set.name + " takes " +
+                       std::to_string(set.seed_bytes()));
     }
     Question question{&set, *seed, hex_field(line, "public_key"), {}};
     if (line.contains("message") || line.contains("signature")) question.unchecked.emplace_back("signature");
-    if (line.contains("format") || line.contains("private_key")) question.unchecked.emplace_back("private_key");
+    if (line.contains("format") || line.contains("private_key"))
+      question.unchecked.emplace_back("private_key");
     return question;
   }
 
   void answer_question(const Question& question, JsonFields& answer) {
     const TreeKind kind = question.set->kind;
-    if (!engines_.contains(kind)) engines_.emplace(kind, open_engine(options_.backend, kind, CheckLevel::sample, console_));
+    if (!engines_.contains(kind))
+      engines_.emplace(kind, open_engine(options_.backend, kind, CheckLevel::sample, console_));
     Bytes public_key;
     ProgressBar bar(console_, 1, question.set->tree_height());
-    build_keys(engines_.at(kind),
-               {.set = *question.set,
-                .count = 1,
-                .seeds = [&](std::uint64_t, std::span<std::uint8_t> seed) { std::ranges::copy(question.seed, seed.begin()); },
-                .deliver = [&](std::span<const BuiltKey> keys) { public_key = keys[0].public_key; }},
-               {.progress = [&](std::uint64_t leaves) { bar.update(leaves); }});
+    build_keys(
+        engines_.at(kind),
+        {.set = *question.set,
+         .count = 1,
+         .seeds = [&](std::uint64_t,
+                      std::span<std::uint8_t> seed) { std::ranges::copy(question.seed, seed.begin()); },
+         .deliver = [&](std::span<const BuiltKey> keys) { public_key = keys[0].public_key; }},
+        {.progress = [&](std::uint64_t leaves) { bar.update(leaves); }});
 
     answer.emplace_back("public_key", to_hex(public_key));
     if (question.public_key) {
@@ -150,13 +162,15 @@ class KnownAnswers {
 
 Exit run(const KatOptions& options, Console& console) {
   console.json = true;
-  if (options.files.empty() && isatty(STDIN_FILENO) == 1) console.say("Reading lines from the terminal; end with Ctrl-D.");
+  if (options.files.empty() && isatty(STDIN_FILENO) == 1)
+    console.say("Reading lines from the terminal; end with Ctrl-D.");
   // All are read first, so that a misspelt name is found before any work.
   std::vector<std::pair<std::string, Bytes>> inputs;
   for (const std::string& file : options.files.empty() ? std::vector<std::string>{"-"} : options.files) {
     const bool piped = file == "-";
-    inputs.emplace_back(piped ? "standard input" : shown(file),
-                        plain_text<Bytes>(read_file(piped ? standard_input : file, limits::known_answer_file_bytes)));
+    inputs.emplace_back(
+        piped ? "standard input" : shown(file),
+        plain_text<Bytes>(read_file(piped ? standard_input : file, limits::known_answer_file_bytes)));
   }
   KnownAnswers answers(options, console);
   for (const auto& [name, text] : inputs) answers.run_file(name, text);

@@ -11,15 +11,18 @@ namespace {
 
 Recipients default_recipient(const Folder& out, Console& console) {
   const Path path = default_identity_path();
-  if (path.empty()) throw InputError("there is no default identity, because HOME is not set; name a recipient with --to");
+  if (path.empty())
+    throw InputError("there is no default identity, because HOME is not set; name a recipient with --to");
   std::error_code unreadable;
   if (!exists(symlink_status(path, unreadable))) {
     if (holds_batch(out)) {
-      throw InputError(shown(out.path()) + " already holds a batch, and a new identity could not open it. Restore " + shown(path) +
-                       ", repeat the batch's --to, or choose another --out");
+      throw InputError(shown(out.path()) +
+                       " already holds a batch, and a new identity could not open it. Restore " +
+                       shown(path) + ", repeat the batch's --to, or choose another --out");
     }
     if (Identity::generate().save(path)) {
-      console.say("Made your identity, " + shown(path) + ".\nBack it up: keys sealed to it are lost without it.");
+      console.say("Made your identity, " + shown(path) +
+                  ".\nBack it up: keys sealed to it are lost without it.");
     }
   }
   // Whoever linked it may have been killed before syncing, and keys must not outlive it.
@@ -32,9 +35,11 @@ Recipients default_recipient(const Folder& out, Console& console) {
   }
 }
 
-std::string summary(const KeygenOptions& options, const ParameterSet& set, const BatchTally& tally, double seconds) {
+std::string summary(const KeygenOptions& options, const ParameterSet& set, const BatchTally& tally,
+                    double seconds) {
   std::string text = tally.made == 0 ? "Made no keys"
-                                     : "Made " + counted(tally.made, set.name + " key") + " in " + duration_text(seconds) + " (" +
+                                     : "Made " + counted(tally.made, set.name + " key") + " in " +
+                                           duration_text(seconds) + " (" +
                                            rate_text(static_cast<double>(tally.made), seconds) + ")";
   if (tally.earlier > 0) text += "; " + std::to_string(tally.earlier) + " had been made already";
   if (tally.missing + tally.unsound == 0) text += ". The batch in " + shown(options.out) + " is complete";
@@ -45,8 +50,8 @@ void show_next_commands(const KeygenOptions& options, const std::string& first_i
   const Path out = options.out.starts_with('-') ? "./" + options.out : options.out;
   std::vector<std::string> check = {"check", out};
   if (!options.recipients.empty()) check.insert(check.end(), {"--identity", "IDENTITY"});
-  console.say("Next:\n  " + command_text({"list", out}) + "\n  " + command_text({"inspect", out / (first_id + ".key")}) + "\n  " +
-              command_text(check));
+  console.say("Next:\n  " + command_text({"list", out}) + "\n  " +
+              command_text({"inspect", out / (first_id + ".key")}) + "\n  " + command_text(check));
 }
 
 }  // namespace
@@ -72,14 +77,16 @@ Exit run(const KeygenOptions& options, Console& console) {
     }
   });
   if (taken_away > 0) {
-    console.say("Taken away, with only a .pub file left: " + counted(taken_away, "key") + ". No id gets a second key.");
+    console.say("Taken away, with only a .pub file left: " + counted(taken_away, "key") +
+                ". No id gets a second key.");
   }
 
   catch_stop_signals();
   double seconds = 0;
   {
     ProgressBar bar(console, batch.tally().missing, set.tree_height());
-    batch.make(engine, {.progress = [&](std::uint64_t leaves) { bar.update(leaves); }, .should_stop = stop_requested},
+    batch.make(engine,
+               {.progress = [&](std::uint64_t leaves) { bar.update(leaves); }, .should_stop = stop_requested},
                [&](const v1::KeyRecord& record) { console.result(key_fields(record)); });
     seconds = bar.seconds();
   }
@@ -88,10 +95,12 @@ Exit run(const KeygenOptions& options, Console& console) {
   if (console.json) console.say(summary(options, set, tally, seconds));
   console.text_result(summary(options, set, tally, seconds));
   if (tally.missing > 0) {
-    console.say("Interrupted, with " + counted(tally.missing, "key") + " still to make. Run the same command again to finish the batch.");
+    console.say("Interrupted, with " + counted(tally.missing, "key") +
+                " still to make. Run the same command again to finish the batch.");
   }
   if (tally.unsound > 0) {
-    console.say("The batch has " + counted(tally.unsound, "unsound key") + ", named above. No file is ever replaced: restore them from a backup.");
+    console.say("The batch has " + counted(tally.unsound, "unsound key") +
+                ", named above. No file is ever replaced: restore them from a backup.");
   }
   if (tally.missing + tally.unsound > 0) return Exit::answer_is_no;
   show_next_commands(options, first_id, console);

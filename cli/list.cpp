@@ -13,10 +13,12 @@ Exit run(const ListOptions& options, Console& console) {
     if (key.state != KeyState::good && key.state != KeyState::missing) console.say(key.problem);
     if (!key.record) return;
     ++listed;
-    console.result(key_fields(*key.record), key.id + "\t" + key.record->params() + "\t" + to_hex(as_bytes(key.record->public_key())));
+    console.result(key_fields(*key.record),
+                   key.id + "\t" + key.record->params() + "\t" + to_hex(as_bytes(key.record->public_key())));
   });
   if (listed == description.ids.size()) return Exit::done;
-  console.say("The batch is incomplete: that is " + std::to_string(listed) + " of its " + counted(description.ids.size(), "key") + ".");
+  console.say("The batch is incomplete: that is " + std::to_string(listed) + " of its " +
+              counted(description.ids.size(), "key") + ".");
   return Exit::answer_is_no;
 }
 

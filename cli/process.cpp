@@ -36,7 +36,7 @@ void forbid_memory_dumps() {
 
 void catch_stop_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
+    struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_IGN && signal == SIGHUP) continue;  // under nohup
     action = {};

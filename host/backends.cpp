@@ -12,7 +12,8 @@ namespace {
 
 unsigned thread_count(const BackendOptions& options) {
   if (options.threads > limits::threads) {
-    throw InputError(std::to_string(options.threads) + " threads are too many; the limit is " + std::to_string(limits::threads));
+    throw InputError(std::to_string(options.threads) + " threads are too many; the limit is " +
+                     std::to_string(limits::threads));
   }
   return options.threads > 0 ? options.threads : std::min(kernels::default_thread_count(), limits::threads);
 }
@@ -36,7 +37,8 @@ std::unique_ptr<Backend> open_named(std::string_view name, const BackendOptions&
     if (!set.supported) throw MachineError("this CPU lacks " + std::string(set.needs));
     return kernels::make_cpu_backend(set, threads);
   }
-  throw InputError("unknown back end " + in_quotes(name) + "; choose auto, cpu, " + joined(backend_names(), ", "));
+  throw InputError("unknown back end " + in_quotes(name) + "; choose auto, cpu, " +
+                   joined(backend_names(), ", "));
 }
 
 }  // namespace

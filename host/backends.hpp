@@ -11,7 +11,7 @@
 namespace hashgrove {
 
 struct BackendOptions {
-  unsigned threads = 0;  // 0 follows OMP_NUM_THREADS and the CPU affinity
+  unsigned threads = 0;                            // 0 follows OMP_NUM_THREADS and the CPU affinity
   TreeKind fastest_for = TreeKind::xmss_sha2_256;  // what `auto` and `cpu` time the CPU paths on
 };
 

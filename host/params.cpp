@@ -33,7 +33,8 @@ std::vector<ParameterSet> list_sets() {
   std::vector<ParameterSet> sets;
   for (const XmssHash& hash : xmss_hashes) {
     const auto name = [&](std::string family, const std::string& shape) {
-      return family.append(hash.name) + "_" + shape + "_" + std::to_string(8 * traits_of(hash.kind).node_bytes);
+      return family.append(hash.name) + "_" + shape + "_" +
+             std::to_string(8 * traits_of(hash.kind).node_bytes);
     };
     std::uint32_t number = hash.first_xmss_number;
     for (const unsigned height : xmss_heights) {
@@ -78,7 +79,8 @@ std::size_t ParameterSet::signature_bytes() const {
 
 void ParameterSet::prepare_job(ByteView seed, std::uint32_t first_leaf, TreeJob& job) const {
   if (seed.size() != seed_bytes()) throw std::invalid_argument("the seed does not fit " + name);
-  job = TreeJob{.secret_seed = {}, .public_seed = {}, .tree = 0, .layer = layers - 1, .first_leaf = first_leaf};
+  job =
+      TreeJob{.secret_seed = {}, .public_seed = {}, .tree = 0, .layer = layers - 1, .first_leaf = first_leaf};
   std::ranges::copy(seed.first(node_bytes()), job.secret_seed);
   std::ranges::copy(seed.last(node_bytes()), job.public_seed);
 }
@@ -91,7 +93,8 @@ Bytes ParameterSet::public_key(ByteView seed, ByteView root) const {
 }
 
 bool ParameterSet::fits(ByteView public_key) const {
-  return public_key.size() == public_key_bytes() && std::ranges::equal(public_key.first(4), big_endian(number));
+  return public_key.size() == public_key_bytes() &&
+         std::ranges::equal(public_key.first(4), big_endian(number));
 }
 
 const std::vector<ParameterSet>& parameter_sets() {
@@ -103,11 +106,13 @@ const ParameterSet& find_parameter_set(std::string_view name) {
   constexpr std::size_t longest_compared = 100;
   const std::string wanted = ascii_upper(trimmed(name).substr(0, longest_compared));
   const auto& sets = parameter_sets();
-  if (const auto found = std::ranges::find(sets, wanted, &ParameterSet::name); found != sets.end()) return *found;
+  if (const auto found = std::ranges::find(sets, wanted, &ParameterSet::name); found != sets.end())
+    return *found;
 
   const auto distance = [&](const ParameterSet& set) { return edit_distance(wanted, set.name); };
   throw InputError("unknown parameter set " + in_quotes(name) + "; the nearest is " +
-                   std::ranges::min_element(sets, {}, distance)->name + " ('hashgrove params' lists them all)");
+                   std::ranges::min_element(sets, {}, distance)->name +
+                   " ('hashgrove params' lists them all)");
 }
 
 std::string public_key_pem(const ParameterSet& set, ByteView public_key) {
@@ -115,9 +120,12 @@ std::string public_key_pem(const ParameterSet& set, ByteView public_key) {
   const char* oid = set.family == Family::xmss ? "1.3.6.1.5.5.7.6.34" : "1.3.6.1.5.5.7.6.35";
   const Owned<X509_PUBKEY, X509_PUBKEY_free> info(check_openssl(X509_PUBKEY_new(), doing));
   // Both calls hand their objects over to `info`.
-  check_openssl(X509_PUBKEY_set0_param(info.get(), check_openssl(OBJ_txt2obj(oid, 1), doing), V_ASN1_UNDEF, nullptr, nullptr, 0) == 1, doing);
+  check_openssl(X509_PUBKEY_set0_param(info.get(), check_openssl(OBJ_txt2obj(oid, 1), doing), V_ASN1_UNDEF,
+                                       nullptr, nullptr, 0) == 1,
+                doing);
   void* bits = check_openssl(OPENSSL_memdup(public_key.data(), public_key.size()), doing);
-  X509_PUBKEY_set0_public_key(info.get(), static_cast<unsigned char*>(bits), static_cast<int>(public_key.size()));
+  X509_PUBKEY_set0_public_key(info.get(), static_cast<unsigned char*>(bits),
+                              static_cast<int>(public_key.size()));
 
   const Bio pem = writing_bio();
   check_openssl(PEM_write_bio_X509_PUBKEY(pem.get(), info.get()) == 1, doing);

@@ -30,7 +30,9 @@ struct ParameterSet {
   [[nodiscard]] std::uint64_t key_work() const { return traits_of(kind).leaf_work << tree_height(); }
   /// The row of 2^ceil(h/2) nodes, which balances a key's size against the cost of signing.
   [[nodiscard]] unsigned default_cache_level() const { return tree_height() / 2; }
-  [[nodiscard]] std::size_t row_bytes(unsigned level) const { return std::size_t{node_bytes()} << (tree_height() - level); }
+  [[nodiscard]] std::size_t row_bytes(unsigned level) const {
+    return std::size_t{node_bytes()} << (tree_height() - level);
+  }
 
   /// Fills in the job for the part of the top tree that starts at `first_leaf`. It works in place, so
   /// that no copy of the seed is left behind.

@@ -9,7 +9,7 @@
 #define HG_OUTLINE [[gnu::noinline]]
 #endif
 
-#if defined(__CUDA_ARCH__)
+#ifdef __CUDA_ARCH__
 #define HG_UNROLL _Pragma("unroll")
 #define HG_KEEP_LOOP _Pragma("unroll 1")
 #elif defined(__CUDACC__)

@@ -62,7 +62,8 @@ TreeNodes::TreeNodes(const TreeRequest& request)
       paths_(request.paths.size() * (request.height + 1) * node_bytes_) {}
 
 ByteView TreeNodes::row(std::uint32_t job, unsigned level) const {
-  require(job < forest_.trees && level >= lowest_level_ && level <= forest_.height, "that row was not handed back");
+  require(job < forest_.trees && level >= lowest_level_ && level <= forest_.height,
+          "that row was not handed back");
   return part(rows_, forest_.position(job, level, 0) * node_bytes_, node_bytes_ << (forest_.height - level));
 }
 

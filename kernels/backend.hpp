@@ -99,7 +99,7 @@ class Backend {
   /// The request can ask for no paths, and for no row below `level`.
   TreeNodes reduce(const TreeRequest& request, unsigned level, ByteView row);
 
- protected:
+ private:
   /// Fills `result` for a valid request with at least one job: from the seeds if `row` is empty,
   /// otherwise from `row`, which stands at `level`.
   virtual void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) = 0;

@@ -11,7 +11,10 @@ namespace hashgrove {
 
 BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
                    const std::function<void(const SurveyedKey&)>& report)
-    : folder_(folder), set_(set), recipients_(recipients), description_(describe_batch(set, std::move(ids), recipients)) {
+    : folder_(folder),
+      set_(set),
+      recipients_(recipients),
+      description_(describe_batch(set, std::move(ids), recipients)) {
   require_claimable(folder, description_);
   // Before the claim, so that the user can try a smaller batch in the same folder.
   if (!holds_batch(folder)) require_room(description_.ids.size());
@@ -37,15 +40,21 @@ void BatchRun::require_room(std::uint64_t keys) const {
   folder_.require_writable();
   const std::optional<FreeSpace> space = folder_.free_space();
   if (!space) return;
-  const auto blocks = [&](std::uint64_t bytes) { return (bytes + space->block_bytes - 1) / space->block_bytes; };
-  const std::uint64_t sealed_bytes = set_.seed_bytes() + set_.row_bytes(set_.default_cache_level()) + recipients_.envelope_overhead();
+  const auto blocks = [&](std::uint64_t bytes) {
+    return (bytes + space->block_bytes - 1) / space->block_bytes;
+  };
+  const std::uint64_t sealed_bytes =
+      set_.seed_bytes() + set_.row_bytes(set_.default_cache_level()) + recipients_.envelope_overhead();
   // Base64 takes four bytes for three. Both figures err low, so that no batch that fits is refused.
   const std::uint64_t needed = keys * (blocks(sealed_bytes * 4 / 3 + 500) + blocks(set_.public_key_bytes()));
   const std::string remedy = "; free some space, or choose another --out";
   if (needed > space->blocks) {
-    const auto kib = [&](std::uint64_t count) { return std::to_string(count * space->block_bytes >> 10) + " KiB"; };
-    throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") + ": at least " +
-                       kib(needed) + " are needed, and " + kib(space->blocks) + " are free" + remedy);
+    const auto kib = [&](std::uint64_t count) {
+      return std::to_string(count * space->block_bytes >> 10) + " KiB";
+    };
+    throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") +
+                       ": at least " + kib(needed) + " are needed, and " + kib(space->blocks) + " are free" +
+                       remedy);
   }
   if (space->files && 2 * keys > *space->files) {
     throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") +
@@ -53,7 +62,8 @@ void BatchRun::require_room(std::uint64_t keys) const {
   }
 }
 
-void BatchRun::make(const Engine& engine, const Observer& observer, const std::function<void(const v1::KeyRecord&)>& published) {
+void BatchRun::make(const Engine& engine, const Observer& observer,
+                    const std::function<void(const v1::KeyRecord&)>& published) {
   const std::vector<std::uint32_t> indices = std::exchange(to_make_, {});
   std::mutex mutex;
   const auto store = [&](std::span<const v1::KeyRecord> records) {
@@ -67,7 +77,10 @@ void BatchRun::make(const Engine& engine, const Observer& observer, const std::f
     }
   };
   const auto id_of = [&](std::uint64_t number) { return description_.ids.at(indices[number]); };
-  generate_keys(engine, {.set = set_, .count = indices.size(), .recipients = recipients_, .id_of = id_of, .store = store}, observer);
+  generate_keys(
+      engine,
+      {.set = set_, .count = indices.size(), .recipients = recipients_, .id_of = id_of, .store = store},
+      observer);
   if (tally_.missing == 0) folder_.remove_staged_files();
 }
 

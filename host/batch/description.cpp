@@ -21,8 +21,10 @@ v1::Batch read_batch_file(const Folder& folder) {
   v1::Batch batch;
   try {
     parse_stored_json(saved, "batch description", batch);
-    if (batch.count() == 0 || batch.count() > limits::keys_in_batch) throw InputError("its count is 0 or past the limit");
-    if (batch.params_size() != 1 || batch.part_size() != 0) throw InputError("this version reads only unpacked batches of one parameter set");
+    if (batch.count() == 0 || batch.count() > limits::keys_in_batch)
+      throw InputError("its count is 0 or past the limit");
+    if (batch.params_size() != 1 || batch.part_size() != 0)
+      throw InputError("this version reads only unpacked batches of one parameter set");
   } catch (const InputError& error) {
     throw InputError("cannot use " + shown(path) + ": " + error.what());
   }
@@ -45,7 +47,8 @@ IdList read_ids(const Folder& folder, const v1::Batch& batch) {
   }
   try {
     IdList ids = batch.named_ids() ? IdList::named(std::move(names)) : IdList::numbered(batch.count());
-    if (ids.size() != batch.count() || ids.digest() != batch.ids_sha256()) throw InputError("its ids do not have the batch's digest");
+    if (ids.size() != batch.count() || ids.digest() != batch.ids_sha256())
+      throw InputError("its ids do not have the batch's digest");
     return ids;
   } catch (const InputError& error) {
     throw InputError(shown(path) + " is damaged: " + error.what());
@@ -54,10 +57,14 @@ IdList read_ids(const Folder& folder, const v1::Batch& batch) {
 
 /// Empty if they agree.
 std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
-  const auto list = [](const auto& texts) { return printable(joined({texts.begin(), texts.end()}, " and ")); };
+  const auto list = [](const auto& texts) {
+    return printable(joined({texts.begin(), texts.end()}, " and "));
+  };
   if (found.command() != wanted.command()) return "it belongs to the command " + in_quotes(found.command());
-  if (!std::ranges::equal(found.params(), wanted.params())) return "its keys are " + list(found.params()) + ", not " + list(wanted.params());
-  if (found.count() != wanted.count()) return "it has " + counted(found.count(), "key") + ", not " + std::to_string(wanted.count());
+  if (!std::ranges::equal(found.params(), wanted.params()))
+    return "its keys are " + list(found.params()) + ", not " + list(wanted.params());
+  if (found.count() != wanted.count())
+    return "it has " + counted(found.count(), "key") + ", not " + std::to_string(wanted.count());
   if (found.ids_sha256() != wanted.ids_sha256()) return "its keys have other ids";
   if (!std::ranges::equal(found.recipients(), wanted.recipients())) {
     return "its recipients are " + list(found.recipients()) + ", not " + list(wanted.recipients());
@@ -104,20 +111,22 @@ void require_claimable(const Folder& folder, const BatchDescription& wanted) {
   if (!holds_batch(folder)) {
     folder.for_each_name([&](std::string_view name) {
       const bool our_public_key = name.ends_with(".pub") && wanted.ids.find(name.substr(0, name.size() - 4));
-      if (name.ends_with(".key") || our_public_key || (name == ids_file && wanted.ids.is_named())) in_the_way = name;
+      if (name.ends_with(".key") || our_public_key || (name == ids_file && wanted.ids.is_named()))
+        in_the_way = name;
     });
   }
   // Asked again, because those files may be the first of a process that has just claimed the folder.
   if (holds_batch(folder)) {
     require_same_batch(folder, read_batch_file(folder), wanted.batch);
   } else if (!in_the_way.empty()) {
-    throw InputError(shown(folder.path()) + " has no " + batch_file + " but already holds " + in_quotes(in_the_way) +
-                     "; choose another --out");
+    throw InputError(shown(folder.path()) + " has no " + batch_file + " but already holds " +
+                     in_quotes(in_the_way) + "; choose another --out");
   }
 }
 
 void claim(const Folder& folder, const BatchDescription& wanted) {
-  const bool is_new = !holds_batch(folder) && folder.publish(batch_file, as_bytes(to_json_line(wanted.batch)), public_file_mode);
+  const bool is_new = !holds_batch(folder) &&
+                      folder.publish(batch_file, as_bytes(to_json_line(wanted.batch)), public_file_mode);
   const v1::Batch found = is_new ? wanted.batch : read_batch_file(folder);
   require_same_batch(folder, found, wanted.batch);
   // A killed run may have linked names that it never synced, and what follows builds on them.
@@ -125,8 +134,10 @@ void claim(const Folder& folder, const BatchDescription& wanted) {
   if (!found.named_ids()) return;
 
   std::string list;
-  for (std::uint32_t index = 0; index < wanted.ids.size(); ++index) list.append(wanted.ids.at(index)).append("\n");
-  if (folder.has(ids_file) || !folder.publish(ids_file, as_bytes(list), public_file_mode)) read_ids(folder, found);
+  for (std::uint32_t index = 0; index < wanted.ids.size(); ++index)
+    list.append(wanted.ids.at(index)).append("\n");
+  if (folder.has(ids_file) || !folder.publish(ids_file, as_bytes(list), public_file_mode))
+    read_ids(folder, found);
 }
 
 }  // namespace hashgrove

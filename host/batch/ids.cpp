@@ -22,11 +22,13 @@ bool comes_before(std::string_view left, std::string_view right) {
 /// Empty if nothing is.
 std::string what_is_wrong_with(std::string_view id) {
   if (id.empty()) return "it is empty";
-  if (id.size() > limits::id_bytes) return "it has " + counted(id.size(), "byte") + ", and the limit is " + std::to_string(limits::id_bytes);
+  if (id.size() > limits::id_bytes)
+    return "it has " + counted(id.size(), "byte") + ", and the limit is " + std::to_string(limits::id_bytes);
   if (!is_printable(id) || id.find("\xef\xbb\xbf") != std::string_view::npos) {
     return "it has a control character or a byte order mark, or is not UTF-8";
   }
-  if (id.find_first_of("/\\") != std::string_view::npos) return "an id is a file name, and cannot have a slash or backslash";
+  if (id.find_first_of("/\\") != std::string_view::npos)
+    return "an id is a file name, and cannot have a slash or backslash";
   if (id.front() == '.') return "it starts with a dot, which would hide its files";
   if (trimmed(id) != id) return "it starts or ends with a space";
   return "";
@@ -37,7 +39,8 @@ std::string what_is_wrong_with(std::string_view id) {
 IdList::IdList(std::uint64_t size, std::vector<std::string> names)
     : size_(static_cast<std::uint32_t>(size)), names_(std::move(names)) {
   if (size == 0 || size > limits::keys_in_batch) {
-    throw InputError("a batch has from 1 to " + counted(limits::keys_in_batch, "key") + ", not " + std::to_string(size));
+    throw InputError("a batch has from 1 to " + counted(limits::keys_in_batch, "key") + ", not " +
+                     std::to_string(size));
   }
 }
 
@@ -53,7 +56,8 @@ IdList IdList::named(std::vector<std::string> ids) {
     }
     if (const auto [other, is_new] = by_upper_case.emplace(ascii_upper(id), id); !is_new) {
       throw InputError(other->second == id ? "the id " + in_quotes(id) + " is given twice"
-                                           : "the ids " + in_quotes(other->second) + " and " + in_quotes(id) + " differ only in case");
+                                           : "the ids " + in_quotes(other->second) + " and " + in_quotes(id) +
+                                                 " differ only in case");
     }
   }
   std::ranges::sort(list.names_, comes_before);
@@ -63,7 +67,9 @@ IdList IdList::named(std::vector<std::string> ids) {
 std::string IdList::at(std::uint32_t index) const {
   if (is_named()) return names_.at(index);
   const std::string digits = std::to_string(index + 1);
-  return std::string(number_prefix).append(least_digits - std::min(digits.size(), least_digits), '0').append(digits);
+  return std::string(number_prefix)
+      .append(least_digits - std::min(digits.size(), least_digits), '0')
+      .append(digits);
 }
 
 std::optional<std::uint32_t> IdList::find(std::string_view id) const {

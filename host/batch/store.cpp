@@ -13,18 +13,21 @@ namespace {
 // Each key of a group keeps two files open. Eight threads then stay below the usual limit of 1,024.
 constexpr std::size_t keys_per_group = 48;
 
-void store_group(const Folder& folder, std::span<const v1::KeyRecord> records, std::vector<const v1::KeyRecord*>& published) {
+void store_group(const Folder& folder, std::span<const v1::KeyRecord> records,
+                 std::vector<const v1::KeyRecord*>& published) {
   std::deque<StagedFile> keys;
   std::deque<StagedFile> public_keys;
   for (const v1::KeyRecord& record : records) {
     keys.emplace_back(folder, record.id() + ".key", as_bytes(to_json_line(record)), private_file_mode);
-    public_keys.emplace_back(folder, record.id() + ".pub", as_bytes(public_key_pem(record)), public_file_mode);
+    public_keys.emplace_back(folder, record.id() + ".pub", as_bytes(public_key_pem(record)),
+                             public_file_mode);
   }
   std::ranges::for_each(keys, &StagedFile::sync);
   std::ranges::for_each(public_keys, &StagedFile::sync);
 
   std::vector<bool> won(records.size());
-  for (std::size_t i = 0; i < records.size(); ++i) won[i] = !folder.has(records[i].id() + ".pub") && keys[i].link();
+  for (std::size_t i = 0; i < records.size(); ++i)
+    won[i] = !folder.has(records[i].id() + ".pub") && keys[i].link();
   // An ID.pub that survived a power cut without its ID.key would block the id for ever.
   folder.sync();
 

@@ -16,7 +16,8 @@ namespace {
 /// Empty if the record belongs where it is.
 std::string why_foreign(const v1::KeyRecord& record, const std::string& id, const v1::Batch& batch) {
   if (record.id() != id) return "it holds the key of " + in_quotes(record.id());
-  if (std::ranges::find(batch.params(), record.params()) == batch.params().end()) return "it is an " + printable(record.params()) + " key";
+  if (std::ranges::find(batch.params(), record.params()) == batch.params().end())
+    return "it is an " + printable(record.params()) + " key";
   if (!std::ranges::equal(record.recipients(), batch.recipients())) return "it is sealed to other recipients";
   return "";
 }
@@ -54,19 +55,22 @@ void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
   } else if (!folder.has(key.id + ".pub")) {
     report(KeyState::public_key_missing, shown(public_path) + " is missing; running keygen again derives it");
   } else if (!holds_public_key(public_path, *key.record)) {
-    report(KeyState::public_key_wrong,
-           shown(public_path) + " is not the public key in its .key file; if that file is the right one, remove the .pub file and run keygen again");
+    report(KeyState::public_key_wrong, shown(public_path) +
+                                           " is not the public key in its .key file; if that file is the "
+                                           "right one, remove the .pub file and run keygen again");
   }
 }
 
 }  // namespace
 
 std::string name_of(KeyState state) {
-  constexpr std::array names = {"good", "missing", "taken_away", "damaged", "foreign", "public_key_missing", "public_key_wrong"};
+  constexpr std::array names = {
+      "good", "missing", "taken_away", "damaged", "foreign", "public_key_missing", "public_key_wrong"};
   return names.at(static_cast<std::size_t>(state));
 }
 
-void survey(const Folder& folder, const BatchDescription& description, const std::function<void(const SurveyedKey&)>& visit) {
+void survey(const Folder& folder, const BatchDescription& description,
+            const std::function<void(const SurveyedKey&)>& visit) {
   constexpr std::size_t suffix_size = 4;
   std::vector<bool> has_a_file(description.ids.size());
   std::vector<std::string> strangers;
@@ -91,7 +95,8 @@ void survey(const Folder& folder, const BatchDescription& description, const std
   }
   std::ranges::sort(strangers);
   for (const std::string& id : strangers) {
-    const std::string problem = shown(folder.path() / (id + ".key")) + " is not this batch's: the batch has no such id";
+    const std::string problem =
+        shown(folder.path() / (id + ".key")) + " is not this batch's: the batch has no such id";
     visit({id, std::nullopt, KeyState::foreign, problem});
   }
 }

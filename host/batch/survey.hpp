@@ -33,6 +33,7 @@ struct SurveyedKey {
 };
 
 /// Visits every id in order, and then any other .key file. It needs no secret and writes nothing.
-void survey(const Folder& folder, const BatchDescription& description, const std::function<void(const SurveyedKey&)>& visit);
+void survey(const Folder& folder, const BatchDescription& description,
+            const std::function<void(const SurveyedKey&)>& visit);
 
 }  // namespace hashgrove

@@ -11,11 +11,13 @@ std::string NodeDifference::place() const {
   return level == 0 ? "leaf " + number : "node " + number + " of level " + std::to_string(level);
 }
 
-std::optional<NodeDifference> first_difference(const TreeRequest& request, const TreeNodes& expected, const TreeNodes& actual) {
+std::optional<NodeDifference> first_difference(const TreeRequest& request, const TreeNodes& expected,
+                                               const TreeNodes& actual) {
   if (expected == actual) return std::nullopt;
 
   std::optional<NodeDifference> found;
-  const auto compare = [&](std::uint32_t job, unsigned level, std::uint32_t index, ByteView wanted, ByteView got) {
+  const auto compare = [&](std::uint32_t job, unsigned level, std::uint32_t index, ByteView wanted,
+                           ByteView got) {
     if (found || std::ranges::equal(wanted, got)) return;
     found = {job, level, (request.jobs[job].first_leaf >> level) + index, to_bytes(wanted), to_bytes(got)};
   };
@@ -29,7 +31,8 @@ std::optional<NodeDifference> first_difference(const TreeRequest& request, const
       const auto [job, leaf] = request.paths[path];
       if (level == 0) compare(job, 0, leaf, expected.path_leaf(path), actual.path_leaf(path));
       if (level < request.height) {
-        compare(job, level, (leaf >> level) ^ 1, expected.path_sibling(path, level), actual.path_sibling(path, level));
+        compare(job, level, (leaf >> level) ^ 1, expected.path_sibling(path, level),
+                actual.path_sibling(path, level));
       }
     }
   }

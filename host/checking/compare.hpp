@@ -21,6 +21,7 @@ struct NodeDifference {
 };
 
 /// The lowest differing node is the one nearest to the fault, so rows are compared from the bottom up.
-std::optional<NodeDifference> first_difference(const TreeRequest& request, const TreeNodes& expected, const TreeNodes& actual);
+std::optional<NodeDifference> first_difference(const TreeRequest& request, const TreeNodes& expected,
+                                               const TreeNodes& actual);
 
 }  // namespace hashgrove

@@ -38,7 +38,8 @@ class Contest {
     TreeNodes expected = answer(0);
     for (std::size_t i = 1; i < contestants_.size(); ++i) {
       if (rows[i].difference) continue;
-      if (auto node = first_difference(request, expected, answer(i))) rows[i].difference = {keys[node->job], *node};
+      if (auto node = first_difference(request, expected, answer(i)))
+        rows[i].difference = {keys[node->job], *node};
     }
     return expected;
   }
@@ -67,7 +68,8 @@ Bytes test_key_seed(ByteView test_seed, const ParameterSet& set, std::uint64_t k
 }
 
 CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteView test_seed,
-                            std::span<Backend* const> backends, const std::function<void(std::uint64_t)>& progress) {
+                            std::span<Backend* const> backends,
+                            const std::function<void(std::uint64_t)>& progress) {
   if (backends.empty()) throw std::invalid_argument("crosscheck needs a back end");
   const unsigned height = std::min(set.tree_height(), tallest_piece);
   const unsigned row_level = std::min(height, set.default_cache_level());
@@ -75,8 +77,9 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
   const std::uint64_t pieces = count * pieces_per_key;
   // The hungriest back end is given launches of the size that it gets in keygen.
   const Backend* hungriest = std::ranges::max(backends, {}, &Backend::launch_work);
-  const std::uint64_t pieces_per_launch = std::clamp<std::uint64_t>(
-      hungriest->launch_work() / (traits_of(set.kind).leaf_work << height), 1, TreeRequest::max_nodes_in_a_row >> height);
+  const std::uint64_t pieces_per_launch =
+      std::clamp<std::uint64_t>(hungriest->launch_work() / (traits_of(set.kind).leaf_work << height), 1,
+                                TreeRequest::max_nodes_in_a_row >> height);
 
   Contest contest(backends);
   CrosscheckResult result;
@@ -91,8 +94,9 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
       set.prepare_job(seed, static_cast<std::uint32_t>((first + job) % pieces_per_key) << height, jobs[job]);
       paths.push_back({job, (seed[0] * 256U + seed[1] + job) % (1U << height)});
     }
-    const TreeNodes nodes = contest.ask({.kind = set.kind, .height = height, .jobs = jobs, .paths = paths}, keys,
-                                        [](Backend& backend, const TreeRequest& request) { return backend.trees(request); });
+    const TreeNodes nodes =
+        contest.ask({.kind = set.kind, .height = height, .jobs = jobs, .paths = paths}, keys,
+                    [](Backend& backend, const TreeRequest& request) { return backend.trees(request); });
 
     for (std::uint32_t job = 0; job < jobs.size(); ++job) {
       const ByteView part = nodes.row(job, row_level);
@@ -103,8 +107,10 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
       TreeJob whole{};
       set.prepare_job(seed, 0, whole);
       const TreeNodes top = contest.ask(
-          {.kind = set.kind, .height = set.tree_height(), .jobs = {&whole, 1}, .lowest_level = row_level}, {&keys[job], 1},
-          [&](Backend& backend, const TreeRequest& request) { return backend.reduce(request, row_level, row); });
+          {.kind = set.kind, .height = set.tree_height(), .jobs = {&whole, 1}, .lowest_level = row_level},
+          {&keys[job], 1}, [&](Backend& backend, const TreeRequest& request) {
+            return backend.reduce(request, row_level, row);
+          });
       result.public_keys.push_back(set.public_key(seed, top.root(0)));
       row.clear();
     }

@@ -9,7 +9,8 @@
 namespace hashgrove {
 namespace {
 
-std::optional<NodeDifference> check_path(const TreeRequest& request, const TreeNodes& nodes, std::size_t path) {
+std::optional<NodeDifference> check_path(const TreeRequest& request, const TreeNodes& nodes,
+                                         std::size_t path) {
   const std::uint32_t job = request.paths[path].job;
   const std::uint32_t leaf = request.paths[path].leaf;
   const std::uint32_t whole_tree_leaf = request.jobs[job].first_leaf + leaf;
@@ -23,7 +24,8 @@ std::optional<NodeDifference> check_path(const TreeRequest& request, const TreeN
     const std::uint32_t index = whole_tree_leaf >> level;
     if (level >= request.lowest_level) {
       const ByteView returned = nodes.node(job, level, leaf >> level);
-      if (!std::ranges::equal(node, returned)) return NodeDifference{job, level, index, node, to_bytes(returned)};
+      if (!std::ranges::equal(node, returned))
+        return NodeDifference{job, level, index, node, to_bytes(returned)};
     }
     if (level == request.height) break;
     const ByteView sibling = nodes.path_sibling(path, level);
@@ -53,7 +55,8 @@ std::optional<NodeDifference> Sampler::check(const TreeRequest& request, const T
   for (std::size_t path = 0; path < request.paths.size(); ++path) {
     const auto start = std::chrono::steady_clock::now();
     if (auto difference = check_path(request, nodes, path)) return difference;
-    path_cost_ns_ = std::max<std::int64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count(), 1);
+    path_cost_ns_ =
+        std::max<std::int64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count(), 1);
   }
   return std::nullopt;
 }

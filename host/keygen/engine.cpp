@@ -6,7 +6,8 @@
 
 namespace hashgrove {
 
-Engine::Engine(TreeKind kind, std::shared_ptr<Backend> backend, CheckLevel level, std::shared_ptr<Backend> other)
+Engine::Engine(TreeKind kind, std::shared_ptr<Backend> backend, CheckLevel level,
+               std::shared_ptr<Backend> other)
     : kind_(kind), level_(level), backend_(std::move(backend)), second_(std::move(other)) {
   const bool has_other = second_ && second_->name() != backend_->name();
   if (level == CheckLevel::cross ? !has_other : second_ != nullptr) {

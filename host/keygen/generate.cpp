@@ -10,8 +10,8 @@
 
 namespace hashgrove {
 
-v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set, const Engine& engine,
-                       const Recipients& recipients) {
+v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
+                       const Engine& engine, const Recipients& recipients) {
   v1::PrivateState state;
   state.set_format(stored_format);
   state.set_id(id);
@@ -37,21 +37,27 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
 
   // After sealing, so that it covers the bytes that were sealed.
   if (!key.seed.intact()) {
-    throw MismatchError("the seed of " + in_quotes(id) + " changed in memory while its tree was built. No key of "
+    throw MismatchError("the seed of " + in_quotes(id) +
+                        " changed in memory while its tree was built. No key of "
                         "that launch was released. Have this machine's memory tested");
   }
   return record;
 }
 
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer) {
-  const auto fresh_seed = [](std::uint64_t /*number*/, std::span<std::uint8_t> seed) { fill_with_secret_random(seed); };
+  const auto fresh_seed = [](std::uint64_t /*number*/, std::span<std::uint8_t> seed) {
+    fill_with_secret_random(seed);
+  };
   const auto seal_and_store = [&](std::span<const BuiltKey> keys) {
     std::vector<v1::KeyRecord> records;
     records.reserve(keys.size());
-    for (const BuiltKey& key : keys) records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, order.recipients));
+    for (const BuiltKey& key : keys)
+      records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, order.recipients));
     order.store(records);
   };
-  return build_keys(engine, {.set = order.set, .count = order.count, .seeds = fresh_seed, .deliver = seal_and_store}, observer);
+  return build_keys(engine,
+                    {.set = order.set, .count = order.count, .seeds = fresh_seed, .deliver = seal_and_store},
+                    observer);
 }
 
 }  // namespace hashgrove

@@ -25,7 +25,7 @@ struct KeyOrder {
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer = {});
 
 /// The record of a finished key, whose private state may use every index.
-v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set, const Engine& engine,
-                       const Recipients& recipients);
+v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
+                       const Engine& engine, const Recipients& recipients);
 
 }  // namespace hashgrove

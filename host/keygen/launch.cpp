@@ -32,7 +32,11 @@ SecretVector<TreeJob> LaunchRunner::jobs_for(const std::vector<Piece>& pieces) c
 }
 
 TreeRequest LaunchRunner::request_for(std::span<const TreeJob> jobs, std::span<const LeafRef> samples) const {
-  return {.kind = set_.kind, .height = cutting_.piece_height, .jobs = jobs, .lowest_level = cutting_.row_level, .paths = samples};
+  return {.kind = set_.kind,
+          .height = cutting_.piece_height,
+          .jobs = jobs,
+          .lowest_level = cutting_.row_level,
+          .paths = samples};
 }
 
 ComputedLaunch LaunchRunner::compute(std::vector<Piece> pieces) {
@@ -53,7 +57,8 @@ std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
   const TreeRequest request = request_for(jobs, launch.samples);
   reject_if(sampler_.check(request, launch.nodes), "the reference");
   if (launch.nodes_again) {
-    reject_if(first_difference(request, *launch.nodes_again, launch.nodes), "a second build on " + engine_.second()->name());
+    reject_if(first_difference(request, *launch.nodes_again, launch.nodes),
+              "a second build on " + engine_.second()->name());
   }
 
   std::vector<BuiltKey> built;
@@ -76,7 +81,8 @@ std::vector<BuiltKey> LaunchRunner::join_pieces(const std::vector<Piece>& whole_
   Bytes rows;
   for (const Piece& piece : whole_keys) rows.insert(rows.end(), piece.key->row.begin(), piece.key->row.end());
   const SecretVector<TreeJob> jobs = jobs_for(whole_keys);
-  const TreeRequest request{.kind = set_.kind, .height = set_.tree_height(), .jobs = jobs, .lowest_level = cache_level_};
+  const TreeRequest request{
+      .kind = set_.kind, .height = set_.tree_height(), .jobs = jobs, .lowest_level = cache_level_};
 
   const TreeNodes top = engine_.backend().reduce(request, cutting_.row_level, rows);
   const TreeNodes expected = reference::make_backend(1)->reduce(request, cutting_.row_level, rows);
@@ -84,20 +90,27 @@ std::vector<BuiltKey> LaunchRunner::join_pieces(const std::vector<Piece>& whole_
 
   std::vector<BuiltKey> built;
   built.reserve(whole_keys.size());
-  for (std::uint32_t job = 0; job < whole_keys.size(); ++job) built.push_back(built_key(*whole_keys[job].key, top, job));
+  for (std::uint32_t job = 0; job < whole_keys.size(); ++job)
+    built.push_back(built_key(*whole_keys[job].key, top, job));
   return built;
 }
 
 BuiltKey LaunchRunner::built_key(const GrowingKey& key, const TreeNodes& top, std::uint32_t job) const {
   const ByteView cache = top.row(job, cache_level_);
-  return {key.number, key.seed, set_.public_key(key.seed.bytes(), top.root(job)), cache_level_, {cache.begin(), cache.end()}};
+  return {key.number,
+          key.seed,
+          set_.public_key(key.seed.bytes(), top.root(job)),
+          cache_level_,
+          {cache.begin(), cache.end()}};
 }
 
 // The message leaves the nodes' values out: a faulty back end may have put anything there, secrets too.
-void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference, const std::string& witness) const {
+void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference,
+                             const std::string& witness) const {
   if (!difference) return;
-  throw MismatchError("back end " + engine_.backend().name() + " disagrees with " + witness + " at " + difference->place() +
-                      " of an " + set_.name + " key. No key of that launch was released. Do not trust this machine until "
+  throw MismatchError("back end " + engine_.backend().name() + " disagrees with " + witness + " at " +
+                      difference->place() + " of an " + set_.name +
+                      " key. No key of that launch was released. Do not trust this machine until "
                       "'hashgrove crosscheck' passes on it");
 }
 

@@ -33,7 +33,8 @@ class LaunchRunner {
 
  private:
   [[nodiscard]] SecretVector<TreeJob> jobs_for(const std::vector<Piece>& pieces) const;
-  [[nodiscard]] TreeRequest request_for(std::span<const TreeJob> jobs, std::span<const LeafRef> samples) const;
+  [[nodiscard]] TreeRequest request_for(std::span<const TreeJob> jobs,
+                                        std::span<const LeafRef> samples) const;
   [[nodiscard]] std::vector<BuiltKey> join_pieces(const std::vector<Piece>& whole_keys) const;
   [[nodiscard]] BuiltKey built_key(const GrowingKey& key, const TreeNodes& top, std::uint32_t job) const;
   void reject_if(const std::optional<NodeDifference>& difference, const std::string& witness) const;

@@ -15,7 +15,8 @@ namespace {
 /// One for each eight cores' worth of hashing, and at most eight.
 unsigned finisher_count(const Backend& backend) {
   constexpr std::uint64_t launch_work_of_eight_cores = std::uint64_t{1} << 26;
-  return static_cast<unsigned>(std::clamp<std::uint64_t>(backend.launch_work() / launch_work_of_eight_cores, 1, 8));
+  return static_cast<unsigned>(
+      std::clamp<std::uint64_t>(backend.launch_work() / launch_work_of_eight_cores, 1, 8));
 }
 
 class Pipeline {
@@ -34,8 +35,10 @@ class Pipeline {
       {
         std::vector<std::jthread> launchers;
         guarded([&] {
-          for (unsigned i = 0; i < finishers_; ++i) finishers.emplace_back([this] { guarded([this] { finish_launches(); }); });
-          for (unsigned i = 1; i < launchers_; ++i) launchers.emplace_back([this] { guarded([this] { start_launches(); }); });
+          for (unsigned i = 0; i < finishers_; ++i)
+            finishers.emplace_back([this] { guarded([this] { finish_launches(); }); });
+          for (unsigned i = 1; i < launchers_; ++i)
+            launchers.emplace_back([this] { guarded([this] { start_launches(); }); });
           // The caller's thread launches too: it already has its OpenMP team.
           start_launches();
         });
@@ -127,7 +130,8 @@ class Pipeline {
 }  // namespace
 
 std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Observer& observer) {
-  if (order.cache_level.value_or(0) > order.set.tree_height()) throw std::invalid_argument("the cache lies above the root");
+  if (order.cache_level.value_or(0) > order.set.tree_height())
+    throw std::invalid_argument("the cache lies above the root");
   return Pipeline(engine, order, observer).run();
 }
 

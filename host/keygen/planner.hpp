@@ -34,7 +34,10 @@ struct Piece {
 class Planner {
  public:
   Planner(const ParameterSet& set, const Cutting& cutting, std::uint64_t count, SeedSource seeds)
-      : set_(set), cutting_(cutting), total_pieces_(count * cutting.pieces_per_key), seeds_(std::move(seeds)) {}
+      : set_(set),
+        cutting_(cutting),
+        total_pieces_(count * cutting.pieces_per_key),
+        seeds_(std::move(seeds)) {}
 
   /// Empty when all are handed out. A seed is drawn only when its key's first piece is.
   std::vector<Piece> next_launch();

@@ -11,14 +11,16 @@ namespace {
 bool cache_gives_root(Backend& backend, const ParameterSet& set, const OpenedKey& key) {
   SecretVector<TreeJob> job(1);
   set.prepare_job(key.seed, 0, job[0]);
-  const TreeRequest request{.kind = set.kind, .height = set.tree_height(), .jobs = job, .lowest_level = set.tree_height()};
+  const TreeRequest request{
+      .kind = set.kind, .height = set.tree_height(), .jobs = job, .lowest_level = set.tree_height()};
   const TreeNodes top = backend.reduce(request, key.rest.cache().level(), as_bytes(key.rest.cache().nodes()));
   return std::ranges::equal(top.root(0), set.root_of(as_bytes(key.rest.public_key())));
 }
 
 }  // namespace
 
-std::vector<std::string> rebuild_keys(const Engine& engine, const ParameterSet& set, std::span<const OpenedKey> keys,
+std::vector<std::string> rebuild_keys(const Engine& engine, const ParameterSet& set,
+                                      std::span<const OpenedKey> keys,
                                       const std::function<void(std::uint64_t)>& progress) {
   std::vector<std::string> problems(keys.size(), "it was not rebuilt");
   const auto stored_seed = [&](std::uint64_t number, std::span<std::uint8_t> seed) {
@@ -38,7 +40,8 @@ std::vector<std::string> rebuild_keys(const Engine& engine, const ParameterSet& 
       }
     }
   };
-  build_keys(engine, {.set = set, .count = keys.size(), .seeds = stored_seed, .deliver = compare}, {.progress = progress});
+  build_keys(engine, {.set = set, .count = keys.size(), .seeds = stored_seed, .deliver = compare},
+             {.progress = progress});
   return problems;
 }
 

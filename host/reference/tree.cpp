@@ -21,7 +21,8 @@ Levels build_subtree(const TreeRequest& request, std::size_t job, unsigned botto
   const std::size_t width = std::size_t{1} << (request.height - bottom);
   const std::size_t n = given.size() / (request.jobs.size() * width);
   for (std::uint32_t i = 0; i < width; ++i) {
-    levels[bottom].push_back(given.empty() ? tree->leaf(first_leaf + i) : to_bytes(given.subspan((job * width + i) * n, n)));
+    levels[bottom].push_back(given.empty() ? tree->leaf(first_leaf + i)
+                                           : to_bytes(given.subspan((job * width + i) * n, n)));
   }
   for (unsigned level = bottom + 1; level <= request.height; ++level) {
     const std::vector<Bytes>& below = levels[level - 1];
@@ -46,7 +47,8 @@ class ReferenceBackend final : public Backend {
   void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) override {
     std::vector<Levels> subtrees;
     subtrees.reserve(request.jobs.size());
-    for (std::size_t job = 0; job < request.jobs.size(); ++job) subtrees.push_back(build_subtree(request, job, level, row));
+    for (std::size_t job = 0; job < request.jobs.size(); ++job)
+      subtrees.push_back(build_subtree(request, job, level, row));
 
     auto out = result.row_bytes().begin();
     const auto write = [&](const Bytes& node) { out = std::ranges::copy(node, out).out; };
@@ -78,6 +80,8 @@ std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job) {
   throw std::invalid_argument("unknown kind of tree");
 }
 
-std::unique_ptr<Backend> make_backend(unsigned threads) { return std::make_unique<ReferenceBackend>(std::max(threads, 1U)); }
+std::unique_ptr<Backend> make_backend(unsigned threads) {
+  return std::make_unique<ReferenceBackend>(std::max(threads, 1U));
+}
 
 }  // namespace hashgrove::reference

@@ -94,7 +94,8 @@ class XmssTree final : public Tree {
     to_byte(function, std::span(prefix).first(prefix_bytes_));
     bool ok = EVP_DigestInit_ex2(context_.get(), digest_.get(), nullptr) == 1 &&
               EVP_DigestUpdate(context_.get(), prefix.data(), prefix_bytes_) == 1;
-    for (const ByteView part : parts) ok = ok && EVP_DigestUpdate(context_.get(), part.data(), part.size()) == 1;
+    for (const ByteView part : parts)
+      ok = ok && EVP_DigestUpdate(context_.get(), part.data(), part.size()) == 1;
     Value result{};
     check_openssl(ok && EVP_DigestFinal_ex(context_.get(), result.data(), nullptr) == 1, "hashing");
     return result;
@@ -102,9 +103,13 @@ class XmssTree final : public Tree {
 
   // RFC 8391, 5.1, and SP 800-208, 5.1.
   Value f(const Value& key, const Value& m) { return hash(0, {view(key), view(m)}); }
-  Value h(const Value& key, const Value& left, const Value& right) { return hash(1, {view(key), view(left), view(right)}); }
+  Value h(const Value& key, const Value& left, const Value& right) {
+    return hash(1, {view(key), view(left), view(right)});
+  }
   Value prf(const Address& address) { return hash(3, {seed(), address.bytes()}); }
-  Value prf_keygen(const Address& address) { return hash(4, {{job_.secret_seed, n_}, seed(), address.bytes()}); }
+  Value prf_keygen(const Address& address) {
+    return hash(4, {{job_.secret_seed, n_}, seed(), address.bytes()});
+  }
 
   static Value masked(ByteView value, Value mask) {
     for (std::size_t i = 0; i < value.size(); ++i) mask[i] ^= value[i];

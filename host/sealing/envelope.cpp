@@ -26,7 +26,8 @@ constexpr std::size_t tag_bytes = 16;
 void add_recipient(CMS_ContentInfo* cms, const Recipient& recipient) {
   constexpr const char* doing = "adding a recipient";
   const unsigned flags = CMS_KEY_PARAM | (recipient.is_bare_key() ? CMS_USE_KEYID : 0);
-  CMS_RecipientInfo* info = check_openssl(CMS_add1_recipient_cert(cms, recipient.certificate(), flags), doing);
+  CMS_RecipientInfo* info =
+      check_openssl(CMS_add1_recipient_cert(cms, recipient.certificate(), flags), doing);
   EVP_PKEY_CTX* context = CMS_RecipientInfo_get0_pkey_ctx(info);
   if (CMS_RecipientInfo_type(info) == CMS_RECIPINFO_TRANS) {
     check_openssl(EVP_PKEY_CTX_set_rsa_padding(context, RSA_PKCS1_OAEP_PADDING) > 0 &&
@@ -52,7 +53,8 @@ std::vector<DerElement> elements_of(ByteView der, std::size_t at_least) {
     const unsigned char* contents = der.data();
     long size = 0;
     DerElement element{};
-    const int status = ASN1_get_object(&contents, &size, &element.tag, &element.tag_class, static_cast<long>(der.size()));
+    const int status =
+        ASN1_get_object(&contents, &size, &element.tag, &element.tag_class, static_cast<long>(der.size()));
     if ((status & error_or_indefinite) != 0) refuse("is not DER");
     element.contents = {contents, static_cast<std::size_t>(size)};
     elements.push_back(element);
@@ -95,7 +97,8 @@ void require_oaep(CMS_ContentInfo* cms) {
 
 Cms parse_sound_envelope(ByteView envelope) {
   const unsigned char* rest = envelope.data();
-  Cms cms(envelope.empty() ? nullptr : d2i_CMS_ContentInfo(nullptr, &rest, static_cast<long>(envelope.size())));
+  Cms cms(envelope.empty() ? nullptr
+                           : d2i_CMS_ContentInfo(nullptr, &rest, static_cast<long>(envelope.size())));
   if (!cms || rest != envelope.data() + envelope.size()) refuse("is not a whole CMS envelope");
   if (OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_id_smime_ct_authEnvelopedData) {
     refuse("is of a weaker kind: it is not AuthEnvelopedData, so changes to it would go unnoticed");
@@ -139,7 +142,9 @@ SecretBytes unseal(ByteView envelope, const Identity& identity) {
   SecretBytes plaintext(envelope.size());  // more than enough
   int size = 0;
   int count = 0;
-  while ((count = BIO_read(cipher.get(), plaintext.data() + size, static_cast<int>(plaintext.size()) - size)) > 0) size += count;
+  while ((count =
+              BIO_read(cipher.get(), plaintext.data() + size, static_cast<int>(plaintext.size()) - size)) > 0)
+    size += count;
   // The tag is compared only when the cipher reaches the end of its input.
   if (count < 0 || BIO_eof(cipher.get()) != 1 || BIO_get_cipher_status(cipher.get()) != 1) {
     refuse("fails authentication: it was changed, or sealed to another identity");

@@ -14,7 +14,8 @@ Identity::Identity(EvpKey key) : key_(std::move(key)), fingerprint_(fingerprint_
 
 Identity Identity::generate() {
   const StackWiper wiper;
-  return Identity(EvpKey(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, "ML-KEM-1024"), "making an ML-KEM key")));
+  return Identity(
+      EvpKey(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, "ML-KEM-1024"), "making an ML-KEM key")));
 }
 
 Identity Identity::load(const Path& path) {
@@ -39,20 +40,22 @@ bool Identity::save(const Path& path) const {
   const bool public_half_exists = folder.has(name + ".pub");
   if (folder.has(name)) return false;
   if (public_half_exists) {
-    throw InputError(shown(path.native() + ".pub") + " exists without its private key. Restore " + shown(path) +
-                     ", or remove the .pub file to make a new identity");
+    throw InputError(shown(path.native() + ".pub") + " exists without its private key. Restore " +
+                     shown(path) + ", or remove the .pub file to make a new identity");
   }
 
   const Bio private_pem(check_openssl(BIO_new(BIO_s_secmem()), "allocating a buffer"));
   const Bio public_pem = writing_bio();
-  check_openssl(PEM_write_bio_PrivateKey(private_pem.get(), key(), nullptr, nullptr, 0, nullptr, nullptr) == 1 &&
-                    PEM_write_bio_PUBKEY(public_pem.get(), key()) == 1,
-                "encoding an identity");
+  check_openssl(
+      PEM_write_bio_PrivateKey(private_pem.get(), key(), nullptr, nullptr, 0, nullptr, nullptr) == 1 &&
+          PEM_write_bio_PUBKEY(public_pem.get(), key()) == 1,
+      "encoding an identity");
   // Staged first, so that a full disk leaves neither file.
   StagedFile public_half(folder, name + ".pub", contents_of(public_pem.get()), public_file_mode);
   public_half.sync();
   if (!folder.publish(name, contents_of(private_pem.get()), private_file_mode)) return false;
-  if (!public_half.link()) throw InputError(shown(path.native() + ".pub") + " appeared meanwhile, and is not this identity's");
+  if (!public_half.link())
+    throw InputError(shown(path.native() + ".pub") + " appeared meanwhile, and is not this identity's");
   folder.sync();
   return true;
 }
@@ -62,8 +65,10 @@ Recipient Identity::recipient() const { return Recipient::parse(to_der(key(), i2
 Path default_identity_path() {
   const Path within = Path("hashgrove") / "identity.pem";
   // The XDG specification says to ignore a relative path.
-  if (const char* config = secure_getenv("XDG_CONFIG_HOME"); config != nullptr && config[0] == '/') return config / within;
-  if (const char* home = secure_getenv("HOME"); home != nullptr && home[0] != '\0') return Path(home) / ".config" / within;
+  if (const char* config = secure_getenv("XDG_CONFIG_HOME"); config != nullptr && config[0] == '/')
+    return config / within;
+  if (const char* home = secure_getenv("HOME"); home != nullptr && home[0] != '\0')
+    return Path(home) / ".config" / within;
   return {};
 }
 

@@ -51,8 +51,9 @@ std::size_t KeyFile::count(std::string_view text) const {
 
 Certificate KeyFile::certificate() const {
   const Bio in = reading_bio(bytes_);
-  return Certificate(without_errors(is_pem_ ? PEM_read_bio_X509_AUX(in.get(), nullptr, refuse_passphrase, nullptr)
-                                            : d2i_X509_bio(in.get(), nullptr)));
+  return Certificate(without_errors(is_pem_
+                                        ? PEM_read_bio_X509_AUX(in.get(), nullptr, refuse_passphrase, nullptr)
+                                        : d2i_X509_bio(in.get(), nullptr)));
 }
 
 EvpKey KeyFile::public_key() const {
@@ -63,15 +64,19 @@ EvpKey KeyFile::public_key() const {
 
 EvpKey KeyFile::private_key() const {
   if (is_pem_) {
-    return EvpKey(without_errors(PEM_read_bio_PrivateKey(reading_bio(bytes_).get(), nullptr, refuse_passphrase, nullptr)));
+    return EvpKey(without_errors(
+        PEM_read_bio_PrivateKey(reading_bio(bytes_).get(), nullptr, refuse_passphrase, nullptr)));
   }
   const unsigned char* der = bytes_.data();
-  return EvpKey(bytes_.empty() ? nullptr : without_errors(d2i_AutoPrivateKey(nullptr, &der, static_cast<long>(bytes_.size()))));
+  return EvpKey(bytes_.empty()
+                    ? nullptr
+                    : without_errors(d2i_AutoPrivateKey(nullptr, &der, static_cast<long>(bytes_.size()))));
 }
 
 std::string fingerprint_of(EVP_PKEY* key) {
   if (EVP_PKEY_is_a(key, "EC") == 1) {
-    check_openssl(EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT, "uncompressed") == 1 &&
+    check_openssl(EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT,
+                                                 "uncompressed") == 1 &&
                       EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_ENCODING, "named_curve") == 1,
                   "encoding an EC key");
   }

@@ -18,12 +18,15 @@ namespace {
 Bytes seed_header(std::size_t seed_bytes) {
   constexpr std::uint8_t length_delimited = 2;
   std::array<std::uint8_t, 6> header{v1::PrivateState::kSeedFieldNumber << 3 | length_delimited};
-  std::uint8_t* end = google::protobuf::io::CodedOutputStream::WriteVarint32ToArray(static_cast<std::uint32_t>(seed_bytes), &header[1]);
+  std::uint8_t* end = google::protobuf::io::CodedOutputStream::WriteVarint32ToArray(
+      static_cast<std::uint32_t>(seed_bytes), &header[1]);
   return {header.data(), end};
 }
 
 void require_same(bool same, const char* what) {
-  if (!same) throw InputError(std::string("its outside disagrees with its sealed state about the ") + what + "; it was altered");
+  if (!same)
+    throw InputError(std::string("its outside disagrees with its sealed state about the ") + what +
+                     "; it was altered");
 }
 
 void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, const OpenedKey& key) {
@@ -33,7 +36,8 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
   require_same(state.params() == record.params(), "parameter set");
   require_same(state.public_key() == record.public_key(), "public key");
   const ByteView public_key = as_bytes(record.public_key());
-  require_same(std::ranges::equal(set.public_key(key.seed, set.root_of(public_key)), public_key), "public seed");
+  require_same(std::ranges::equal(set.public_key(key.seed, set.root_of(public_key)), public_key),
+               "public seed");
 
   if (state.first_index() >= state.end_index() || state.end_index() > set.signatures()) {
     throw InputError("its sealed index range is empty or lies outside " + set.name);
@@ -41,7 +45,8 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
   const v1::TreeCache& cache = state.cache();
   if (state.has_cache() && (cache.level() > set.tree_height() || cache.nodes().size() > limits::cache_bytes ||
                             cache.nodes().size() != set.row_bytes(cache.level()))) {
-    throw InputError("its sealed tree cache is not a row of an " + set.name + " tree of at most " + counted(limits::cache_bytes, "byte"));
+    throw InputError("its sealed tree cache is not a row of an " + set.name + " tree of at most " +
+                     counted(limits::cache_bytes, "byte"));
   }
 }
 
@@ -67,7 +72,8 @@ OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity) {
 
   const Bytes header = seed_header(set.seed_bytes());
   const ByteView encoded = plaintext;
-  require_same(encoded.size() >= header.size() + set.seed_bytes() && std::ranges::equal(encoded.first(header.size()), header),
+  require_same(encoded.size() >= header.size() + set.seed_bytes() &&
+                   std::ranges::equal(encoded.first(header.size()), header),
                "size of the seed");
   const ByteView seed = encoded.subspan(header.size(), set.seed_bytes());
   OpenedKey key{{seed.begin(), seed.end()}, {}};

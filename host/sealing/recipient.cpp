@@ -25,11 +25,13 @@ void require_usable(EVP_PKEY* key) {
     require_bits("RSA", 2048);
   } else if (is("EC")) {
     require_bits("EC", 256);
-    if (EVP_PKEY_get_group_name(key, nullptr, 0, nullptr) != 1) throw InputError("its EC key is not on a named curve");
+    if (EVP_PKEY_get_group_name(key, nullptr, 0, nullptr) != 1)
+      throw InputError("its EC key is not on a named curve");
   } else if (!is("ML-KEM-512") && !is("ML-KEM-768") && !is("ML-KEM-1024")) {
     const char* name = EVP_PKEY_get0_type_name(key);
     throw InputError(std::string("keys of type ") + (name != nullptr ? name : "unknown") +
-                     " cannot be sealed to; use ML-KEM ('hashgrove identity FILE' makes one), RSA, or EC on a curve such as P-384");
+                     " cannot be sealed to; use ML-KEM ('hashgrove identity FILE' makes one), RSA, or EC on "
+                     "a curve such as P-384");
   }
 
   // Sealing to a malformed key can succeed, and then nobody can open the result.
@@ -45,10 +47,12 @@ void require_usable(EVP_PKEY* key) {
 Certificate throwaway_certificate(EVP_PKEY* key, const std::string& fingerprint) {
   constexpr const char* doing = "preparing a recipient";
   const Bytes id = from_hex(fingerprint).value_or(Bytes{});
-  const Owned<ASN1_OCTET_STRING, ASN1_OCTET_STRING_free> key_id(check_openssl(ASN1_OCTET_STRING_new(), doing));
+  const Owned<ASN1_OCTET_STRING, ASN1_OCTET_STRING_free> key_id(
+      check_openssl(ASN1_OCTET_STRING_new(), doing));
   Certificate certificate(check_openssl(X509_new(), doing));
   check_openssl(ASN1_OCTET_STRING_set(key_id.get(), id.data(), static_cast<int>(id.size())) == 1 &&
-                    X509_set_version(certificate.get(), X509_VERSION_3) == 1 && X509_set_pubkey(certificate.get(), key) == 1 &&
+                    X509_set_version(certificate.get(), X509_VERSION_3) == 1 &&
+                    X509_set_pubkey(certificate.get(), key) == 1 &&
                     X509_add1_ext_i2d(certificate.get(), NID_subject_key_identifier, key_id.get(), 0, 0) == 1,
                 doing);
   return certificate;
@@ -56,7 +60,8 @@ Certificate throwaway_certificate(EVP_PKEY* key, const std::string& fingerprint)
 
 void require_count(std::size_t count) {
   if (count == 0 || count > limits::recipients) {
-    throw InputError("a key needs from 1 to " + counted(limits::recipients, "recipient") + ", not " + std::to_string(count));
+    throw InputError("a key needs from 1 to " + counted(limits::recipients, "recipient") + ", not " +
+                     std::to_string(count));
   }
 }
 
@@ -78,7 +83,8 @@ Recipient::Recipient(EVP_PKEY* key, Certificate certificate)
 Recipient Recipient::parse(ByteView saved) {
   const KeyFile file(saved);
   const std::size_t pem_keys = file.count("PUBLIC KEY-----") / 2;
-  if (pem_keys > 1) throw InputError("it holds " + counted(pem_keys, "public key") + "; give each its own file and --to");
+  if (pem_keys > 1)
+    throw InputError("it holds " + counted(pem_keys, "public key") + "; give each its own file and --to");
 
   if (Certificate certificate = file.certificate()) {
     EVP_PKEY* key = X509_get0_pubkey(certificate.get());
@@ -86,10 +92,12 @@ Recipient Recipient::parse(ByteView saved) {
     return {key, std::move(certificate)};
   }
   if (file.count("PRIVATE KEY-----") > 0 ? pem_keys == 0 : file.private_key() != nullptr) {
-    throw InputError("it is a private key; give its public half (FILE.pub, or 'openssl pkey -in FILE -pubout')");
+    throw InputError(
+        "it is a private key; give its public half (FILE.pub, or 'openssl pkey -in FILE -pubout')");
   }
   if (const EvpKey key = file.public_key()) return {key.get(), nullptr};
-  throw InputError("it is not a PEM or DER certificate or public key of type ML-KEM, RSA or EC, or it is damaged");
+  throw InputError(
+      "it is not a PEM or DER certificate or public key of type ML-KEM, RSA or EC, or it is damaged");
 }
 
 Recipient Recipient::load(const Path& path) {

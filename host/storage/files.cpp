@@ -26,7 +26,8 @@ void make_directories(const Path& path, mode_t mode) {
     const int error = errno;
     std::error_code ignored;
     if (error == EEXIST || std::filesystem::is_directory(path, ignored)) return;
-    if (error != ENOENT || !path.has_parent_path() || path.parent_path() == path) throw_file_error(error, "create the folder", path);
+    if (error != ENOENT || !path.has_parent_path() || path.parent_path() == path)
+      throw_file_error(error, "create the folder", path);
     make_directories(path.parent_path(), mode);
     if (mkdir(path.c_str(), mode) != 0 && errno != EEXIST) throw_file_error(errno, "create the folder", path);
   }
@@ -39,18 +40,21 @@ void make_directories(const Path& path, mode_t mode) {
 std::string shown(const Path& path) { return in_quotes(path.native()); }
 
 void throw_file_error(int error, std::string_view doing, const Path& path) {
-  const std::string message = "cannot " + std::string(doing) + " " + shown(path) + ": " + std::generic_category().message(error);
+  const std::string message =
+      "cannot " + std::string(doing) + " " + shown(path) + ": " + std::generic_category().message(error);
   for (const int path_error : {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM, EROFS, ENAMETOOLONG, ELOOP}) {
     if (error == path_error) throw InputError(message);
   }
-  throw MachineError(message + (error == ENOSPC || error == EDQUOT ? "; free some space and run the command again" : ""));
+  throw MachineError(
+      message + (error == ENOSPC || error == EDQUOT ? "; free some space and run the command again" : ""));
 }
 
 template <class Buffer>
 Buffer read_file(const Path& path, std::size_t limit) {
   // Standard input may be a socket, which cannot be opened again by name.
-  const Descriptor file(path == standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
+  const Descriptor file(path == standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status{};
   if (file.get() < 0 || fstat(file.get(), &status) != 0) throw_file_error(errno, "read", path);
 
   Buffer contents;
@@ -94,7 +98,7 @@ Folder Folder::create_for(const Path& file, mode_t mode) {
 }
 
 bool Folder::has(const std::string& name) const {
-  struct stat status {};
+  struct stat status{};
   if (fstatat(descriptor_.get(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0) return true;
   const int error = errno;
   if (error != ENOENT) throw_file_error(error, "look for", path_ / name);
@@ -114,8 +118,9 @@ void Folder::for_each_name(const std::function<void(std::string_view)>& visit) c
 }
 
 std::optional<FreeSpace> Folder::free_space() const {
-  struct statvfs status {};
-  if (fstatvfs(descriptor_.get(), &status) != 0 || status.f_blocks == 0 || status.f_frsize == 0) return std::nullopt;
+  struct statvfs status{};
+  if (fstatvfs(descriptor_.get(), &status) != 0 || status.f_blocks == 0 || status.f_frsize == 0)
+    return std::nullopt;
   // Large-block file systems pack small files, and would be judged far too full in whole blocks.
   const std::uint64_t block_bytes = std::min<std::uint64_t>(status.f_frsize, 4096);
   const std::uint64_t blocks = geteuid() == 0 ? status.f_bfree : status.f_bavail;
@@ -123,7 +128,9 @@ std::optional<FreeSpace> Folder::free_space() const {
                    status.f_files > 0 ? std::optional<std::uint64_t>(status.f_favail) : std::nullopt};
 }
 
-void Folder::require_writable() const { const StagedFile trial(*this, "", as_bytes("\n"), private_file_mode); }
+void Folder::require_writable() const {
+  const StagedFile trial(*this, "", as_bytes("\n"), private_file_mode);
+}
 
 void Folder::sync() const {
   // EINVAL: this file system has no sync for directories.
@@ -146,7 +153,8 @@ StagedFile::StagedFile(const Folder& folder, std::string name, mode_t mode)
     : folder_(folder),
       name_(std::move(name)),
       staged_name_(std::string(staged_prefix) + to_hex(public_random(12))),
-      descriptor_(openat(folder.descriptor_.get(), staged_name_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
+      descriptor_(openat(folder.descriptor_.get(), staged_name_.c_str(),
+                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode)) {
   if (descriptor_.get() < 0) throw_file_error(errno, "write in", folder_.path());
 }
 
@@ -155,7 +163,8 @@ StagedFile::StagedFile(const Folder& folder, std::string name, ByteView contents
     : StagedFile(folder, std::move(name), mode) {
   while (!contents.empty()) {
     const ssize_t count = write(descriptor_.get(), contents.data(), contents.size());
-    if (const int error = errno; count < 0 && error != EINTR) throw_file_error(error, "write", folder_.path() / name_);
+    if (const int error = errno; count < 0 && error != EINTR)
+      throw_file_error(error, "write", folder_.path() / name_);
     contents = contents.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   }
   // Only a hint: with the whole group's data on its way, the first sync commits it all.

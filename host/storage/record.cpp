@@ -1,5 +1,7 @@
 #include "host/storage/record.hpp"
 
+#include <utility>
+
 #include "host/limits.hpp"
 #include "host/params.hpp"
 #include "host/sealing/envelope.hpp"
@@ -37,7 +39,8 @@ v1::KeyRecord parse_record(ByteView saved) {
   if (record.checksum() != checksum_of(record)) {
     throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
   }
-  if (record.id().size() > limits::id_bytes || static_cast<std::size_t>(record.recipients_size()) > limits::recipients) {
+  if (record.id().size() > limits::id_bytes ||
+      std::cmp_greater(record.recipients_size(), limits::recipients)) {
     throw InputError("its id is longer than " + counted(limits::id_bytes, "byte") + ", or it has more than " +
                      counted(limits::recipients, "recipient"));
   }

@@ -14,7 +14,8 @@ void check_openssl(bool succeeded, const char* doing) {
   if (succeeded) return;
   const char* reason = ERR_reason_error_string(ERR_peek_last_error());
   ERR_clear_error();
-  throw MachineError(std::string("OpenSSL failed while ") + doing + ": " + (reason != nullptr ? reason : "it gave no reason"));
+  throw MachineError(std::string("OpenSSL failed while ") + doing + ": " +
+                     (reason != nullptr ? reason : "it gave no reason"));
 }
 
 void ignore_built_in_openssl_configuration() {
@@ -53,7 +54,8 @@ Digest Sha256Hasher::finish() {
 
 void fill_with_secret_random(std::span<std::uint8_t> bytes) {
   constexpr unsigned strength_bits = 256;
-  check_openssl(RAND_priv_bytes_ex(nullptr, bytes.data(), bytes.size(), strength_bits) == 1, "drawing a seed");
+  check_openssl(RAND_priv_bytes_ex(nullptr, bytes.data(), bytes.size(), strength_bits) == 1,
+                "drawing a seed");
 }
 
 Bytes public_random(std::size_t size) {

@@ -51,7 +51,8 @@ Bytes to_der(const T* object, int (*encode)(const T*, unsigned char**)) {
   unsigned char* encoded = nullptr;
   const int size = encode(object, &encoded);
   check_openssl(size > 0, "encoding DER");
-  const std::unique_ptr<unsigned char, void (*)(void*)> owner(encoded, [](void* memory) { OPENSSL_free(memory); });
+  const std::unique_ptr<unsigned char, void (*)(void*)> owner(encoded,
+                                                              [](void* memory) { OPENSSL_free(memory); });
   return {encoded, encoded + size};
 }
 

@@ -12,7 +12,8 @@ namespace {
 /// The length of the printable character that `text` starts with, or 0.
 std::size_t printable_length(std::string_view text) {
   unsigned long point = 0;
-  const int length = UTF8_getc(as_bytes(text).data(), static_cast<int>(std::min<std::size_t>(text.size(), 4)), &point);
+  const int length =
+      UTF8_getc(as_bytes(text).data(), static_cast<int>(std::min<std::size_t>(text.size(), 4)), &point);
   const bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
   return length <= 0 || control || point > 0x10ffff ? 0 : static_cast<std::size_t>(length);
 }
@@ -98,7 +99,8 @@ template <class Buffer>
 Buffer plain_text(ByteView saved) {
   const std::string_view start = as_text(saved);
   const bool marked = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
-  const bool unmarked = saved.size() >= 4 && (saved[0] == 0) != (saved[1] == 0) && (saved[0] == 0) == (saved[2] == 0);
+  const bool unmarked =
+      saved.size() >= 4 && (saved[0] == 0) != (saved[1] == 0) && (saved[0] == 0) == (saved[2] == 0);
   Buffer text;
   text.reserve(saved.size());
   if (marked) {

@@ -35,7 +35,8 @@ class ForestBuilder {
     {
       // Dynamic, because the threads that check and seal take turns on the same cores.
 #pragma omp for schedule(dynamic) nowait
-      for (std::uint32_t first = 0; first < count; first += kernels_.lanes) kernels_.leaf(tasks(0, first).data());
+      for (std::uint32_t first = 0; first < count; first += kernels_.lanes)
+        kernels_.leaf(tasks(0, first).data());
       wipe_stack();
     }
   }
@@ -91,7 +92,8 @@ class CpuBackend final : public Backend {
     }
     // Many callers may reduce at once, and each would start a team of its own for very little work.
     const unsigned parent_threads = row.empty() ? threads_ : 1;
-    for (unsigned above = level + 1; above <= request.height; ++above) builder.make_parents(above, parent_threads);
+    for (unsigned above = level + 1; above <= request.height; ++above)
+      builder.make_parents(above, parent_threads);
 
     std::copy_n(builder.node(0), result.row_bytes().size(), result.row_bytes().data());
     std::uint8_t* path_node = result.path_bytes().data();

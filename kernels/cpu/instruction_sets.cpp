@@ -29,9 +29,10 @@ Clock::duration time_per_leaf(const LaneKernels& kernels) {
 const std::vector<InstructionSet>& instruction_sets() {
   // __builtin_cpu_supports also asks whether the operating system saves the wider registers.
   static const std::vector<InstructionSet> sets = {
-      {"sha-ni", "the SHA extensions", __builtin_cpu_supports("sha") && __builtin_cpu_supports("sse4.1"), sha_ni_kernels},
-      {"avx512", "AVX-512F", static_cast<bool>(__builtin_cpu_supports("avx512f")), avx512_kernels},
-      {"avx2", "AVX2", static_cast<bool>(__builtin_cpu_supports("avx2")), avx2_kernels},
+      {"sha-ni", "the SHA extensions", __builtin_cpu_supports("sha") && __builtin_cpu_supports("sse4.1"),
+       sha_ni_kernels},
+      {"avx512", "AVX-512F", !!__builtin_cpu_supports("avx512f"), avx512_kernels},
+      {"avx2", "AVX2", !!__builtin_cpu_supports("avx2"), avx2_kernels},
       {"portable", "", true, portable_kernels},
   };
   return sets;

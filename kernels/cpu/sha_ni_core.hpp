@@ -16,7 +16,7 @@ namespace hashgrove::kernels {
 
 template <class Target>
 struct ShaNiCore {
-  using Word = typename Target::Word;
+  using Word = Target::Word;
   using Block = Words<Word, 16>;
   static constexpr unsigned streams = 4;
   static constexpr unsigned round_step = 2;
@@ -40,7 +40,8 @@ struct ShaNiCore {
   HG_INLINE static Words<Word, 8> digest(const State& state) {
     const Registers feba = transpose(state.abef);
     const Registers hgdc = transpose(state.cdgh);
-    return words(feba.at[3], feba.at[2], hgdc.at[3], hgdc.at[2], feba.at[1], feba.at[0], hgdc.at[1], hgdc.at[0]);
+    return words(feba.at[3], feba.at[2], hgdc.at[3], hgdc.at[2], feba.at[1], feba.at[0], hgdc.at[1],
+                 hgdc.at[0]);
   }
 
   template <unsigned First, unsigned Last>
@@ -65,7 +66,9 @@ struct ShaNiCore {
  private:
   HG_INLINE static __m128i raw(Word x) { return __builtin_bit_cast(__m128i, x); }
   HG_INLINE static Word word(__m128i x) { return __builtin_bit_cast(Word, x); }
-  HG_INLINE static Word two_rounds(Word cdgh, Word abef, Word wk) { return word(_mm_sha256rnds2_epu32(raw(cdgh), raw(abef), raw(wk))); }
+  HG_INLINE static Word two_rounds(Word cdgh, Word abef, Word wk) {
+    return word(_mm_sha256rnds2_epu32(raw(cdgh), raw(abef), raw(wk)));
+  }
   HG_INLINE static Word message1(Word x, Word y) { return word(_mm_sha256msg1_epu32(raw(x), raw(y))); }
   HG_INLINE static Word message2(Word x, Word y) { return word(_mm_sha256msg2_epu32(raw(x), raw(y))); }
 
@@ -74,8 +77,10 @@ struct ShaNiCore {
     const Word high01 = __builtin_shufflevector(rows.at[0], rows.at[1], 2, 6, 3, 7);
     const Word low23 = __builtin_shufflevector(rows.at[2], rows.at[3], 0, 4, 1, 5);
     const Word high23 = __builtin_shufflevector(rows.at[2], rows.at[3], 2, 6, 3, 7);
-    return words(__builtin_shufflevector(low01, low23, 0, 1, 4, 5), __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
-                 __builtin_shufflevector(high01, high23, 0, 1, 4, 5), __builtin_shufflevector(high01, high23, 2, 3, 6, 7));
+    return words(__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
+                 __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
+                 __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
+                 __builtin_shufflevector(high01, high23, 2, 3, 6, 7));
   }
 
   HG_INLINE static void advance(State& working, unsigned s, Word wk) {
@@ -92,13 +97,12 @@ struct ShaNiCore {
       constexpr Word constants = {k[0], k[1], k[2], k[3]};
       HG_UNROLL
       for (unsigned s = 0; s < streams; ++s) {
-        Word& current = w[G % 4].at[s];
         if constexpr (G >= 4) {
           const Word previous = w[(G + 3) % 4].at[s];
           const Word seven_back = __builtin_shufflevector(w[(G + 2) % 4].at[s], previous, 1, 2, 3, 4);
-          current = message2(message1(current, w[(G + 1) % 4].at[s]) + seven_back, previous);
+          w[G % 4].at[s] = message2(message1(w[G % 4].at[s], w[(G + 1) % 4].at[s]) + seven_back, previous);
         }
-        const Word wk = current + constants;
+        const Word wk = w[G % 4].at[s] + constants;
         if constexpr (4 * G >= First) advance(working, s, wk);
         if constexpr (4 * G + 2 < Last) advance(working, s, __builtin_shufflevector(wk, wk, 2, 3, 2, 3));
       }

@@ -33,7 +33,8 @@ class Workspace {
   template <class Scheme>
   void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) {
     const Forest forest = request.forest();
-    const auto nodes = nodes_.hold<std::uint8_t>(std::size_t{forest.nodes_down_to(level)} * Scheme::node_bytes);
+    const auto nodes =
+        nodes_.hold<std::uint8_t>(std::size_t{forest.nodes_down_to(level)} * Scheme::node_bytes);
     const auto jobs = jobs_.hold<TreeJob>(request.jobs.size());
     const auto pinned_jobs = stage(pinned_jobs_, request.jobs);
     stream_.upload(pinned_jobs, jobs);
@@ -47,7 +48,8 @@ class Workspace {
     }
     for (unsigned bottom = level; bottom < forest.height; bottom += merkle_levels_per_launch) {
       const unsigned top = std::min(bottom + merkle_levels_per_launch, forest.height);
-      launch(stream_, blocks_for(forest.row_size(bottom + 1)), merkle_kernel<Scheme>, jobs, forest, bottom, top, nodes);
+      launch(stream_, blocks_for(forest.row_size(bottom + 1)), merkle_kernel<Scheme>, jobs, forest, bottom,
+             top, nodes);
     }
     stream_.zero(jobs);
 
@@ -56,8 +58,8 @@ class Workspace {
     const auto paths = queue_paths(request, nodes);
     stream_.wait();
     wipe(pinned_jobs.data(), pinned_jobs.size_bytes());
-    std::copy(rows.begin(), rows.end(), result.row_bytes().begin());
-    std::copy(paths.begin(), paths.end(), result.path_bytes().begin());
+    std::copy_n(rows.data(), rows.size(), result.row_bytes().data());
+    std::copy_n(paths.data(), paths.size(), result.path_bytes().data());
   }
 
  private:
@@ -81,9 +83,10 @@ class Workspace {
     const auto ends = chain_ends_.hold<std::uint8_t>(std::size_t{run} * Scheme::chains * Scheme::node_bytes);
     for (std::uint32_t first = 0; first < total; first += run) {
       const LeafRange leaves{first, std::min(run, total - first)};
-      launch(stream_, blocks_for(leaves.count * Scheme::chains), chain_kernel<Scheme>, jobs, forest, leaves, ends);
-      launch(stream_, blocks_for(leaves.count, fold_leaves_per_block<Scheme>), fold_kernel<Scheme>, jobs, forest,
-             leaves, ends, nodes);
+      launch(stream_, blocks_for(leaves.count * Scheme::chains), chain_kernel<Scheme>, jobs, forest, leaves,
+             ends);
+      launch(stream_, blocks_for(leaves.count, fold_leaves_per_block<Scheme>), fold_kernel<Scheme>, jobs,
+             forest, leaves, ends, nodes);
     }
   }
 
@@ -100,7 +103,8 @@ class Workspace {
     const auto paths = paths_.hold<std::uint8_t>(sources.size() * sizeof(std::uint32_t));
     stream_.upload(stage<std::uint32_t>(pinned_path_map_, sources), map);
     stream_.run_thrust([map, nodes, paths](const auto& policy) {
-      thrust::gather(policy, map.data(), map.data() + map.size(), reinterpret_cast<const std::uint32_t*>(nodes.data()),
+      thrust::gather(policy, map.data(), map.data() + map.size(),
+                     reinterpret_cast<const std::uint32_t*>(nodes.data()),
                      reinterpret_cast<std::uint32_t*>(paths.data()));
     });
     const auto pinned = pinned_paths_.hold<std::uint8_t>(paths.size());
@@ -122,8 +126,12 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return description_; }
-  [[nodiscard]] std::vector<std::string> variants() const override { return {"thread-per-leaf", "thread-per-chain"}; }
-  [[nodiscard]] std::uint64_t launch_work() const override { return multiprocessors_ * launch_work_per_multiprocessor; }
+  [[nodiscard]] std::vector<std::string> variants() const override {
+    return {"thread-per-leaf", "thread-per-chain"};
+  }
+  [[nodiscard]] std::uint64_t launch_work() const override {
+    return multiprocessors_ * launch_work_per_multiprocessor;
+  }
   [[nodiscard]] unsigned concurrency() const override { return 2; }
 
  private:
@@ -144,7 +152,8 @@ class CudaBackend final : public Backend {
 
   std::unique_ptr<Workspace> take_workspace() {
     const std::scoped_lock lock(mutex_);
-    if (idle_.empty()) return std::make_unique<Workspace>(multiprocessors_ * filling_leaves_per_multiprocessor);
+    if (idle_.empty())
+      return std::make_unique<Workspace>(multiprocessors_ * filling_leaves_per_multiprocessor);
     std::unique_ptr<Workspace> workspace = std::move(idle_.back());
     idle_.pop_back();
     return workspace;
@@ -162,7 +171,8 @@ std::unique_ptr<Backend> make_cuda_backend() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
-    throw MachineError("no NVIDIA driver was found, or it is too old for CUDA 13 (version 580 or later is needed)");
+    throw MachineError(
+        "no NVIDIA driver was found, or it is too old for CUDA 13 (version 580 or later is needed)");
   }
   if (status == cudaErrorNoDevice || (status == cudaSuccess && count == 0)) {
     throw MachineError("the NVIDIA driver shows no GPU; look at nvidia-smi and CUDA_VISIBLE_DEVICES");

@@ -39,7 +39,9 @@ class DeviceSpan {
  public:
   [[nodiscard]] HG_INLINE T* data() const { return data_; }
   [[nodiscard]] HG_INLINE std::size_t size() const { return size_; }
-  [[nodiscard]] DeviceSpan subspan(std::size_t first, std::size_t count) const { return {data_ + first, count}; }
+  [[nodiscard]] DeviceSpan subspan(std::size_t first, std::size_t count) const {
+    return {data_ + first, count};
+  }
 
  private:
   friend class DeviceBuffer;
@@ -130,7 +132,8 @@ class Stream {
     stream_.reset(stream);
     // Waiting on this kind of event sleeps, and leaves the core to checking and sealing.
     cudaEvent_t event = nullptr;
-    check_cuda(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming), "creating an event");
+    check_cuda(cudaEventCreateWithFlags(&event, cudaEventBlockingSync | cudaEventDisableTiming),
+               "creating an event");
     done_.reset(event);
   }
 
@@ -138,19 +141,22 @@ class Stream {
 
   template <class T>
   void upload(std::span<T> pinned, DeviceSpan<T> device) const {
-    check_cuda(cudaMemcpyAsync(device.data(), pinned.data(), pinned.size_bytes(), cudaMemcpyHostToDevice, handle()),
-               "copying to the device");
+    check_cuda(
+        cudaMemcpyAsync(device.data(), pinned.data(), pinned.size_bytes(), cudaMemcpyHostToDevice, handle()),
+        "copying to the device");
   }
 
   template <class T>
   void download(DeviceSpan<T> device, std::span<T> pinned) const {
-    check_cuda(cudaMemcpyAsync(pinned.data(), device.data(), pinned.size_bytes(), cudaMemcpyDeviceToHost, handle()),
-               "copying from the device");
+    check_cuda(
+        cudaMemcpyAsync(pinned.data(), device.data(), pinned.size_bytes(), cudaMemcpyDeviceToHost, handle()),
+        "copying from the device");
   }
 
   template <class T>
   void zero(DeviceSpan<T> device) const {
-    check_cuda(cudaMemsetAsync(device.data(), 0, device.size() * sizeof(T), handle()), "wiping device memory");
+    check_cuda(cudaMemsetAsync(device.data(), 0, device.size() * sizeof(T), handle()),
+               "wiping device memory");
   }
 
   /// Queues algorithm(policy), which must capture by value.

@@ -49,8 +49,8 @@ HG_KERNEL void chain_kernel(DeviceSpan<TreeJob> jobs, Forest forest, LeafRange l
   const std::uint32_t thread = blockIdx.x * block_threads + threadIdx.x;
   const std::uint32_t leaf = thread / Scheme::chains;
   if (leaf >= leaves.count) return;
-  const NodeTask task =
-      task_at(forest, jobs.data(), 0, leaves.first + leaf, nullptr, node_at<Scheme>(chain_ends.data(), thread));
+  const NodeTask task = task_at(forest, jobs.data(), 0, leaves.first + leaf, nullptr,
+                                node_at<Scheme>(chain_ends.data(), thread));
   Scheme::chain_end(&task, thread % Scheme::chains);
 }
 
@@ -78,8 +78,9 @@ HG_KERNEL void fold_kernel(DeviceSpan<TreeJob> jobs, Forest forest, LeafRange le
     HG_KEEP_LOOP
     for (unsigned item = threadIdx.x; item < count * width; item += block_threads) {
       const unsigned leaf = item / width;
-      const NodeTask task = task_at(forest, jobs.data(), 0, leaves.first + first + leaf,
-                                    node_at<Scheme>(below, leaf * Scheme::fold_width(round)), node_at<Scheme>(row, item));
+      const NodeTask task =
+          task_at(forest, jobs.data(), 0, leaves.first + first + leaf,
+                  node_at<Scheme>(below, leaf * Scheme::fold_width(round)), node_at<Scheme>(row, item));
       Scheme::fold(&task, round, item % width);
     }
     __syncthreads();
@@ -97,18 +98,21 @@ HG_KERNEL void merkle_kernel(DeviceSpan<TreeJob> jobs, Forest forest, unsigned b
                              DeviceSpan<std::uint8_t> nodes) {
   alignas(16) __shared__ std::uint8_t rows[2][block_threads * Scheme::node_bytes];
 
-  std::uint8_t* below = node_at<Scheme>(nodes.data(), forest.row_start(bottom) + 2 * blockIdx.x * block_threads);
+  std::uint8_t* below =
+      node_at<Scheme>(nodes.data(), forest.row_start(bottom) + 2 * blockIdx.x * block_threads);
   unsigned width = block_threads;
   HG_KEEP_LOOP
   for (unsigned level = bottom + 1; level <= top; ++level, width /= 2) {
     std::uint8_t* const row = rows[level % 2];
     const std::uint32_t column = blockIdx.x * width + threadIdx.x;
     if (threadIdx.x < width && column < forest.row_size(level)) {
-      const NodeTask task = task_at(forest, jobs.data(), level, column, node_at<Scheme>(below, 2 * threadIdx.x),
-                                    node_at<Scheme>(row, threadIdx.x));
+      const NodeTask task =
+          task_at(forest, jobs.data(), level, column, node_at<Scheme>(below, 2 * threadIdx.x),
+                  node_at<Scheme>(row, threadIdx.x));
       Scheme::parent(&task, level);
-      std::memcpy(__builtin_assume_aligned(node_at<Scheme>(nodes.data(), forest.row_start(level) + column), 4),
-                  __builtin_assume_aligned(task.output, 4), Scheme::node_bytes);
+      std::memcpy(
+          __builtin_assume_aligned(node_at<Scheme>(nodes.data(), forest.row_start(level) + column), 4),
+          __builtin_assume_aligned(task.output, 4), Scheme::node_bytes);
     }
     __syncthreads();
     below = row;

@@ -14,8 +14,8 @@ namespace hashgrove::kernels {
 /// The state after a message of `Length` words.
 template <class Core, unsigned Length = 0>
 struct Sha256 {
-  using Word = typename Core::Word;
-  using State = typename Core::State;
+  using Word = Core::Word;
+  using State = Core::State;
   using Block = Words<Word, 16>;
   static constexpr unsigned pending_words = Length % 16;
 
@@ -31,7 +31,8 @@ struct Sha256 {
   [[nodiscard]] HG_INLINE Sha256<Core, Length + Count> absorb(const Words<Word, Count>& more) const {
     constexpr unsigned left_over = (Length + Count) % 16;
     const auto message = concat(pending, more);
-    return {compress_blocks<false>(state, message), slice<pending_words + Count - left_over, left_over>(message)};
+    return {compress_blocks<false>(state, message),
+            slice<pending_words + Count - left_over, left_over>(message)};
   }
 
   /// The first `Output` words of the hash of the message followed by `rest`.

@@ -32,7 +32,7 @@ HG_INLINE Words<Word, 8> sha256_initial_value() {
 /// mixing up code that was compiled for different instruction sets.
 template <class Target>
 struct Sha256Core {
-  using Word = typename Target::Word;
+  using Word = Target::Word;
   using State = Words<Word, 8>;
   using Block = Words<Word, 16>;
 
@@ -47,7 +47,7 @@ struct Sha256Core {
   HG_INLINE static State rounds(const State& before, const Block& block) {
     State working = before;
     Block schedule = block;
-    run<First, Last>(working, schedule);
+    run<First, Last>(working, schedule.at);
     return working;
   }
 
@@ -70,9 +70,8 @@ struct Sha256Core {
 
   // The working variables stay in place and their names rotate, so after 64 rounds they are in order.
   template <unsigned T, unsigned Last>
-  HG_INLINE static void run([[maybe_unused]] State& working, [[maybe_unused]] Block& schedule) {
+  HG_INLINE static void run([[maybe_unused]] State& working, [[maybe_unused]] Word (&w)[16]) {
     if constexpr (T < Last) {
-      Word(&w)[16] = schedule.at;
       if constexpr (T >= 16) {
         w[T % 16] += sigma0(w[(T - 15) % 16]) + w[(T - 7) % 16] + sigma1(w[(T - 2) % 16]);
       }
@@ -88,7 +87,7 @@ struct Sha256Core {
       const Word t1 = h + (w[T % 16] + k) + ch(e, f, g) + big_sigma1(e);
       d += t1;
       h = t1 + big_sigma0(a) + maj(a, b, c);
-      run<T + 1, Last>(working, schedule);
+      run<T + 1, Last>(working, w);
     }
   }
 };

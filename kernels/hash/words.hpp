@@ -11,7 +11,7 @@
 namespace hashgrove::kernels {
 
 template <class Word>
-inline constexpr unsigned lane_count = sizeof(Word) / sizeof(std::uint32_t);
+inline constexpr unsigned lane_count = sizeof(Word) / 4;
 
 template <class Word>
 HG_INLINE Word splat(std::uint32_t value) {

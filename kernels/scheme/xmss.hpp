@@ -13,7 +13,7 @@ namespace hashgrove::kernels {
 
 template <class Hash, unsigned N>
 class Xmss {
-  using Word = typename Hash::Word;
+  using Word = Hash::Word;
   static constexpr unsigned node_words = N / 4;
   using Node = Words<Word, node_words>;
 
@@ -77,7 +77,8 @@ class Xmss {
   using SecretPrf = decltype(Prf{}.absorb(Node{}));
 
   HG_INLINE static Node load(const NodeTask* tasks, unsigned slot) {
-    return load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].input + std::size_t{slot} * N; });
+    return load_words<Word, node_words>(
+        [&](unsigned lane) { return tasks[lane].input + std::size_t{slot} * N; });
   }
 
   HG_INLINE static void store(const NodeTask* tasks, const Node& node) {
@@ -85,11 +86,12 @@ class Xmss {
   }
 
   HG_INLINE static auto public_seed_and_address(const NodeTask* tasks) {
-    const TreeAddress address =
-        words(gather<Word>([&](unsigned lane) { return tasks[lane].job->layer; }),
-              gather<Word>([&](unsigned lane) { return static_cast<std::uint32_t>(tasks[lane].job->tree >> 32); }),
-              gather<Word>([&](unsigned lane) { return static_cast<std::uint32_t>(tasks[lane].job->tree); }));
-    return concat(load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].job->public_seed; }), address);
+    const TreeAddress address = words(
+        gather<Word>([&](unsigned lane) { return tasks[lane].job->layer; }),
+        gather<Word>([&](unsigned lane) { return static_cast<std::uint32_t>(tasks[lane].job->tree >> 32); }),
+        gather<Word>([&](unsigned lane) { return static_cast<std::uint32_t>(tasks[lane].job->tree); }));
+    return concat(load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].job->public_seed; }),
+                  address);
   }
 
   HG_INLINE explicit Xmss(const NodeTask* tasks)
@@ -97,7 +99,8 @@ class Xmss {
         index_(gather<Word>([&](unsigned lane) { return tasks[lane].index; })) {}
 
   HG_INLINE static SecretPrf secret_prf(const NodeTask* tasks) {
-    const Node seed = load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].job->secret_seed; });
+    const Node seed =
+        load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].job->secret_seed; });
     return start(prf_keygen_prefix).absorb(seed).absorb(public_seed_and_address(tasks));
   }
 
@@ -125,7 +128,8 @@ class Xmss {
   }
 
   // RFC 8391, 4.1.4. `address` runs from the type to the tree index.
-  [[nodiscard]] HG_INLINE Node rand_hash(const Words<Word, 4>& address, const Node& left, const Node& right) const {
+  [[nodiscard]] HG_INLINE Node rand_hash(const Words<Word, 4>& address, const Node& left,
+                                         const Node& right) const {
     const auto prf = prf_.absorb(address);
     const Node key = prf.template digest<node_words>(words(splat<Word>(0)));
     const Node masked_left = left ^ prf.template digest<node_words>(words(splat<Word>(1)));
@@ -133,8 +137,10 @@ class Xmss {
     return start(h_prefix).template digest<node_words>(concat(key, concat(masked_left, masked_right)));
   }
 
-  [[nodiscard]] HG_INLINE Node l_tree_node(unsigned child_level, unsigned slot, const Node& left, const Node& right) const {
-    return rand_hash(words(splat<Word>(l_tree_type), index_, splat<Word>(child_level), splat<Word>(slot)), left, right);
+  [[nodiscard]] HG_INLINE Node l_tree_node(unsigned child_level, unsigned slot, const Node& left,
+                                           const Node& right) const {
+    return rand_hash(words(splat<Word>(l_tree_type), index_, splat<Word>(child_level), splat<Word>(slot)),
+                     left, right);
   }
 
   // RFC 8391, 4.1.5, depth first: each chain's end climbs as far as it can, so that only one node a

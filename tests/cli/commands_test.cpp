@@ -7,7 +7,8 @@ namespace {
 using Commands = Program;
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const std::string command : {"identity", "keygen", "list", "inspect", "check", "crosscheck", "kat", "params", "backends"}) {
+  for (const std::string command :
+       {"identity", "keygen", "list", "inspect", "check", "crosscheck", "kat", "params", "backends"}) {
     expect({"--help"}, 0, "  " + command);
     expect({command, "--help"}, 0, "Examples:\n  hashgrove " + command);
   }
@@ -68,15 +69,19 @@ TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
 }
 
 TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
-  const Outcome first = run({"crosscheck", small_set, "--count", "3", "--require", "portable", "--emit", "a.jsonl", "--json"});
+  const Outcome first =
+      run({"crosscheck", small_set, "--count", "3", "--require", "portable", "--emit", "a.jsonl", "--json"});
   ASSERT_EQ(first.status, 0) << first.err;
   const auto rows = json_lines(first.out);
   ASSERT_GE(rows.size(), 2U);
   // Each key has 63 nodes, a path of 6, and 15 nodes from its cache up.
-  for (const auto& row : rows) EXPECT_EQ(std::tuple(row.at("agrees"), row.at("compared_with"), row.at("nodes")), std::tuple(true, "reference", "252"));
+  for (const auto& row : rows)
+    EXPECT_EQ(std::tuple(row.at("agrees"), row.at("compared_with"), row.at("nodes")),
+              std::tuple(true, "reference", "252"));
   expect({"kat", "a.jsonl"}, 0, "3 match, 0 differ");
 
-  expect({"crosscheck", small_set, "--count", "3", "--seed", rows[0].at("test_seed"), "--emit", "b.jsonl"}, 0, "agrees");
+  expect({"crosscheck", small_set, "--count", "3", "--seed", rows[0].at("test_seed"), "--emit", "b.jsonl"}, 0,
+         "agrees");
   expect({"crosscheck", small_set, "--count", "3", "--emit", "c.jsonl"}, 0);
   EXPECT_EQ(read_text(scratch / "a.jsonl"), read_text(scratch / "b.jsonl"));
   EXPECT_NE(read_text(scratch / "a.jsonl"), read_text(scratch / "c.jsonl"));
@@ -122,14 +127,16 @@ TEST_F(Kat, AnswersEveryLineInOrderAndNeverPassesWhatItDidNotCheck) {
   EXPECT_TRUE(answers[0].contains("error") && answers[1].contains("error") && answers[2].contains("error"));
   EXPECT_EQ(answers[3].at("unchecked").at(0), "signature");
 
-  outcome = run({"kat", "--only", "20/4"}, {}, with("params", "XMSS-SHAKE_10_256") + with("public_key", "00"));
+  outcome =
+      run({"kat", "--only", "20/4"}, {}, with("params", "XMSS-SHAKE_10_256") + with("public_key", "00"));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("line 2: the public key differs"));
   expect({"kat", own_answers_path(), "--only", "nothing"}, 2, "no line's params");
   expect({"kat"}, 2, "no lines");
 }
 
-class OnAnOldCpu : public Program, public ::testing::WithParamInterface<std::pair<const char*, const char*>> {};
+class OnAnOldCpu : public Program,
+                   public ::testing::WithParamInterface<std::pair<const char*, const char*>> {};
 
 TEST_P(OnAnOldCpu, TheProgramTakesAPathThatItHas) {
 #ifdef __SANITIZE_ADDRESS__
@@ -145,7 +152,8 @@ TEST_P(OnAnOldCpu, TheProgramTakesAPathThatItHas) {
   expect({"check", "keys"}, 0, "1 rebuilt");
 }
 
-INSTANTIATE_TEST_SUITE_P(Qemu, OnAnOldCpu, ::testing::Values(std::pair("qemu64", "portable"), std::pair("Nehalem", "portable")),
+INSTANTIATE_TEST_SUITE_P(Qemu, OnAnOldCpu,
+                         ::testing::Values(std::pair("qemu64", "portable"), std::pair("Nehalem", "portable")),
                          [](const auto& test) { return test.param.first; });
 
 }  // namespace

@@ -63,21 +63,21 @@ int openat(int folder, const char* name, int flags, ...) {  // NOLINT(modernize-
 // A part at a time, so that the program can die in the middle of a file.
 ssize_t write(int file, const void* data, size_t size) {
   if (file <= STDERR_FILENO) return syscall(SYS_write, file, data, size);
-  struct stat status {};
+  struct stat status{};
   if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !proceed()) return -1;
   return syscall(SYS_write, file, data, size > 2000 ? size / 2 : size);
 }
 
 int fsync(int file) {
   if (!proceed()) return -1;
-  struct stat status {};
+  struct stat status{};
   fstat(file, &status);
   trace(S_ISDIR(status.st_mode) ? "sync-folder -" : "sync-file -", status);
   return static_cast<int>(syscall(SYS_fsync, file));
 }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
-  struct stat status {};
+  struct stat status{};
   fstatat(from_folder, from, &status, 0);
   errno = EPERM;
   if (setting("DISK_FAULT") == "no-links" || !proceed()) return -1;

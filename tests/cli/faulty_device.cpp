@@ -15,7 +15,8 @@ std::unique_ptr<Backend> make_cuda_backend() {
     const bool in_self_test = leaf >= 1024;
     return !in_self_test && (chosen == nullptr || std::to_string(leaf) == chosen);
   };
-  auto backend = std::make_unique<testing::FaultyBackend>(open_backend("cpu"), testing::Fault{.wrong_leaf = wrong_leaf}, 1U << 22);
+  auto backend = std::make_unique<testing::FaultyBackend>(open_backend("cpu"),
+                                                          testing::Fault{.wrong_leaf = wrong_leaf}, 1U << 22);
   backend->posing_as = "cuda";
   return backend;
 }

@@ -23,7 +23,8 @@ TEST_F(WithAFaultyDevice, CrosscheckNamesTheFirstDifferingNodeAndASeedThatRepeat
   const nlohmann::json row = json_lines(first.out).back();
   EXPECT_EQ(std::tuple(row.at("agrees"), row.at("level"), row.at("index")), std::tuple(false, 0, 21));
   const std::string seed = row.at("test_seed");
-  EXPECT_THAT(first.err, HasSubstr("cuda differs from reference first at leaf 21 of XMSSMT-SHA2_20/4_256 key 0"));
+  EXPECT_THAT(first.err,
+              HasSubstr("cuda differs from reference first at leaf 21 of XMSSMT-SHA2_20/4_256 key 0"));
   EXPECT_THAT(first.err, HasSubstr("crosscheck XMSSMT-SHA2_20/4_256 --count 2 --seed " + seed));
 
   expect({"crosscheck", small_set, "--count", "2", "--seed", seed}, 1, row.at("actual"), one_leaf);

@@ -13,7 +13,11 @@ class Interruption : public Program {
  protected:
   static Environment disk(const std::string& fault, const std::string& at = "") {
     // LD_PRELOAD cannot take a path with a space in it.
-    return {{"LD_PRELOAD", "libfailing_disk.so"}, {"LD_LIBRARY_PATH", HASHGROVE_FAILING_DISK_DIR}, {"ASAN_OPTIONS", "verify_asan_link_order=0"}, {"DISK_FAULT", fault}, {"DISK_FAULT_AT", at}};
+    return {{"LD_PRELOAD", "libfailing_disk.so"},
+            {"LD_LIBRARY_PATH", HASHGROVE_FAILING_DISK_DIR},
+            {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+            {"DISK_FAULT", fault},
+            {"DISK_FAULT_AT", at}};
   }
 
   /// Runs the command again, and expects a whole batch in which every file published so far is unchanged.
@@ -29,7 +33,8 @@ class Interruption : public Program {
 
   /// From a new home each time, so that making the identity is interrupted too.
   void interrupt_every_call(const std::string& fault, int status, const std::string& message) const {
-    const Words command = {"keygen", small_set, "--id", "a", "--id", "b", "--out", "keys", "--backend", "portable"};
+    const Words command = {"keygen", small_set, "--id", "a",         "--id",
+                           "b",      "--out",   "keys", "--backend", "portable"};
     unsigned call = 1;
     for (; !HasFailure(); ++call) {
       for (const char* folder : {"keys", "config"}) remove_all(scratch / folder);
@@ -54,10 +59,13 @@ using SlowInterruption = Interruption;
 
 TEST_F(SlowInterruption, ByKillAtEveryFileOperation) { interrupt_every_call("kill", 128 + SIGKILL, ""); }
 
-TEST_F(SlowInterruption, ByAFullDiskAtEveryFileOperation) { interrupt_every_call("full", 3, "No space left on device"); }
+TEST_F(SlowInterruption, ByAFullDiskAtEveryFileOperation) {
+  interrupt_every_call("full", 3, "No space left on device");
+}
 
 TEST_F(Interruption, ByAFullDiskInMidRunLeavesNoPartOfAFile) {
-  expect(keygen(150, {"--threads", "1", "--backend", "cpu"}), 3, "free some space and run the command again", disk("full", "800"));
+  expect(keygen(150, {"--threads", "1", "--backend", "cpu"}), 3, "free some space and run the command again",
+         disk("full", "800"));
   for (const auto& [name, text] : files_in(scratch / "keys")) EXPECT_FALSE(name.starts_with('.')) << name;
   EXPECT_TRUE(exists(scratch / "keys/key-000001.key"));
   expect_finishes(keygen(150), 150);
@@ -121,8 +129,12 @@ TEST_F(Interruption, EveryNameIsLinkedOnlyAfterWhatItDependsOnIsDurable) {
     if (event == "sync-folder") durable = linked;
     if (event != "link") continue;
     EXPECT_EQ(synced_files.erase(file), 1U) << name;
-    EXPECT_TRUE(!name.ends_with(".key") || (durable.contains("batch.json") && durable.contains("identity.pem"))) << name;
-    EXPECT_TRUE(!name.starts_with("key-") || name.ends_with(".key") || durable.contains(name.substr(0, 10) + ".key")) << name;
+    EXPECT_TRUE(!name.ends_with(".key") ||
+                (durable.contains("batch.json") && durable.contains("identity.pem")))
+        << name;
+    EXPECT_TRUE(!name.starts_with("key-") || name.ends_with(".key") ||
+                durable.contains(name.substr(0, 10) + ".key"))
+        << name;
     linked.insert(name);
   }
   EXPECT_EQ(durable.size(), 9U);

@@ -10,7 +10,8 @@ using Keygen = Program;
 TEST_F(Keygen, AFirstRunMakesAnIdentityAndDistinctKeysThatCheck) {
   const Outcome made = run(keygen(5, {"--json"}));
   ASSERT_EQ(made.status, 0) << made.err;
-  for (const char* text : {"Back end: ", "config/hashgrove/identity.pem", "lost without it", "hashgrove check keys"}) {
+  for (const char* text :
+       {"Back end: ", "config/hashgrove/identity.pem", "lost without it", "hashgrove check keys"}) {
     EXPECT_THAT(made.err, HasSubstr(text));
   }
   EXPECT_EQ(files_in(scratch / "keys").size(), 11U);
@@ -91,11 +92,14 @@ TEST_F(Keygen, BadInputIsRefusedBeforeAnythingIsWritten) {
 }
 
 TEST_F(Keygen, CudaWithoutAGpuIsAnErrorAndNotAFallback) {
-  expect(keygen(1, {"--backend", "cuda"}), 3, "back end 'cuda' is unavailable: ", {{"CUDA_VISIBLE_DEVICES", ""}});
+  expect(keygen(1, {"--backend", "cuda"}), 3,
+         "back end 'cuda' is unavailable: ", {{"CUDA_VISIBLE_DEVICES", ""}});
   EXPECT_TRUE(files_in(scratch.path()).empty());
 }
 
-TEST_F(Keygen, ACountWithLeadingZerosIsDecimal) { expect({"keygen", small_set, "--out", "keys", "--count", "010"}, 0, "Made 10 "); }
+TEST_F(Keygen, ACountWithLeadingZerosIsDecimal) {
+  expect({"keygen", small_set, "--out", "keys", "--count", "010"}, 0, "Made 10 ");
+}
 
 TEST_F(Keygen, NoIdentityIsMadeAnewToFinishAnOldBatch) {
   expect(keygen(2), 0);
@@ -117,18 +121,21 @@ TEST_F(Keygen, ThreadsFollowTheOptionTheEnvironmentAndTheAffinity) {
   const Words cpu = keygen(1, {"--backend", "cpu"});
   expect(keygen(1, {"--backend", "cpu", "--threads", "5"}), 0, "(5 threads)", {{"OMP_NUM_THREADS", "3"}});
   expect(cpu, 0, "(3 threads)", {{"OMP_NUM_THREADS", "3"}});
-  launcher = {"env", "-u", "OMP_NUM_THREADS", "taskset", "-c", std::to_string(sched_getcpu()), HASHGROVE_PROGRAM};
+  launcher = {
+      "env", "-u", "OMP_NUM_THREADS", "taskset", "-c", std::to_string(sched_getcpu()), HASHGROVE_PROGRAM};
   expect(cpu, 0, "(1 thread)");
 }
 
 TEST_F(Keygen, OnlyATerminalGetsAProgressBar) {
-  const Words arguments = {"keygen", "XMSS-SHA2_10_192", "--count", "4", "--threads", "1", "--backend", "cpu", "--out"};
+  const Words arguments = {"keygen", "XMSS-SHA2_10_192", "--count", "4",    "--threads",
+                           "1",      "--backend",        "cpu",     "--out"};
   std::string command = "\"$PROGRAM\"";
   for (const std::string& word : arguments) command += " " + word;
   EXPECT_THAT(run(keygen(4)).err, ::testing::Not(HasSubstr("\r")));
 
   launcher = {"script", "--quiet", "--return", "/dev/null", "--command"};
-  const Outcome shown = run({command + " shown"}, {{"PROGRAM", HASHGROVE_PROGRAM}, {"TERM", "xterm"}, {"SHELL", "/bin/sh"}});
+  const Outcome shown =
+      run({command + " shown"}, {{"PROGRAM", HASHGROVE_PROGRAM}, {"TERM", "xterm"}, {"SHELL", "/bin/sh"}});
   if (shown.status == 127) GTEST_SKIP() << "there is no 'script' program to provide a terminal";
   EXPECT_THAT(shown.out, ::testing::ContainsRegex(R"(\[#+ *\] +[0-9]+% +[1-4]/4 .* left)"));
 }

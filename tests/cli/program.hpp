@@ -14,21 +14,25 @@ inline constexpr const char* small_set = "XMSSMT-SHA2_20/4_256";
 
 class Program : public ::testing::Test {
  protected:
-  [[nodiscard]] std::unique_ptr<Child> start(const Words& arguments, Environment added = {}, const std::string& input = "") const {
+  [[nodiscard]] std::unique_ptr<Child> start(const Words& arguments, Environment added = {},
+                                             const std::string& input = "") const {
     Words command = launcher;
     command.insert(command.end(), arguments.begin(), arguments.end());
     added.emplace("XDG_CONFIG_HOME", scratch / "config");
     return std::make_unique<Child>(command, scratch.path(), added, input);
   }
 
-  [[nodiscard]] Outcome run(const Words& arguments, Environment added = {}, const std::string& input = "") const {
+  [[nodiscard]] Outcome run(const Words& arguments, Environment added = {},
+                            const std::string& input = "") const {
     return start(arguments, std::move(added), input)->wait();
   }
 
   /// Expects `status`, and `text` in the output or the messages.
-  void expect(const Words& arguments, int status, const std::string& text = "", Environment added = {}) const {
+  void expect(const Words& arguments, int status, const std::string& text = "",
+              Environment added = {}) const {
     const Outcome outcome = run(arguments, std::move(added));
-    EXPECT_EQ(outcome.status, status) << ::testing::PrintToString(arguments) << "\n" << outcome.out << outcome.err;
+    EXPECT_EQ(outcome.status, status) << ::testing::PrintToString(arguments) << "\n"
+                                      << outcome.out << outcome.err;
     EXPECT_THAT(outcome.out + outcome.err, HasSubstr(text)) << ::testing::PrintToString(arguments);
   }
 

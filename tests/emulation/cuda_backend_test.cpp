@@ -22,11 +22,13 @@ Candidate in_order(const std::string& name, Order order) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Emulated, BackendContract,
-                         ::testing::Values(in_order("forward", Order::forward), in_order("reverse", Order::reverse),
+                         ::testing::Values(in_order("forward", Order::forward),
+                                           in_order("reverse", Order::reverse),
                                            in_order("shuffled", Order::shuffled)),
                          ::testing::PrintToStringParamName());
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-INSTANTIATE_TEST_SUITE_P(Emulated, SlowBackendContract, ::testing::Values(in_order("shuffled", Order::shuffled)),
+INSTANTIATE_TEST_SUITE_P(Emulated, SlowBackendContract,
+                         ::testing::Values(in_order("shuffled", Order::shuffled)),
                          ::testing::PrintToStringParamName());
 #endif
 
@@ -38,7 +40,8 @@ class EmulatedCuda : public ::testing::Test {
 TEST_F(EmulatedCuda, LeavesSpanBlocksAndRunsOfChains) {
   // The emulated device takes chains in runs of 512 leaves.
   const std::vector<TreeJob> jobs = Random(5).jobs(131, 2);
-  EXPECT_TRUE(agrees_with_reference(*kernels::make_cuda_backend(), {.kind = TreeKind::xmss_sha2_192, .height = 2, .jobs = jobs}));
+  EXPECT_TRUE(agrees_with_reference(*kernels::make_cuda_backend(),
+                                    {.kind = TreeKind::xmss_sha2_192, .height = 2, .jobs = jobs}));
 }
 
 TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
@@ -47,14 +50,16 @@ TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
   for (const unsigned count : {1U, 5U, 2U, 9U, 1U}) {
     const std::vector<TreeJob> jobs = random.jobs(count, 1);
     const std::vector<LeafRef> paths(count, {count - 1, 1});
-    EXPECT_TRUE(agrees_with_reference(*backend, {.kind = all_kinds[count % 2], .height = 1, .jobs = jobs, .paths = paths}));
+    EXPECT_TRUE(agrees_with_reference(
+        *backend, {.kind = all_kinds[count % 2], .height = 1, .jobs = jobs, .paths = paths}));
   }
 }
 
 TEST_F(EmulatedCuda, ThePipelineRunsPiecesOfKeysOnTwoStreams) {
   const ParameterSet& set = find_parameter_set("XMSSMT-SHA2_20/4_256");
   const std::uint64_t twelve_leaves = 12 * traits_of(set.kind).leaf_work;
-  const Engine engine(set.kind, std::make_shared<FaultyBackend>(kernels::make_cuda_backend(), Fault{}, twelve_leaves, 2));
+  const Engine engine(
+      set.kind, std::make_shared<FaultyBackend>(kernels::make_cuda_backend(), Fault{}, twelve_leaves, 2));
   Delivered delivered;
   build_fixed_keys(engine, set, 3, delivered);
   EXPECT_EQ(delivered, keys_in_one_piece(*reference::make_backend(1), set, 3));
@@ -81,7 +86,8 @@ TEST_F(EmulatedCuda, AnyFailingCallIsReportedAndLeavesNothingBehind) {
     emulation::settings().failing_call = call;
     try {
       backend->trees(request);
-      ASSERT_GT(emulation::settings().failing_call, 0U) << "the failure of call " << call << " went unnoticed";
+      ASSERT_GT(emulation::settings().failing_call, 0U)
+          << "the failure of call " << call << " went unnoticed";
       break;
     } catch (const MachineError& error) {
       EXPECT_THAT(error.what(), ::testing::HasSubstr("CUDA failed while"));

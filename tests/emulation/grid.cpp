@@ -129,7 +129,8 @@ void run_block(Device& d, unsigned threads) {
       finished += d.fibers[thread].finished ? 1 : 0;
     }
   }
-  if (finished != threads) throw std::logic_error("some threads of a block ended while others waited at a barrier");
+  if (finished != threads)
+    throw std::logic_error("some threads of a block ended while others waited at a barrier");
   acquire(d.block_end);
 }
 

@@ -15,7 +15,9 @@ extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
 namespace hashgrove::kernels {
 namespace {
 
-HG_KERNEL void number_kernel(DeviceSpan<std::uint32_t> numbers) { numbers.data()[threadIdx.x] = threadIdx.x + 1; }
+HG_KERNEL void number_kernel(DeviceSpan<std::uint32_t> numbers) {
+  numbers.data()[threadIdx.x] = threadIdx.x + 1;
+}
 
 class PlantedBugs : public ::testing::Test {
  protected:
@@ -35,7 +37,8 @@ class PlantedBugs : public ::testing::Test {
     const std::vector<TreeJob> jobs = random.jobs(1, 6);
     const Bytes row = random.bytes(std::size_t{32} << 6);
     const TreeRequest request{.height = 6, .jobs = jobs};
-    return make_cuda_backend()->reduce(request, 0, row) == reference::make_backend(1)->reduce(request, 0, row);
+    return make_cuda_backend()->reduce(request, 0, row) ==
+           reference::make_backend(1)->reduce(request, 0, row);
   }
 
   DeviceBuffer device;

@@ -52,7 +52,8 @@ cudaError_t fail(cudaError_t error) { return last_error = error; }
 bool is_made_to_fail() {
   const std::scoped_lock lock(mutex);
   unsigned& countdown = emulation::settings().failing_call;
-  return countdown > 0 && countdown-- == 1;
+  if (countdown == 0) return false;
+  return --countdown == 0;
 }
 
 bool lies_in(Space space, const void* memory, std::size_t size) {
@@ -60,7 +61,8 @@ bool lies_in(Space space, const void* memory, std::size_t size) {
   auto after = allocations.upper_bound(memory);
   if (after == allocations.begin()) return false;
   const Allocation& allocation = (--after)->second;
-  return allocation.space == space && static_cast<const std::uint8_t*>(memory) + size <= allocation.bytes.data() + allocation.bytes.size();
+  return allocation.space == space &&
+         static_cast<const std::uint8_t*>(memory) + size <= allocation.bytes.data() + allocation.bytes.size();
 }
 
 cudaError_t allocate(Space space, void** memory, std::size_t size) {
@@ -104,7 +106,9 @@ std::size_t live_allocations() { return allocations.size(); }
 std::size_t allocations_freed_unwiped() { return freed_unwiped; }
 
 bool any_allocation_holds(std::span<const std::uint8_t> bytes) {
-  return std::ranges::any_of(allocations, [&](const auto& entry) { return !std::ranges::search(entry.second.bytes, bytes).empty(); });
+  return std::ranges::any_of(allocations, [&](const auto& entry) {
+    return !std::ranges::search(entry.second.bytes, bytes).empty();
+  });
 }
 
 }  // namespace emulation
@@ -139,9 +143,11 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStrea
   return cudaSuccess;
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
   const bool upload = kind == cudaMemcpyHostToDevice;
-  if (is_made_to_fail() || !lies_in(Space::device, upload ? to : from, size) || !lies_in(Space::pinned, upload ? from : to, size)) {
+  if (is_made_to_fail() || !lies_in(Space::device, upload ? to : from, size) ||
+      !lies_in(Space::pinned, upload ? from : to, size)) {
     return fail(cudaErrorInvalidValue);
   }
   emulation::enqueue(stream, [=] { std::memcpy(to, from, size); });

@@ -10,7 +10,8 @@ TEST(Ids, NumberedOnesAreFoundOnlyAsTheyAreSpelt) {
   EXPECT_EQ(ids.at(0), "key-000001");
   EXPECT_EQ(ids.at(9'999'999), "key-10000000");
   EXPECT_EQ(ids.find("key-1000000"), 999'999U);
-  for (const char* other : {"key-1", "key-000000", "key-0000001", "key-10000001", "key-", "key-00001x", "x", "key-4294967297"}) {
+  for (const char* other :
+       {"key-1", "key-000000", "key-0000001", "key-10000001", "key-", "key-00001x", "x", "key-4294967297"}) {
     EXPECT_EQ(ids.find(other), std::nullopt) << other;
   }
   EXPECT_THROW(IdList::numbered(0), InputError);
@@ -26,10 +27,17 @@ TEST(Ids, StayTextAndTheirOrderDoesNotMatter) {
 }
 
 TEST(Ids, ThoseThatCannotBeFileNamesAreRefused) {
-  const std::vector<std::pair<Words, std::string>> causes = {
-      {{"../up"}, "slash"},     {{"a\\b"}, "slash"},       {{".."}, "dot"},           {{""}, "empty"},
-      {{"a\nb"}, "'a\\x0ab'"},  {{"\xff"}, "not UTF-8"},   {{"a "}, "space"},         {{std::string(201, 'x')}, "limit is 200"},
-      {{"a", "a"}, "twice"},    {{"ab", "aB"}, "in case"}, {{"\xed\xa0\x80"}, "UTF-8"}};
+  const std::vector<std::pair<Words, std::string>> causes = {{{"../up"}, "slash"},
+                                                             {{"a\\b"}, "slash"},
+                                                             {{".."}, "dot"},
+                                                             {{""}, "empty"},
+                                                             {{"a\nb"}, "'a\\x0ab'"},
+                                                             {{"\xff"}, "not UTF-8"},
+                                                             {{"a "}, "space"},
+                                                             {{std::string(201, 'x')}, "limit is 200"},
+                                                             {{"a", "a"}, "twice"},
+                                                             {{"ab", "aB"}, "in case"},
+                                                             {{"\xed\xa0\x80"}, "UTF-8"}};
   for (const auto& [ids, cause] : causes) EXPECT_THAT([&] { IdList::named(ids); }, throws<InputError>(cause));
 }
 
@@ -62,8 +70,14 @@ TEST_F(Batches, ASecondRunMakesOnlyWhatWasNeverMadeAndReplacesNothing) {
   write_text(at("swapped.key"), first.at("good.key"));
   write_text(at("extra.key"), first.at("good.key"));
   using enum KeyState;
-  EXPECT_EQ(states(), (std::map<std::string, KeyState>{{"good", good}, {"lost", missing}, {"moved", taken_away}, {"nopub", public_key_missing},
-                                                       {"badpub", public_key_wrong}, {"cut", damaged}, {"swapped", foreign}, {"extra", foreign}}));
+  EXPECT_EQ(states(), (std::map<std::string, KeyState>{{"good", good},
+                                                       {"lost", missing},
+                                                       {"moved", taken_away},
+                                                       {"nopub", public_key_missing},
+                                                       {"badpub", public_key_wrong},
+                                                       {"cut", damaged},
+                                                       {"swapped", foreign},
+                                                       {"extra", foreign}}));
 
   auto expected = files_in(folder.path());
   const BatchTally tally = run(ids);
@@ -80,8 +94,10 @@ TEST_F(Batches, AnotherBatchIsRefusedByItsDifference) {
   const ParameterSet& other_set = find_parameter_set("XMSS-SHA2_10_192");
   EXPECT_THAT([&] { run(IdList::numbered(3)); }, throws<InputError>("it has 2 keys, not 3"));
   EXPECT_THAT([&] { run(IdList::named({"a", "b"})); }, throws<InputError>("other ids"));
-  EXPECT_THAT([&] { BatchRun(folder, set, IdList::numbered(2), others); }, throws<InputError>("its recipients are"));
-  EXPECT_THAT([&] { BatchRun(folder, other_set, IdList::numbered(2), to_identity); }, throws<InputError>("not XMSS-SHA2_10_192"));
+  EXPECT_THAT([&] { BatchRun(folder, set, IdList::numbered(2), others); },
+              throws<InputError>("its recipients are"));
+  EXPECT_THAT([&] { BatchRun(folder, other_set, IdList::numbered(2), to_identity); },
+              throws<InputError>("not XMSS-SHA2_10_192"));
   EXPECT_EQ(files_in(folder.path()), before);
 
   remove(at("batch.json"));
@@ -93,7 +109,8 @@ TEST_F(Batches, TheirTextFilesAreReadHoweverTheyWereSaved) {
   for (const char* name : {"batch.json", "ids.txt", "a.pub"}) {
     for (const std::string& text : as_people_save(read_text(at(name)))) {
       write_text(at(name), text);
-      EXPECT_THAT(states(), ::testing::ElementsAre(std::pair("a", KeyState::good), std::pair("b c", KeyState::good)));
+      EXPECT_THAT(states(),
+                  ::testing::ElementsAre(std::pair("a", KeyState::good), std::pair("b c", KeyState::good)));
     }
   }
   write_text(at("ids.txt"), "a\nb d\n");
@@ -105,7 +122,9 @@ TEST_F(Batches, TheLoserOfARaceDerivesThePublicKeyFromTheWinner) {
   const std::vector<v1::KeyRecord> late = generate(to_identity);
   write_text(at("id-0.key"), to_json_line(winner));
   EXPECT_TRUE(store_keys(folder, late).empty());
-  EXPECT_EQ(files_in(folder.path()), (std::map<std::string, std::string>{{"id-0.key", to_json_line(winner)}, {"id-0.pub", public_key_pem(winner)}}));
+  EXPECT_EQ(files_in(folder.path()),
+            (std::map<std::string, std::string>{{"id-0.key", to_json_line(winner)},
+                                                {"id-0.pub", public_key_pem(winner)}}));
 
   remove(at("id-0.key"));
   EXPECT_TRUE(store_keys(folder, late).empty());
@@ -114,7 +133,8 @@ TEST_F(Batches, TheLoserOfARaceDerivesThePublicKeyFromTheWinner) {
 
 TEST_F(Batches, MoreKeysThanOneSyncGroupAreAllStored) {
   EXPECT_EQ(run(IdList::numbered(101)).made, 101U);
-  EXPECT_THAT(states(), ::testing::AllOf(::testing::SizeIs(101), ::testing::Each(::testing::Pair(::testing::_, KeyState::good))));
+  EXPECT_THAT(states(), ::testing::AllOf(::testing::SizeIs(101),
+                                         ::testing::Each(::testing::Pair(::testing::_, KeyState::good))));
   EXPECT_EQ(files_in(folder.path()).size(), 203U);
 }
 

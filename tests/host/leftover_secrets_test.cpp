@@ -19,8 +19,8 @@ void save_memory_image(const Path& path) {
     char dash = 0;
     std::string access;
     std::istringstream(line) >> std::hex >> start >> dash >> end >> access;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    if (access.starts_with("rw")) std::ignore = write(image.get(), reinterpret_cast<const void*>(start), end - start);
+    const void* memory = reinterpret_cast<const void*>(start);  // NOLINT(performance-no-int-to-ptr)
+    if (access.starts_with("rw")) std::ignore = write(image.get(), memory, end - start);
   }
 }
 
@@ -89,7 +89,8 @@ TEST(SecretMemory, IsLeftOutOfCoreDumps) {
     std::uintptr_t start = 0;
     std::uintptr_t end = 0;
     char dash = 0;
-    if (std::istringstream(line) >> std::hex >> start >> dash >> end && dash == '-') inside = start <= address && address < end;
+    if (std::istringstream(line) >> std::hex >> start >> dash >> end && dash == '-')
+      inside = start <= address && address < end;
     if (inside && line.starts_with("VmFlags")) flags = line;
   }
   EXPECT_THAT(flags, ::testing::HasSubstr(" dd"));

@@ -14,14 +14,17 @@ namespace {
 
 class Pipeline : public ::testing::Test {
  protected:
-  [[nodiscard]] std::shared_ptr<Backend> backend(unsigned leaves_a_launch, Fault fault = {}, unsigned concurrency = 1) const {
-    return std::make_shared<FaultyBackend>(cpu, std::move(fault), leaves_a_launch * traits_of(set.kind).leaf_work, concurrency);
+  [[nodiscard]] std::shared_ptr<Backend> backend(unsigned leaves_a_launch, Fault fault = {},
+                                                 unsigned concurrency = 1) const {
+    return std::make_shared<FaultyBackend>(cpu, std::move(fault),
+                                           leaves_a_launch * traits_of(set.kind).leaf_work, concurrency);
   }
 
   /// Builds four keys, one a launch, and expects a mismatch that releases none from `first_bad` on.
   void expect_caught(const Engine& engine, const std::string& witness, std::uint64_t first_bad) const {
     Delivered delivered;
-    EXPECT_THAT([&] { build_fixed_keys(engine, set, 4, delivered); }, throws<MismatchError>("disagrees with " + witness));
+    EXPECT_THAT([&] { build_fixed_keys(engine, set, 4, delivered); },
+                throws<MismatchError>("disagrees with " + witness));
     EXPECT_LE(delivered.size(), first_bad);
     EXPECT_EQ(delivered, keys_in_one_piece(*cpu, set, delivered.size()));
   }
@@ -56,7 +59,8 @@ TEST_F(Pipeline, AStopDeliversOnlyWholeKeysAndProgressCountsLeaves) {
   std::vector<std::uint64_t> progress;
   Delivered delivered;
   build_fixed_keys({set.kind, backend(16)}, set, 100, delivered,
-                   {.progress = [&](std::uint64_t leaves) { progress.push_back(leaves); }, .should_stop = [&] { return ++launches > 5; }});
+                   {.progress = [&](std::uint64_t leaves) { progress.push_back(leaves); },
+                    .should_stop = [&] { return ++launches > 5; }});
   EXPECT_EQ(delivered, keys_in_one_piece(*cpu, set, 2));
   EXPECT_THAT(progress, ::testing::ElementsAre(16, 32, 48, 64, 80));
 }
@@ -67,7 +71,8 @@ TEST_F(Pipeline, AStalledSinkHoldsBackNewSeedsAndItsFailureEndsTheRun) {
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     throw MachineError("the disk is gone");
   };
-  const BuildOrder order{.set = set, .count = 10'000'000, .seeds = [&](auto, auto) { ++drawn; }, .deliver = stall_then_fail};
+  const BuildOrder order{
+      .set = set, .count = 10'000'000, .seeds = [&](auto, auto) { ++drawn; }, .deliver = stall_then_fail};
   EXPECT_THAT([&] { build_keys({set.kind, backend(32)}, order); }, throws<MachineError>("the disk is gone"));
   EXPECT_LE(drawn, 4U);
 }
@@ -77,14 +82,17 @@ TEST_F(Pipeline, ADeviceFailureEndsTheRun) {
     if (call == 3) throw MachineError("the device fell off the bus");
   }};
   Delivered delivered;
-  EXPECT_THAT([&] { build_fixed_keys({set.kind, backend(32, fault, 2)}, set, 1000, delivered); }, throws<MachineError>("off the bus"));
+  EXPECT_THAT([&] { build_fixed_keys({set.kind, backend(32, fault, 2)}, set, 1000, delivered); },
+              throws<MachineError>("off the bus"));
   EXPECT_LT(delivered.size(), 1000U);
 }
 
 TEST_F(Pipeline, ABackEndThatIsWrongFromTheStartFailsItsKnownAnswer) {
-  const Fault one_lane{.wrong_leaf = [](unsigned, const TreeJob&, std::uint32_t leaf) { return leaf % 16 == 13; }};
+  const Fault one_lane{
+      .wrong_leaf = [](unsigned, const TreeJob&, std::uint32_t leaf) { return leaf % 16 == 13; }};
   EXPECT_THAT([&] { Engine(set.kind, backend(32, one_lane)); }, throws<MismatchError>("known-answer test"));
-  EXPECT_THAT([&] { Engine(set.kind, cpu, CheckLevel::cross, backend(32, one_lane)); }, throws<MismatchError>("known-answer test"));
+  EXPECT_THAT([&] { Engine(set.kind, cpu, CheckLevel::cross, backend(32, one_lane)); },
+              throws<MismatchError>("known-answer test"));
 }
 
 TEST_F(Pipeline, SampleCatchesAKernelThatBreaksInTheMiddleOfARun) {
@@ -93,12 +101,15 @@ TEST_F(Pipeline, SampleCatchesAKernelThatBreaksInTheMiddleOfARun) {
 }
 
 TEST_F(Pipeline, SampleCatchesAWrongRootAboveRightLeaves) {
-  const Fault fault{.tamper = [](unsigned call, bool, TreeNodes& answer) { answer.row_bytes()[0] ^= call == 2 ? 1 : 0; }};
+  const Fault fault{
+      .tamper = [](unsigned call, bool, TreeNodes& answer) { answer.row_bytes()[0] ^= call == 2 ? 1 : 0; }};
   expect_caught({set.kind, backend(32, fault)}, "the reference at node 0 of level 5", 1);
 }
 
 TEST_F(Pipeline, SampleCatchesAFaultWhereThePiecesOfATallKeyAreJoined) {
-  const Fault fault{.tamper = [](unsigned, bool is_reduce, TreeNodes& answer) { answer.row_bytes().back() ^= is_reduce ? 1 : 0; }};
+  const Fault fault{.tamper = [](unsigned, bool is_reduce, TreeNodes& answer) {
+    answer.row_bytes().back() ^= is_reduce ? 1 : 0;
+  }};
   expect_caught({set.kind, backend(8, fault)}, "the reference at node 7 of level 2", 0);
 }
 
@@ -107,26 +118,33 @@ TEST_F(Pipeline, SampleCatchesAFaultWhereThePiecesOfATallKeyAreJoined) {
 TEST_F(Pipeline, TwiceCatchesAPassingFaultInAnyOneLeafOfEitherBuild) {
   for (std::uint32_t bad_leaf = 0; bad_leaf < 32; ++bad_leaf) {
     const unsigned bad_call = 3 + bad_leaf % 2;  // the second key's first or second build
-    const Fault fault{.wrong_leaf = [=](unsigned call, const TreeJob&, std::uint32_t leaf) { return call == bad_call && leaf == bad_leaf; }};
+    const Fault fault{.wrong_leaf = [=](unsigned call, const TreeJob&, std::uint32_t leaf) {
+      return call == bad_call && leaf == bad_leaf;
+    }};
     expect_caught({set.kind, backend(32, fault), CheckLevel::twice}, "", 1);
   }
 }
 
 TEST_F(Pipeline, CrossCatchesALastingFaultInAnyOneLeaf) {
   for (std::uint32_t bad_leaf = 0; bad_leaf < 32; ++bad_leaf) {
-    const Fault fault{.wrong_leaf = [&](unsigned, const TreeJob& job, std::uint32_t leaf) { return leaf == bad_leaf && is_key(job, 1); }};
+    const Fault fault{.wrong_leaf = [&](unsigned, const TreeJob& job, std::uint32_t leaf) {
+      return leaf == bad_leaf && is_key(job, 1);
+    }};
     expect_caught({set.kind, backend(bad_leaf % 2 == 0 ? 32 : 16, fault), CheckLevel::cross, cpu}, "", 1);
   }
 }
 
 TEST_F(Pipeline, OnlyCrossIsSureToCatchALastingFaultInOneLeaf) {
-  const Fault fault{.wrong_leaf = [&](unsigned, const TreeJob& job, std::uint32_t leaf) { return leaf == 9 && is_key(job, 0); }};
+  const Fault fault{.wrong_leaf = [&](unsigned, const TreeJob& job, std::uint32_t leaf) {
+    return leaf == 9 && is_key(job, 0);
+  }};
   // One leaf of 32 is sampled, so 20 attempts all hit it once in 2^100 runs.
   const auto slips_through = [&](CheckLevel level) {
     for (int attempt = 0; attempt < 20; ++attempt) {
       Delivered delivered;
       try {
-        build_fixed_keys({set.kind, backend(32, fault), level, level == CheckLevel::cross ? cpu : nullptr}, set, 1, delivered);
+        build_fixed_keys({set.kind, backend(32, fault), level, level == CheckLevel::cross ? cpu : nullptr},
+                         set, 1, delivered);
         return delivered != keys_in_one_piece(*cpu, set, 1);
       } catch (const MismatchError&) {
         EXPECT_TRUE(delivered.empty());

@@ -6,7 +6,8 @@ namespace {
 class KeyFiles : public SealedKeys {
  protected:
   void expect_no_recipient(const std::string& file, const std::string& cause) {
-    EXPECT_THAT([&] { Recipient::load(scratch / file); }, ::testing::AllOf(throws<InputError>(cause), throws<InputError>(file)));
+    EXPECT_THAT([&] { Recipient::load(scratch / file); },
+                ::testing::AllOf(throws<InputError>(cause), throws<InputError>(file)));
   }
 };
 
@@ -25,7 +26,8 @@ TEST_F(KeyFiles, EveryEncodingOfAKeyHasOneFingerprint) {
   for (const char* file : {"key.pub", "der", "with-text", "compressed", "explicit", "cert", "cert-der"}) {
     const v1::KeyRecord record = generate(Recipients::load({scratch / file}))[0];
     EXPECT_EQ(record.recipients(0), fingerprint) << file;
-    for (const char* owner : {"key", "traditional", "private-der"}) EXPECT_NO_THROW(open_key(record, Identity::load(scratch / owner))) << file;
+    for (const char* owner : {"key", "traditional", "private-der"})
+      EXPECT_NO_THROW(open_key(record, Identity::load(scratch / owner))) << file;
   }
 }
 
@@ -89,7 +91,8 @@ TEST_F(KeyFiles, AnIdentityIsPrivateAndNeverReplaced) {
   EXPECT_EQ(files_in(scratch / "new"), before);
 
   remove(scratch / "new/me");
-  EXPECT_THAT([&] { std::ignore = identity.save(scratch / "new/me"); }, throws<InputError>("without its private key"));
+  EXPECT_THAT([&] { std::ignore = identity.save(scratch / "new/me"); },
+              throws<InputError>("without its private key"));
 }
 
 }  // namespace

@@ -17,11 +17,13 @@ class Records : public SealedKeys {
 
 TEST_F(Records, AreOneLineWithTheSchemasFieldNames) {
   EXPECT_EQ(line.find('\n'), line.size() - 1);
-  EXPECT_THAT(line, ::testing::StartsWith(R"({"format":1,"id":"id-0","params":"XMSSMT-SHA2_20/4_256","public_key":")"));
+  EXPECT_THAT(line, ::testing::StartsWith(
+                        R"({"format":1,"id":"id-0","params":"XMSSMT-SHA2_20/4_256","public_key":")"));
 }
 
 TEST_F(Records, AreReadHoweverTheyWereSaved) {
-  std::vector<std::string> texts = as_people_save(nlohmann::json::parse(line).dump(2) + "\n");  // sorted and indented
+  std::vector<std::string> texts =
+      as_people_save(nlohmann::json::parse(line).dump(2) + "\n");  // sorted and indented
   texts.push_back(line);
   for (const std::string& text : texts) EXPECT_EQ(to_json_line(parse_record(as_bytes(text))), line);
 }
@@ -48,13 +50,15 @@ TEST_F(Records, TheChecksumCoversEveryOtherField) {
   for (int i = 0; i < fields->field_count(); ++i) {
     v1::KeyRecord cleared = record;
     v1::KeyRecord::GetReflection()->ClearField(&cleared, fields->field(i));
-    EXPECT_EQ(checksum_of(cleared) == checksum_of(record), fields->field(i)->name() == "checksum") << fields->field(i)->name();
+    EXPECT_EQ(checksum_of(cleared) == checksum_of(record), fields->field(i)->name() == "checksum")
+        << fields->field(i)->name();
   }
 }
 
 TEST_F(Records, EveryTruncationIsRefused) {
   EXPECT_THAT(parsing(""), throws<InputError>("empty"));
-  for (std::size_t size = 1; size + 1 < line.size(); size += 7) EXPECT_THAT(parsing(line.substr(0, size)), throws<InputError>("truncated"));
+  for (std::size_t size = 1; size + 1 < line.size(); size += 7)
+    EXPECT_THAT(parsing(line.substr(0, size)), throws<InputError>("truncated"));
 }
 
 TEST_F(Records, ANewerFormatIsNamedAsSuch) {
@@ -64,8 +68,10 @@ TEST_F(Records, ANewerFormatIsNamedAsSuch) {
 }
 
 TEST_F(Records, OtherFilesAreRefusedWithoutBeingQuoted) {
-  for (const std::string& text : Words{"-----BEGIN PRIVATE KEY-----\nSECRET", R"({"SECRET":1})", "SECRET", "{}", line + line, std::string(100'000, '[')}) {
-    EXPECT_THAT(parsing(text), ::testing::ThrowsMessage<InputError>(::testing::Not(::testing::HasSubstr("SECRET"))));
+  for (const std::string& text : Words{"-----BEGIN PRIVATE KEY-----\nSECRET", R"({"SECRET":1})", "SECRET",
+                                       "{}", line + line, std::string(100'000, '[')}) {
+    EXPECT_THAT(parsing(text),
+                ::testing::ThrowsMessage<InputError>(::testing::Not(::testing::HasSubstr("SECRET"))));
   }
   write_text(scratch / "huge.key", line + std::string(std::size_t{2} << 20, ' '));
   EXPECT_THAT([&] { read_record(scratch / "huge.key"); }, throws<InputError>("limit is 2097152 bytes"));

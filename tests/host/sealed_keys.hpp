@@ -18,7 +18,8 @@ class SealedKeys : public ::testing::Test {
  protected:
   /// `arguments` are split at spaces.
   std::string openssl(const std::string& arguments) {
-    const Outcome outcome = run_program({"sh", "-c", "\"$0\" " + arguments, HASHGROVE_OPENSSL}, scratch.path());
+    const Outcome outcome =
+        run_program({"sh", "-c", "\"$0\" " + arguments, HASHGROVE_OPENSSL}, scratch.path());
     EXPECT_EQ(outcome.status, 0) << arguments << ": " << outcome.err;
     return outcome.out;
   }

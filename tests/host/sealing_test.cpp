@@ -27,10 +27,15 @@ class Sealing : public SealedKeys {
 };
 
 TEST_F(Sealing, EveryRecipientOpensTheStateHereAndWithStockOpenssl) {
-  const std::map<std::string, std::string> kinds = {
-      {"kem1024", "ML-KEM-1024"}, {"kem1024b", "ML-KEM-1024"}, {"kem768", "ML-KEM-768"}, {"kem512", "ML-KEM-512"},
-      {"rsa", rsa},               {"rsa_b", rsa},              {"p384", p384},           {"p384b", p384},
-      {"p256", "EC -pkeyopt ec_paramgen_curve:P-256"}};
+  const std::map<std::string, std::string> kinds = {{"kem1024", "ML-KEM-1024"},
+                                                    {"kem1024b", "ML-KEM-1024"},
+                                                    {"kem768", "ML-KEM-768"},
+                                                    {"kem512", "ML-KEM-512"},
+                                                    {"rsa", rsa},
+                                                    {"rsa_b", rsa},
+                                                    {"p384", p384},
+                                                    {"p384b", p384},
+                                                    {"p256", "EC -pkeyopt ec_paramgen_curve:P-256"}};
   Words paths;
   for (const auto& [name, algorithm] : kinds) paths.push_back(make_identity(name, algorithm));
   const v1::KeyRecord record = generate(Recipients::load(paths))[0];
@@ -39,7 +44,8 @@ TEST_F(Sealing, EveryRecipientOpensTheStateHereAndWithStockOpenssl) {
   for (const auto& [name, algorithm] : kinds) {
     const OpenedKey key = open_key(record, Identity::load(scratch / name));
     v1::PrivateState state;
-    ASSERT_TRUE(state.ParseFromString(openssl("cms -decrypt -binary -inform DER -in sealed -inkey " + name))) << name;
+    ASSERT_TRUE(state.ParseFromString(openssl("cms -decrypt -binary -inform DER -in sealed -inkey " + name)))
+        << name;
     EXPECT_EQ(state.seed(), as_text(key.seed)) << name;
     EXPECT_EQ(as_text(public_key_from(engine, set, as_bytes(state.seed()))), record.public_key());
   }
@@ -56,7 +62,8 @@ TEST_F(Sealing, ACertificateHolderFindsItsEntry) {
     openssl("req -x509 -key key -subj /CN=test -out cert");
     const v1::KeyRecord record = generate(Recipients::load({scratch / "cert"}))[0];
     write_text(scratch / "sealed", record.sealed());
-    EXPECT_THAT(openssl("cms -decrypt -binary -inform DER -in sealed -recip cert -inkey key"), HasSubstr(record.public_key()));
+    EXPECT_THAT(openssl("cms -decrypt -binary -inform DER -in sealed -recip cert -inkey key"),
+                HasSubstr(record.public_key()));
     EXPECT_EQ(open_key(record, Identity::load(scratch / "key")).rest.id(), "id-0");
   }
 }
@@ -125,7 +132,8 @@ TEST_F(Sealing, WeakerEnvelopesAreRefusedThoughOpensslOpensThem) {
   der.resize(der.size() - 4);
   der[der.size() - 13] = 12;
   for (const std::size_t at : {2U, 19U, 23U}) {
-    const unsigned length = static_cast<std::uint8_t>(der[at]) * 256U + static_cast<std::uint8_t>(der[at + 1]) - 4;
+    const unsigned length =
+        static_cast<std::uint8_t>(der[at]) * 256U + static_cast<std::uint8_t>(der[at + 1]) - 4;
     der.replace(at, 2, {static_cast<char>(length >> 8), static_cast<char>(length)});
   }
   expect_refused(der, "tag is not 16 bytes");
@@ -164,7 +172,8 @@ TEST_F(Sealing, AnInsideThatDisagreesWithItselfIsRefused) {
       {[](OpenedKey& key) { key.rest.set_end_index(key.rest.end_index() + 1); }, "index range"},
       {[](OpenedKey& key) { key.rest.mutable_cache()->set_level(77); }, "tree cache"},
       {[](OpenedKey& key) { key.rest.mutable_cache()->mutable_nodes()->pop_back(); }, "tree cache"}};
-  for (const auto& [change, cause] : changes) EXPECT_THAT(opening(resealed(record, change)), throws<InputError>(cause));
+  for (const auto& [change, cause] : changes)
+    EXPECT_THAT(opening(resealed(record, change)), throws<InputError>(cause));
 }
 
 TEST_F(Sealing, RebuildingFindsAWrongSecretSeedOrCache) {
@@ -174,14 +183,16 @@ TEST_F(Sealing, RebuildingFindsAWrongSecretSeedOrCache) {
   keys[2].rest.mutable_cache()->mutable_nodes()->back() ^= 1;
   keys[3].rest.mutable_cache()->set_level(5);  // another row, but a right one
   keys[3].rest.mutable_cache()->set_nodes(as_text(set.root_of(as_bytes(record.public_key()))));
-  EXPECT_THAT(rebuild_keys(engine, set, keys), ::testing::ElementsAre("", HasSubstr("another public key"), HasSubstr("tree cache"), ""));
+  EXPECT_THAT(rebuild_keys(engine, set, keys),
+              ::testing::ElementsAre("", HasSubstr("another public key"), HasSubstr("tree cache"), ""));
 }
 
 TEST_F(Sealing, ASeedThatChangedInMemoryIsNotReleased) {
   const auto storage = std::make_shared<SecretBytes>(set.seed_bytes());
   const BuiltKey key{0, Seed(storage, *storage), Bytes(set.public_key_bytes()), 0, {}};
   (*storage)[40] ^= 1;  // in SK_PRF, on which no tree depends
-  EXPECT_THAT([&] { seal_key(key, "id", set, engine, to_identity); }, throws<MismatchError>("changed in memory"));
+  EXPECT_THAT([&] { seal_key(key, "id", set, engine, to_identity); },
+              throws<MismatchError>("changed in memory"));
 }
 
 }  // namespace

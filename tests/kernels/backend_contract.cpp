@@ -19,14 +19,19 @@ TEST_P(BackendContract, PassesItsSelfTest) {
 
 TEST_P(BackendContract, AgreesWithTheReferenceForOddBatchesOffsetsAndThreadCounts) {
   Random random(1);
-  const std::vector<std::pair<unsigned, unsigned>> jobs_and_heights = {{1, 0}, {3, 0}, {17, 0}, {5, 1}, {7, 2}, {3, 3}, {1, 5}};
+  const std::vector<std::pair<unsigned, unsigned>> jobs_and_heights = {{1, 0}, {3, 0}, {17, 0}, {5, 1},
+                                                                       {7, 2}, {3, 3}, {1, 5}};
   for (const TreeKind kind : all_kinds) {
     for (const auto& [count, height] : jobs_and_heights) {
       const std::vector<TreeJob> jobs = random.jobs(count, height);
       std::vector<LeafRef> paths(random.below(4));
       for (LeafRef& path : paths) path = {random.below(count), random.below(1U << height)};
       const unsigned threads = 1 + random.below(5);
-      const TreeRequest request{.kind = kind, .height = height, .jobs = jobs, .lowest_level = random.below(height + 1), .paths = paths};
+      const TreeRequest request{.kind = kind,
+                                .height = height,
+                                .jobs = jobs,
+                                .lowest_level = random.below(height + 1),
+                                .paths = paths};
       EXPECT_TRUE(agrees_with_reference(*GetParam().open(threads), request)) << threads << " threads";
     }
   }
@@ -43,8 +48,10 @@ TEST_P(BackendContract, ReducesAnyRowAsTheReferenceDoes) {
       const unsigned height = shape.level + shape.levels_above;
       const std::vector<TreeJob> jobs = random.jobs(shape.jobs, height);
       const TreeRequest request{.kind = kind, .height = height, .jobs = jobs, .lowest_level = shape.level};
-      const Bytes row = random.bytes(std::size_t{request.forest().row_size(shape.level)} * traits_of(kind).node_bytes);
-      EXPECT_TRUE(backend->reduce(request, shape.level, row) == reference::make_backend(1)->reduce(request, shape.level, row))
+      const Bytes row =
+          random.bytes(std::size_t{request.forest().row_size(shape.level)} * traits_of(kind).node_bytes);
+      EXPECT_TRUE(backend->reduce(request, shape.level, row) ==
+                  reference::make_backend(1)->reduce(request, shape.level, row))
           << shape.jobs << " jobs from level " << shape.level << " to " << height;
     }
   }
@@ -68,7 +75,8 @@ TEST_P(BackendContract, ServesSeveralCallersAtOnce) {
     callers.push_back(std::async(std::launch::async, [this, caller] {
       const std::vector<TreeJob> jobs = Random(caller).jobs(1 + caller, 2);
       const LeafRef path{caller, 3};
-      return agrees_with_reference(*backend, {.kind = all_kinds[caller % 2], .height = 2, .jobs = jobs, .paths = {&path, 1}});
+      return agrees_with_reference(
+          *backend, {.kind = all_kinds[caller % 2], .height = 2, .jobs = jobs, .paths = {&path, 1}});
     }));
   }
   for (auto& caller : callers) EXPECT_TRUE(caller.get());
@@ -84,8 +92,10 @@ TEST_P(BackendContract, AnswersAnEmptyRequestAndRefusesMalformedOnes) {
   EXPECT_THROW(backend->trees({.height = 3, .jobs = jobs, .paths = {&outside, 1}}), std::invalid_argument);
   EXPECT_THROW(backend->trees({.height = 3, .jobs = jobs, .variant = 9}), std::invalid_argument);
   EXPECT_THROW(backend->trees({.height = 23, .jobs = jobs}), std::invalid_argument);
-  EXPECT_THROW(backend->reduce({.height = 3, .jobs = jobs, .lowest_level = 1}, 1, row), std::invalid_argument);
-  EXPECT_THROW(backend->reduce({.height = 3, .jobs = jobs, .lowest_level = 1}, 2, row), std::invalid_argument);
+  EXPECT_THROW(backend->reduce({.height = 3, .jobs = jobs, .lowest_level = 1}, 1, row),
+               std::invalid_argument);
+  EXPECT_THROW(backend->reduce({.height = 3, .jobs = jobs, .lowest_level = 1}, 2, row),
+               std::invalid_argument);
   jobs[0].first_leaf = 4;
   EXPECT_THROW(backend->trees({.height = 3, .jobs = jobs}), std::invalid_argument);
 }
@@ -98,15 +108,19 @@ void expect_keys_up_to_height_10(Backend& backend, const std::vector<KnownKey>& 
     TreeJob job{};
     set.prepare_job(key.seed, 0, job);
     for (std::size_t variant = 0; variant < backend.variants().size(); ++variant) {
-      const TreeNodes nodes = backend.trees({.kind = set.kind, .height = set.tree_height(), .jobs = {&job, 1}, .variant = variant});
-      EXPECT_EQ(to_hex(set.public_key(key.seed, nodes.root(0))), to_hex(key.public_key)) << key.params << ", " << backend.variants()[variant];
+      const TreeNodes nodes = backend.trees(
+          {.kind = set.kind, .height = set.tree_height(), .jobs = {&job, 1}, .variant = variant});
+      EXPECT_EQ(to_hex(set.public_key(key.seed, nodes.root(0))), to_hex(key.public_key))
+          << key.params << ", " << backend.variants()[variant];
     }
     ++checked;
   }
   EXPECT_GE(checked, 4U);
 }
 
-TEST_P(SlowBackendContract, ReproducesTheProjectsKnownKeys) { expect_keys_up_to_height_10(*backend, read_known_keys(own_answers_path())); }
+TEST_P(SlowBackendContract, ReproducesTheProjectsKnownKeys) {
+  expect_keys_up_to_height_10(*backend, read_known_keys(own_answers_path()));
+}
 
 TEST_P(SlowBackendContract, ReproducesOtherImplementationsKeysUpToHeight10) {
   const std::vector<KnownKey> keys = read_known_keys(peer_answers_path());

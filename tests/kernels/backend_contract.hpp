@@ -18,7 +18,9 @@ struct Candidate {
   /// Throws a MachineError on a machine that lacks it.
   std::function<std::unique_ptr<Backend>(unsigned threads)> open;
 
-  friend std::ostream& operator<<(std::ostream& out, const Candidate& candidate) { return out << candidate.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Candidate& candidate) {
+    return out << candidate.name;
+  }
 };
 
 class BackendContract : public ::testing::TestWithParam<Candidate> {

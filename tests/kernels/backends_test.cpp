@@ -12,18 +12,22 @@ namespace {
 std::vector<Candidate> candidates() {
   std::vector<Candidate> all;
   for (const std::string& name : backend_names()) {
-    all.push_back({test_name(name), [name](unsigned threads) { return open_backend(name, {.threads = threads}); }});
+    all.push_back(
+        {test_name(name), [name](unsigned threads) { return open_backend(name, {.threads = threads}); }});
   }
 #ifndef __SANITIZE_ADDRESS__  // Instrumented, it takes minutes to compile.
   all.push_back({"sixteen_lanes", [](unsigned threads) {
-                   return kernels::make_cpu_backend({"sixteen-lanes", "", true, sixteen_lane_kernels}, threads);
+                   return kernels::make_cpu_backend({"sixteen-lanes", "", true, sixteen_lane_kernels},
+                                                    threads);
                  }});
 #endif
   return all;
 }
 
-INSTANTIATE_TEST_SUITE_P(On, BackendContract, ::testing::ValuesIn(candidates()), ::testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(On, SlowBackendContract, ::testing::ValuesIn(candidates()), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(On, BackendContract, ::testing::ValuesIn(candidates()),
+                         ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(On, SlowBackendContract, ::testing::ValuesIn(candidates()),
+                         ::testing::PrintToStringParamName());
 
 TEST(SlowTallKeys, OtherImplementationsKeysAreReproduced) {
   const std::vector<KnownKey> keys = read_known_keys(peer_answers_path());

@@ -7,14 +7,17 @@ namespace {
 
 // A shared inline function compiled with newer instructions could be linked in for older CPUs too.
 TEST(InstructionSets, EachObjectFileSharesOnlyItsTable) {
-#if defined(__SANITIZE_ADDRESS__)
+#ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizers add symbols of their own";
 #endif
   unsigned objects = 0;
   for (const auto object : std::views::split(std::string_view(HASHGROVE_LANE_OBJECTS), '|')) {
-    const Outcome symbols = run_program({HASHGROVE_NM, "--extern-only", "--defined-only", "--demangle", {object.begin(), object.end()}});
+    const Outcome symbols = run_program(
+        {HASHGROVE_NM, "--extern-only", "--defined-only", "--demangle", {object.begin(), object.end()}});
     Words code = lines_of(symbols.out);
-    std::erase_if(code, [](const std::string& line) { return line.find(" T ") == std::string::npos && line.find(" W ") == std::string::npos; });
+    std::erase_if(code, [](const std::string& line) {
+      return line.find(" T ") == std::string::npos && line.find(" W ") == std::string::npos;
+    });
     EXPECT_THAT(code, ::testing::ElementsAre(::testing::EndsWith("_kernels(hashgrove::TreeKind)")));
     ++objects;
   }

@@ -22,10 +22,12 @@ std::map<std::string, std::vector<Instruction>> disassemble(const std::string& l
     std::istringstream stream(line.substr(0, line.find(';')));
     const Words words{std::istream_iterator<std::string>(stream), {}};
     if (words.size() == 3 && words[0] == "code") architecture = words[2];
-    if (words.size() == 3 && words[0] == "Function") kernel = std::string(architecture).append(" ").append(words[2]);
+    if (words.size() == 3 && words[0] == "Function")
+      kernel = std::string(architecture).append(" ").append(words[2]);
     if (words.size() < 2 || !words[0].starts_with("/*") || !words[0].ends_with("*/")) continue;
     const std::string& operation = words[words[1].starts_with('@') ? 2 : 1];
-    kernels[kernel].push_back({std::stoul(words[0].substr(2), nullptr, 16), operation.substr(0, operation.find('.')), words.back()});
+    kernels[kernel].push_back({std::stoul(words[0].substr(2), nullptr, 16),
+                               operation.substr(0, operation.find('.')), words.back()});
   }
   return kernels;
 }
@@ -40,7 +42,8 @@ std::map<std::string, unsigned> chain_loop(const std::vector<Instruction>& code)
     if (start >= branch.address || branch.address - start >= shortest) continue;
     std::map<std::string, unsigned> counts;
     for (const Instruction& instruction : code) {
-      if (instruction.address >= start && instruction.address <= branch.address) ++counts[instruction.operation];
+      if (instruction.address >= start && instruction.address <= branch.address)
+        ++counts[instruction.operation];
     }
     if (counts["SHF"] < 500) continue;
     found = counts;
@@ -50,7 +53,9 @@ std::map<std::string, unsigned> chain_loop(const std::vector<Instruction>& code)
 }
 
 TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
-  const Outcome listing = Child({HASHGROVE_CUDA_BIN "/cuobjdump", "--dump-sass", HASHGROVE_CUDA_LIBRARY}, ".", {{"NVDISASM_PATH", HASHGROVE_CUDA_BIN}}).wait();
+  const Outcome listing = Child({HASHGROVE_CUDA_BIN "/cuobjdump", "--dump-sass", HASHGROVE_CUDA_LIBRARY}, ".",
+                                {{"NVDISASM_PATH", HASHGROVE_CUDA_BIN}})
+                              .wait();
   ASSERT_EQ(listing.status, 0) << listing.err;
 
   unsigned loops = 0;
@@ -66,7 +71,8 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
     EXPECT_EQ(std::ranges::count(code, "STL", &Instruction::operation) > 0, per_leaf) << name;
     std::cout << name.substr(0, name.find(' ')) << (per_leaf ? " thread-per-leaf" : " thread-per-chain")
               << (name.find("Lj32E") != std::string::npos ? " n=32: " : " n=24: ")
-              << loop["SHF"] + loop["LOP3"] + loop["IADD3"] + loop["PRMT"] + loop["LEA"] << " ALU instructions a chain step\n";
+              << loop["SHF"] + loop["LOP3"] + loop["IADD3"] + loop["PRMT"] + loop["LEA"]
+              << " ALU instructions a chain step\n";
     ++loops;
   }
   EXPECT_GE(loops, 4U);

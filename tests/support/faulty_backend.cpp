@@ -5,7 +5,8 @@
 namespace hashgrove::testing {
 
 Bytes FaultyBackend::leaves_of(const TreeRequest& request, unsigned call) {
-  const TreeNodes right = inner_->trees({.kind = request.kind, .height = request.height, .jobs = request.jobs});
+  const TreeNodes right =
+      inner_->trees({.kind = request.kind, .height = request.height, .jobs = request.jobs});
   Bytes leaves;
   for (std::uint32_t job = 0; job < request.jobs.size(); ++job) {
     for (std::uint32_t leaf = 0; leaf < 1U << request.height; ++leaf) {
@@ -21,7 +22,9 @@ Bytes FaultyBackend::leaves_of(const TreeRequest& request, unsigned call) {
 void FaultyBackend::compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) {
   const unsigned call = calls_++;
   const Bytes bottom = row.empty() ? leaves_of(request, call) : Bytes(row.begin(), row.end());
-  TreeNodes all = inner_->reduce({.kind = request.kind, .height = request.height, .jobs = request.jobs, .lowest_level = level}, level, bottom);
+  TreeNodes all = inner_->reduce(
+      {.kind = request.kind, .height = request.height, .jobs = request.jobs, .lowest_level = level}, level,
+      bottom);
 
   std::ranges::copy(all.row_bytes().first(result.row_bytes().size()), result.row_bytes().begin());
   const std::size_t node_bytes = traits_of(request.kind).node_bytes;

@@ -21,8 +21,12 @@ struct Fault {
 /// Also serves, without a fault, to give the pipeline launches of any size and concurrency.
 class FaultyBackend final : public Backend {
  public:
-  FaultyBackend(std::shared_ptr<Backend> inner, Fault fault, std::uint64_t launch_work, unsigned concurrency = 1)
-      : inner_(std::move(inner)), fault_(std::move(fault)), launch_work_(launch_work), concurrency_(concurrency) {}
+  FaultyBackend(std::shared_ptr<Backend> inner, Fault fault, std::uint64_t launch_work,
+                unsigned concurrency = 1)
+      : inner_(std::move(inner)),
+        fault_(std::move(fault)),
+        launch_work_(launch_work),
+        concurrency_(concurrency) {}
 
   [[nodiscard]] std::string name() const override { return posing_as; }
   [[nodiscard]] std::string description() const override { return "for tests"; }

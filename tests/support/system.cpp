@@ -60,7 +60,8 @@ void write_text(const std::filesystem::path& path, const std::string& text) {
 std::map<std::string, std::string> files_in(const std::filesystem::path& folder) {
   std::map<std::string, std::string> files;
   if (!is_directory(folder)) return files;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) files[entry.path().filename()] = read_text(entry.path());
+  for (const auto& entry : std::filesystem::directory_iterator(folder))
+    files[entry.path().filename()] = read_text(entry.path());
   return files;
 }
 
@@ -84,7 +85,8 @@ Words lines_of(const std::string& text) {
   return lines;
 }
 
-Child::Child(const Words& command, const std::filesystem::path& folder, const Environment& added, const std::string& input) {
+Child::Child(const Words& command, const std::filesystem::path& folder, const Environment& added,
+             const std::string& input) {
   Words words = {"/usr/bin/env"};
   for (const auto& [name, value] : added) words.push_back(std::string(name).append("=").append(value));
   words.insert(words.end(), command.begin(), command.end());
@@ -120,7 +122,8 @@ void Child::signal(int number) const {
 Outcome Child::wait() {
   int status = 0;
   if (waitpid(std::exchange(pid_, 0), &status, 0) < 0) throw std::runtime_error("cannot wait for a child");
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(streams_ / "out"), read_text(streams_ / "err")};
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(streams_ / "out"),
+          read_text(streams_ / "err")};
 }
 
 }  // namespace hashgrove::testing

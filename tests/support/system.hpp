@@ -50,7 +50,8 @@ struct Outcome {
 /// nobody waits for it.
 class Child {
  public:
-  Child(const Words& command, const std::filesystem::path& folder, const Environment& added = {}, const std::string& input = "");
+  Child(const Words& command, const std::filesystem::path& folder, const Environment& added = {},
+        const std::string& input = "");
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -63,7 +64,9 @@ class Child {
   pid_t pid_ = 0;
 };
 
-inline Outcome run_program(const Words& command, const std::filesystem::path& folder = ".") { return Child(command, folder).wait(); }
+inline Outcome run_program(const Words& command, const std::filesystem::path& folder = ".") {
+  return Child(command, folder).wait();
+}
 
 template <class Error>
 auto throws(const std::string& text) {

@@ -37,24 +37,32 @@ std::vector<TreeJob> Random::jobs(std::size_t count, unsigned height) {
     const TreeNodes actual = backend.trees(request);
     if (actual == expected) continue;
     const auto difference = first_difference(request, expected, actual);
-    return ::testing::AssertionFailure() << backend.variants()[variant] << " differs at " << (difference ? difference->place() : "?")
-                                         << ", with " << request.jobs.size() << " jobs of height " << request.height;
+    return ::testing::AssertionFailure()
+           << backend.variants()[variant] << " differs at " << (difference ? difference->place() : "?")
+           << ", with " << request.jobs.size() << " jobs of height " << request.height;
   }
   return ::testing::AssertionSuccess();
 }
 
-Bytes fixed_seed(const ParameterSet& set, std::uint64_t number) { return Random(static_cast<unsigned>(number)).bytes(set.seed_bytes()); }
+Bytes fixed_seed(const ParameterSet& set, std::uint64_t number) {
+  return Random(static_cast<unsigned>(number)).bytes(set.seed_bytes());
+}
 
-void build_fixed_keys(const Engine& engine, const ParameterSet& set, std::uint64_t count, Delivered& delivered, const Observer& observer) {
+void build_fixed_keys(const Engine& engine, const ParameterSet& set, std::uint64_t count,
+                      Delivered& delivered, const Observer& observer) {
   std::mutex mutex;
-  const auto seeds = [&](std::uint64_t number, std::span<std::uint8_t> seed) { std::ranges::copy(fixed_seed(set, number), seed.begin()); };
+  const auto seeds = [&](std::uint64_t number, std::span<std::uint8_t> seed) {
+    std::ranges::copy(fixed_seed(set, number), seed.begin());
+  };
   const auto deliver = [&](std::span<const BuiltKey> keys) {
     const std::scoped_lock lock(mutex);
     for (const BuiltKey& key : keys) {
-      EXPECT_TRUE(delivered.emplace(key.number, PublicParts{key.public_key, key.cache}).second) << "delivered twice";
+      EXPECT_TRUE(delivered.emplace(key.number, PublicParts{key.public_key, key.cache}).second)
+          << "delivered twice";
     }
   };
-  const std::uint64_t reported = build_keys(engine, {.set = set, .count = count, .seeds = seeds, .deliver = deliver}, observer);
+  const std::uint64_t reported =
+      build_keys(engine, {.set = set, .count = count, .seeds = seeds, .deliver = deliver}, observer);
   EXPECT_EQ(reported, delivered.size());
 }
 
@@ -74,7 +82,8 @@ Bytes public_key_from(const Engine& engine, const ParameterSet& set, ByteView se
   Bytes public_key;
   build_keys(engine, {.set = set,
                       .count = 1,
-                      .seeds = [&](std::uint64_t, std::span<std::uint8_t> out) { std::ranges::copy(seed, out.begin()); },
+                      .seeds = [&](std::uint64_t,
+                                   std::span<std::uint8_t> out) { std::ranges::copy(seed, out.begin()); },
                       .deliver = [&](std::span<const BuiltKey> keys) { public_key = keys[0].public_key; }});
   return public_key;
 }
@@ -85,8 +94,11 @@ std::vector<KnownKey> read_known_keys(const std::string& path) {
   for (std::string text; std::getline(file, text);) {
     const auto line = nlohmann::json::parse(text);
     const std::string params = line.at("params");
-    if (params.find("-SHA2_") == std::string::npos || params.ends_with("_512") || !line.contains("seed")) continue;
-    const auto hex = [&](const char* name) { return from_hex(line.at(name).get<std::string>()).value_or(Bytes{}); };
+    if (params.find("-SHA2_") == std::string::npos || params.ends_with("_512") || !line.contains("seed"))
+      continue;
+    const auto hex = [&](const char* name) {
+      return from_hex(line.at(name).get<std::string>()).value_or(Bytes{});
+    };
     keys.push_back({params, hex("seed"), hex("public_key")});
   }
   return keys;

@@ -45,8 +45,8 @@ struct PublicParts {
 using Delivered = std::map<std::uint64_t, PublicParts>;
 
 /// Runs the pipeline on fixed seeds. `delivered` keeps what came out before any exception.
-void build_fixed_keys(const Engine& engine, const ParameterSet& set, std::uint64_t count, Delivered& delivered,
-                      const Observer& observer = {});
+void build_fixed_keys(const Engine& engine, const ParameterSet& set, std::uint64_t count,
+                      Delivered& delivered, const Observer& observer = {});
 
 /// The same keys, each from one request to `backend`.
 Delivered keys_in_one_piece(Backend& backend, const ParameterSet& set, std::uint64_t count);
