@@ -6,7 +6,20 @@
 #include "bench/benchmarks.hpp"
 #include "host/util/openssl.hpp"
 
+namespace {
+
+/// The benchmarks own their back ends, which must go before CUDA shuts down at exit.
+struct Registration {
+  Registration() = default;
+  Registration(const Registration&) = delete;
+  Registration& operator=(const Registration&) = delete;
+  ~Registration() { benchmark::ClearRegisteredBenchmarks(); }
+};
+
+}  // namespace
+
 int main(int argc, char** argv) try {
+  const Registration registration;
   hashgrove::ignore_built_in_openssl_configuration();
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;

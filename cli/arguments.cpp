@@ -78,7 +78,10 @@ class Parser {
     } catch (const CLI::ParseError& error) {
       const std::string command =
           app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ";
-      throw InputError(printable(error.what()) + "; see 'hashgrove " + command + "--help'");
+      std::string cause = printable(error.what());
+      if (const std::string own_name = app_.get_name() + ": "; cause.starts_with(own_name))
+        cause.erase(0, own_name.size());
+      throw InputError(cause + "; see 'hashgrove " + command + "--help'");
     }
     if (chosen_) return chosen_();
     console_.say(app_.help());

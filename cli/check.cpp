@@ -7,6 +7,7 @@
 #include "host/batch/survey.hpp"
 #include "host/keygen/rebuild.hpp"
 #include "host/limits.hpp"
+#include "host/storage/json_message.hpp"
 #include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
@@ -41,7 +42,10 @@ class Checker {
                            identity_->fingerprint() + ") but to " + printable(joined(recipients, " and ")));
         }
         identity_.reset();
+        why_not_opened_ = "your identity, " + shown(path) + ", is not a recipient";
       }
+    } else {
+      why_not_opened_ = "your identity, " + shown(path) + ", does not exist";
     }
     if (!identity_ && options_.sample.value_or(0) > 0) {
       throw InputError("--sample needs an identity that opens " + shown(options_.target) +
@@ -83,7 +87,8 @@ class Checker {
     const bool sound = problems_.empty();
     console_.result({{"ok", sound}, {"keys", keys_}, {"opened", opened_}, {"rebuilt", rebuilt_}}, verdict());
     if (sound && !identity_)
-      console_.say("No key was opened. To rebuild them from their seeds too, give their --identity.");
+      console_.say("No key was opened: " + why_not_opened_ +
+                   ". To be sure that they can be, give their --identity.");
     if (problems_.contains(KeyState::missing))
       console_.say("Run the batch's keygen command again to finish it.");
     return sound ? Exit::done : Exit::answer_is_no;
@@ -131,6 +136,7 @@ class Checker {
   Console& console_;
   const ParameterSet* set_ = nullptr;
   std::optional<Identity> identity_;
+  std::string why_not_opened_;
   std::optional<Engine> engine_;
   std::optional<ProgressBar> bar_;
 
@@ -159,6 +165,8 @@ void check_key(const Path& path, Checker& checker) {
   SurveyedKey key{path.stem(), 0, KeyState::good};
   try {
     key.record = parse_record(saved);
+  } catch (const OtherKindOfFile& error) {
+    throw InputError("cannot use " + shown(path) + ": " + error.what());
   } catch (const InputError& error) {
     key.state = KeyState::damaged;
     key.problem = "cannot use " + shown(path) + ": " + error.what();

@@ -20,6 +20,7 @@ Recipients default_recipient(const Folder& out, Console& console) {
                        " already holds a batch, and a new identity could not open it. Restore " +
                        shown(path) + ", repeat the batch's --to, or choose another --out");
     }
+    out.require_writable();
     if (Identity::generate().save(path)) {
       console.say("Made your identity, " + shown(path) +
                   ".\nBack it up: keys sealed to it are lost without it.");
@@ -35,14 +36,55 @@ Recipients default_recipient(const Folder& out, Console& console) {
   }
 }
 
-std::string summary(const KeygenOptions& options, const ParameterSet& set, const BatchTally& tally,
-                    double seconds) {
-  std::string text = tally.made == 0 ? "Made no keys"
-                                     : "Made " + counted(tally.made, set.name + " key") + " in " +
-                                           duration_text(seconds) + " (" +
-                                           rate_text(static_cast<double>(tally.made), seconds) + ")";
+/// What earlier runs left in the folder that the user should hear of.
+class Findings {
+ public:
+  Findings(CheckLevel level, Console& console) : level_(name_of(level)), console_(console) {}
+
+  void add(const SurveyedKey& key) {
+    // Whole batches are moved away, and would print a line for each key.
+    if (key.state == KeyState::taken_away) {
+      ++taken_away_;
+    } else if (key.state != KeyState::good) {
+      ++others_;
+      console_.say(key.problem);
+    }
+    if (key.record && level_ != "sample" && key.record->check() != level_ && key.record->check() != "cross")
+      ++checked_less_;
+  }
+
+  [[nodiscard]] bool batch_is_sound() const { return taken_away_ + others_ == 0; }
+
+  void print() const {
+    if (taken_away_ > 0) {
+      console_.say("Taken away, with only a .pub file left: " + counted(taken_away_, "key") +
+                   ". No id gets a second key.");
+    }
+    if (others_ > 0)
+      console_.say("Left as they are, since no file is ever replaced: " + counted(others_, "unsound key") +
+                   ", named above.");
+    if (checked_less_ > 0) {
+      console_.say(
+          "Made earlier at a lower check level, and not checked again: " + counted(checked_less_, "key") +
+          ". 'hashgrove check' with another --backend rebuilds them.");
+    }
+  }
+
+ private:
+  std::string level_;
+  Console& console_;
+  std::uint64_t taken_away_ = 0;
+  std::uint64_t others_ = 0;
+  std::uint64_t checked_less_ = 0;
+};
+
+std::string summary(const ParameterSet& set, const BatchTally& tally, double seconds) {
+  std::string text = "Made no keys";
+  if (tally.made > 0) {
+    text = "Made " + counted(tally.made, set.name + " key") + " in " + duration_text(seconds) + " (" +
+           rate_text(static_cast<double>(tally.made), seconds) + ")";
+  }
   if (tally.earlier > 0) text += "; " + std::to_string(tally.earlier) + " had been made already";
-  if (tally.missing + tally.unsound == 0) text += ". The batch in " + shown(options.out) + " is complete";
   return text + ".";
 }
 
@@ -68,18 +110,11 @@ Exit run(const KeygenOptions& options, Console& console) {
   const Folder folder = Folder::create(options.out);
   if (!recipients) recipients = default_recipient(folder, console);
 
-  std::uint64_t taken_away = 0;
-  BatchRun batch(folder, set, std::move(ids), *recipients, [&](const SurveyedKey& key) {
-    if (key.state == KeyState::taken_away) {
-      ++taken_away;
-    } else {
-      console.say(key.problem);
-    }
-  });
-  if (taken_away > 0) {
-    console.say("Taken away, with only a .pub file left: " + counted(taken_away, "key") +
-                ". No id gets a second key.");
-  }
+  Findings findings(options.check, console);
+  BatchRun batch(folder, set, std::move(ids), *recipients,
+                 [&](const SurveyedKey& key) { findings.add(key); });
+  // A damaged public key can look sound, and only its fingerprint gives it away.
+  for (const std::string& fingerprint : recipients->fingerprints()) console.say("Recipient: " + fingerprint);
 
   catch_stop_signals();
   double seconds = 0;
@@ -92,17 +127,17 @@ Exit run(const KeygenOptions& options, Console& console) {
   }
 
   const BatchTally& tally = batch.tally();
-  if (console.json) console.say(summary(options, set, tally, seconds));
-  console.text_result(summary(options, set, tally, seconds));
+  const bool complete = tally.missing == 0 && findings.batch_is_sound();
+  const std::string result = summary(set, tally, seconds) +
+                             (complete ? " The batch in " + shown(options.out) + " is complete." : "");
+  if (console.json) console.say(result);
+  console.text_result(result);
+  findings.print();
   if (tally.missing > 0) {
     console.say("Interrupted, with " + counted(tally.missing, "key") +
                 " still to make. Run the same command again to finish the batch.");
   }
-  if (tally.unsound > 0) {
-    console.say("The batch has " + counted(tally.unsound, "unsound key") +
-                ", named above. No file is ever replaced: restore them from a backup.");
-  }
-  if (tally.missing + tally.unsound > 0) return Exit::answer_is_no;
+  if (!complete) return Exit::answer_is_no;
   show_next_commands(options, first_id, console);
   return Exit::done;
 }

@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
+#include <string_view>
 #include <tuple>
 
 namespace hashgrove::cli {
@@ -15,7 +17,12 @@ namespace {
 std::atomic<bool> stop_signal_seen = false;
 static_assert(std::atomic<bool>::is_always_lock_free);
 
-void note_stop_signal(int /*signal*/) { stop_signal_seen = true; }
+void note_stop_signal(int /*signal*/) {
+  constexpr std::string_view message = "\nStopping, once the keys under way are stored.\n";
+  const int interrupted_error = errno;
+  if (!stop_signal_seen.exchange(true)) std::ignore = write(STDERR_FILENO, message.data(), message.size());
+  errno = interrupted_error;
+}
 
 }  // namespace
 
@@ -35,6 +42,7 @@ void forbid_memory_dumps() {
 }
 
 void catch_stop_signals() {
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);

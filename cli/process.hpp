@@ -10,7 +10,7 @@ void prepare_process();
 void forbid_memory_dumps();
 
 /// From now on the first SIGINT, SIGTERM or SIGHUP only makes stop_requested() true. A second of the same
-/// kind ends the process.
+/// kind ends the process. A reader of the output that goes away does not.
 void catch_stop_signals();
 bool stop_requested();
 

@@ -109,8 +109,12 @@ const ParameterSet& find_parameter_set(std::string_view name) {
   if (const auto found = std::ranges::find(sets, wanted, &ParameterSet::name); found != sets.end())
     return *found;
 
-  const auto distance = [&](const ParameterSet& set) { return edit_distance(wanted, set.name); };
-  throw InputError("unknown parameter set " + in_quotes(name) + "; the nearest is " +
+  // A slash means layers. The single tree of the same height is spelt alike, but is far more work.
+  const bool layered = wanted.find('/') != std::string::npos;
+  const auto distance = [&](const ParameterSet& set) {
+    return std::pair(layered && set.layers == 1, edit_distance(wanted, set.name));
+  };
+  throw InputError("unknown or unsupported parameter set " + in_quotes(name) + "; the nearest is " +
                    std::ranges::min_element(sets, {}, distance)->name +
                    " ('hashgrove params' lists them all)");
 }

@@ -8,7 +8,8 @@ namespace hashgrove {
 /// Such as "hashgrove 0.1.0".
 std::string program_version();
 
-/// The layout of records, private state and batch folders that this version writes.
-inline constexpr std::uint32_t stored_format = 1;
+/// The layouts that this version reads and writes. Each moves on by itself.
+inline constexpr std::uint32_t record_format = 1;  // a KeyRecord and the PrivateState in it
+inline constexpr std::uint32_t batch_format = 1;
 
 }  // namespace hashgrove

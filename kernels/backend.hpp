@@ -91,6 +91,8 @@ class Backend {
   [[nodiscard]] virtual std::uint64_t launch_work() const = 0;
   /// How many requests must be under way at once to keep the hardware busy.
   [[nodiscard]] virtual unsigned concurrency() const { return 1; }
+  /// If so, a CPU back end can spot-check it at no cost in time.
+  [[nodiscard]] virtual bool leaves_cpu_idle() const { return false; }
 
   /// Builds the subtrees from their seeds.
   TreeNodes trees(const TreeRequest& request);

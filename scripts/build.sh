@@ -4,12 +4,14 @@
 : "${root:?}" "${cache:?}" "${environment:?}"
 build=$root/build
 
-# Those of the cards at hand that CUDA 13 supports, or else sm_90.
+# cuda_architectures EARLIER_OPTIONS: CUDAARCHS, or those of the cards at hand that CUDA 13 supports, or those
+# of the earlier build (a cluster's login node has no card), or else sm_90.
 cuda_architectures() {
-  local found
+  local found earlier=90
+  [[ ! $1 =~ ARCHITECTURES=([^ ]+) ]] || earlier=${BASH_REMATCH[1]}
   found=$({ nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
     awk '/^[0-9]+\.[0-9]$/ && $1 >= 7.5 { sub(/\./, ""); print }' | sort -un | paste -sd';')
-  echo "${found:-90}"
+  echo "${CUDAARCHS:-${found:-$earlier}}"
 }
 
 # compile DIRECTORY "TARGET..." CMAKE_OPTION...: silent if there is nothing to do. Standard input and
@@ -43,7 +45,7 @@ build_main() {
     options+=(-DHASHGROVE_CUDA=OFF)
   else
     groups+=(cuda)
-    options+=(-DHASHGROVE_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=$(cuda_architectures)"
+    options+=(-DHASHGROVE_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=$(cuda_architectures "$earlier")"
       "-DCMAKE_CUDA_COMPILER=$environment/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$environment/bin/g++")
   fi
   if [[ $level == dev ]]; then

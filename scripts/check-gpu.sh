@@ -9,7 +9,11 @@ set -uo pipefail
 
 here=$(cd "$(dirname "$0")" && pwd)
 hashgrove=$here/bin/hashgrove
-out=${1:?give a folder for the results}
+if [[ ${1:--} == -* ]]; then
+  sed -n '2,7s/^# \?//p' "$0" >&2
+  exit 2
+fi
+out=$1
 backend=${2:-cuda}
 mkdir -p "$out" && : >"$out/summary.jsonl" || exit 2
 scratch=$(mktemp -d) || exit 3
@@ -54,15 +58,22 @@ step crosscheck 60 "$hashgrove" crosscheck --count 3 --require "$backend" --json
 step crosscheck-full-launch 90 "$hashgrove" crosscheck XMSS-SHA2_10_256 --count "$many" --require "$backend" "${only_fast[@]}" --json
 step crosscheck-tall 60 "$hashgrove" crosscheck XMSS-SHA2_16_192 --require "$backend" "${only_fast[@]}" --json
 
-for tool in memcheck racecheck initcheck synccheck; do
-  step "$tool" 40 compute-sanitizer --tool "$tool" --error-exitcode 1 --log-file "$out/$tool.report" \
-    "$hashgrove" crosscheck XMSSMT-SHA2_20/4_256 XMSSMT-SHA2_20/4_192 --count 5 --require "$backend" "${only_fast[@]}" --json
+# The smaller nodes go first: buffers only grow, and larger ones would hide an overrun. Height 10 takes a second
+# Merkle launch. initcheck could find nothing, because every launch zeroes its buffers.
+for tool in memcheck racecheck synccheck; do
+  step "$tool" 50 compute-sanitizer --tool "$tool" --error-exitcode 1 --log-file "$out/$tool.report" \
+    "$hashgrove" crosscheck XMSSMT-SHA2_20/4_192 XMSSMT-SHA2_20/4_256 XMSS-SHA2_10_256 --count 3 \
+    --require "$backend" "${only_fast[@]}" --json
 done
 
 step benchmark 120 "$here/bin/hashgrove-bench" --benchmark_filter="^(trees|pipeline)/$backend/" --benchmark_format=json
 
 step identity 10 "$hashgrove" identity "$scratch/identity" --json
-step keygen 60 "$hashgrove" keygen XMSS-SHA2_10_256 --count $((25 * many)) --to "$scratch/identity.pub" --out "$scratch/keys" \
-  --backend "$backend" --json
-step check 60 "$hashgrove" check "$scratch/keys" --identity "$scratch/identity" --sample 20 --backend portable --json
+keygen=("$hashgrove" keygen --to "$scratch/identity.pub" --backend "$backend" --json)
+check=("$hashgrove" check "$scratch/keys" --identity "$scratch/identity" --json)
+step keygen 60 "${keygen[@]}" XMSS-SHA2_10_256 --count $((25 * many)) --out "$scratch/keys"
+step keygen-twice 30 "${keygen[@]}" XMSS-SHA2_16_256 --check twice --out "$scratch/twice"
+step keygen-cross 30 "${keygen[@]}" XMSS-SHA2_10_192 --count 10 --check cross --out "$scratch/cross"
+step rebuild 40 "${check[@]}" --backend "$backend"
+step rebuild-on-cpu 60 "${check[@]}" --backend cpu --sample $((many * $(nproc) / 4))
 exit "$verdict"

@@ -20,17 +20,18 @@ BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, co
   if (!holds_batch(folder)) require_room(description_.ids.size());
   claim(folder, description_);
 
-  survey(folder, description_, [&](const SurveyedKey& key) {
+  survey(folder, description_, [&](SurveyedKey key) {
     if (key.state == KeyState::missing && key.index) {
       to_make_.push_back(*key.index);
-    } else if (key.state == KeyState::public_key_missing && key.record) {
-      restore_public_key(folder, *key.record);
-      ++tally_.earlier;
-    } else {
-      const bool is_sound = key.state == KeyState::good || key.state == KeyState::taken_away;
-      if (key.index) ++(is_sound ? tally_.earlier : tally_.unsound);
-      if (key.state != KeyState::good && report) report(key);
+      return;
     }
+    if (key.state == KeyState::public_key_missing && key.record) {
+      restore_public_key(folder, *key.record);
+      key.state = KeyState::good;
+      key.problem.clear();
+    }
+    if (key.index) ++(key.state == KeyState::good ? tally_.earlier : tally_.unsound);
+    if (report) report(key);
   });
   tally_.missing = to_make_.size();
   if (tally_.missing > 0) require_room(tally_.missing);

@@ -14,8 +14,8 @@ namespace hashgrove {
 /// The four add up to the batch's size.
 struct BatchTally {
   std::uint64_t made = 0;     // by this run
-  std::uint64_t earlier = 0;  // by other runs, those taken away since included
-  std::uint64_t unsound = 0;  // damaged or foreign, or with a wrong ID.pub; they are left as they are
+  std::uint64_t earlier = 0;  // by other runs
+  std::uint64_t unsound = 0;  // taken away, damaged, foreign, or with a wrong ID.pub; left as they are
   std::uint64_t missing = 0;
 };
 
@@ -24,7 +24,7 @@ class BatchRun {
  public:
   /// Claims the folder, restores missing public keys, and finds what is left to make. It refuses a folder
   /// that holds another batch, cannot be written, or has too little room, before anything is written.
-  /// `report` hears of each key that is unsound or was taken away, and of each stranger.
+  /// `report` hears of every key that the folder has files for.
   BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
            const std::function<void(const SurveyedKey&)>& report = {});
 

@@ -20,13 +20,14 @@ v1::Batch read_batch_file(const Folder& folder) {
   const Bytes saved = read_file(path, limits::record_bytes);
   v1::Batch batch;
   try {
-    parse_stored_json(saved, "batch description", batch);
+    parse_stored_json(saved, "batch description", batch_format, batch);
     if (batch.count() == 0 || batch.count() > limits::keys_in_batch)
       throw InputError("its count is 0 or past the limit");
     if (batch.params_size() != 1 || batch.part_size() != 0)
       throw InputError("this version reads only unpacked batches of one parameter set");
   } catch (const InputError& error) {
-    throw InputError("cannot use " + shown(path) + ": " + error.what());
+    throw InputError("cannot use " + shown(path) + ": " + error.what() +
+                     ". The keys do not depend on it, and 'hashgrove check' takes each .key file alone");
   }
   return batch;
 }
@@ -51,7 +52,8 @@ IdList read_ids(const Folder& folder, const v1::Batch& batch) {
       throw InputError("its ids do not have the batch's digest");
     return ids;
   } catch (const InputError& error) {
-    throw InputError(shown(path) + " is damaged: " + error.what());
+    throw InputError(shown(path) + " is damaged: " + error.what() +
+                     ". A damaged ids.txt can be removed, and the batch's keygen command restores it");
   }
 }
 
@@ -84,7 +86,7 @@ void require_same_batch(const Folder& folder, const v1::Batch& found, const v1::
 
 BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Recipients& recipients) {
   v1::Batch batch;
-  batch.set_format(stored_format);
+  batch.set_format(batch_format);
   batch.set_command("keygen");
   batch.add_params(set.name);
   batch.set_count(ids.size());

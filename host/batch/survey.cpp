@@ -1,5 +1,7 @@
 #include "host/batch/survey.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -18,13 +20,16 @@ std::string why_foreign(const v1::KeyRecord& record, const std::string& id, cons
   if (record.id() != id) return "it holds the key of " + in_quotes(record.id());
   if (std::ranges::find(batch.params(), record.params()) == batch.params().end())
     return "it is an " + printable(record.params()) + " key";
-  if (!std::ranges::equal(record.recipients(), batch.recipients())) return "it is sealed to other recipients";
+  if (!std::ranges::equal(record.recipients(), batch.recipients()))
+    return "its recipients are not those in batch.json";
   return "";
 }
 
 bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
   const std::string expected = public_key_pem(record);
   try {
+    std::error_code unknown;
+    if (!is_regular_file(path, unknown)) return false;
     const Bytes saved = read_file(path, limits::key_file_bytes);
     return as_text(saved) == expected || as_text(KeyFile(saved).bytes()) == expected;
   } catch (const InputError&) {
@@ -43,6 +48,13 @@ void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
     report(KeyState::taken_away, shown(key_path) + " was taken away: only its .pub file is left");
     return;
   }
+  std::error_code unknown;
+  if (!is_regular_file(key_path, unknown)) {
+    report(KeyState::damaged, shown(key_path) + " is not a file");
+    return;
+  }
+  // Lacking permission says nothing about the key.
+  if (access(key_path.c_str(), R_OK) != 0) throw_file_error(errno, "read", key_path);
   try {
     key.record = read_record(key_path);
   } catch (const InputError& error) {

@@ -33,6 +33,7 @@ struct SurveyedKey {
 };
 
 /// Visits every id in order, and then any other .key file. It needs no secret and writes nothing.
+/// A record that this user may not read ends it with an InputError.
 void survey(const Folder& folder, const BatchDescription& description,
             const std::function<void(const SurveyedKey&)>& visit);
 

@@ -37,26 +37,51 @@ std::optional<NodeDifference> check_path(const TreeRequest& request, const TreeN
 
 }  // namespace
 
-std::vector<LeafRef> Sampler::choose(const TreeRequest& request) {
-  constexpr std::int64_t most = 64;
+Samples Sampler::choose(const TreeRequest& request) {
+  constexpr std::int64_t most_for_reference = 64;
+  constexpr std::uint32_t leaves_per_spot_check = 1024;
   const std::int64_t cost = path_cost_ns_;
-  const std::int64_t count = std::clamp<std::int64_t>(budget_ns_ / cost, 1, most);
+  const std::int64_t count = std::clamp<std::int64_t>(budget_ns_ / cost, 1, most_for_reference);
   budget_ns_ -= count * cost;
 
-  std::vector<LeafRef> leaves(static_cast<std::size_t>(count));
-  for (LeafRef& leaf : leaves) {
-    leaf = {static_cast<std::uint32_t>(random_below(request.jobs.size())),
-            static_cast<std::uint32_t>(random_below(std::uint64_t{1} << request.height))};
+  Samples samples{{}, static_cast<std::size_t>(count)};
+  const auto add_one_of = [&](std::uint32_t first, std::uint32_t width) {
+    const auto column = first + static_cast<std::uint32_t>(random_below(width));
+    samples.leaves.push_back({column >> request.height, column % (1U << request.height)});
+  };
+  const std::uint32_t total = request.forest().row_size(0);
+  for (std::int64_t i = 0; i < count; ++i) add_one_of(0, total);
+  for (std::uint32_t first = 0; spotter_ != nullptr && first < total; first += leaves_per_spot_check) {
+    add_one_of(first, std::min(leaves_per_spot_check, total - first));
   }
-  return leaves;
+  return samples;
 }
 
-std::optional<NodeDifference> Sampler::check(const TreeRequest& request, const TreeNodes& nodes) {
-  for (std::size_t path = 0; path < request.paths.size(); ++path) {
+std::optional<NodeDifference> Sampler::check_with_reference(const TreeRequest& request,
+                                                            const TreeNodes& nodes, std::size_t count) {
+  for (std::size_t path = 0; path < count; ++path) {
     const auto start = std::chrono::steady_clock::now();
     if (auto difference = check_path(request, nodes, path)) return difference;
     path_cost_ns_ =
         std::max<std::int64_t>(std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count(), 1);
+  }
+  return std::nullopt;
+}
+
+std::optional<NodeDifference> Sampler::check_with_spotter(const TreeRequest& request, const TreeNodes& nodes,
+                                                          std::size_t first) const {
+  const std::span<const LeafRef> leaves = request.paths.subspan(first);
+  if (leaves.empty()) return std::nullopt;
+  SecretVector<TreeJob> jobs(leaves.size());
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    jobs[i] = request.jobs[leaves[i].job];
+    jobs[i].first_leaf += leaves[i].leaf;
+  }
+  const TreeNodes expected = spotter_->trees({.kind = request.kind, .height = 0, .jobs = jobs});
+  for (std::uint32_t i = 0; i < leaves.size(); ++i) {
+    const ByteView actual = nodes.path_leaf(first + i);
+    if (std::ranges::equal(expected.root(i), actual)) continue;
+    return NodeDifference{leaves[i].job, 0, jobs[i].first_leaf, to_bytes(expected.root(i)), to_bytes(actual)};
   }
   return std::nullopt;
 }

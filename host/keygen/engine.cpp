@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "host/checking/self_test.hpp"
+#include "kernels/cpu/cpu_backend.hpp"
 
 namespace hashgrove {
 
@@ -16,6 +17,11 @@ Engine::Engine(TreeKind kind, std::shared_ptr<Backend> backend, CheckLevel level
   self_test(*backend_, kind);
   if (second_) self_test(*second_, kind);
   if (level == CheckLevel::twice) second_ = backend_;
+  if (level != CheckLevel::cross && backend_->leaves_cpu_idle()) {
+    // One thread each, since several finishers use it at once.
+    spotter_ = kernels::make_cpu_backend(kernels::ranked_instruction_sets(kind).front(), 1);
+    self_test(*spotter_, kind);
+  }
 }
 
 }  // namespace hashgrove

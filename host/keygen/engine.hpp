@@ -20,12 +20,15 @@ class Engine {
   [[nodiscard]] Backend& backend() const { return *backend_; }
   /// What builds every tree again, or null.
   [[nodiscard]] Backend* second() const { return second_.get(); }
+  /// The CPU back end that spot-checks a GPU (see Sampler), or null.
+  [[nodiscard]] Backend* spotter() const { return spotter_.get(); }
 
  private:
   TreeKind kind_;
   CheckLevel level_;
   std::shared_ptr<Backend> backend_;
   std::shared_ptr<Backend> second_;
+  std::shared_ptr<Backend> spotter_;
 };
 
 }  // namespace hashgrove

@@ -13,7 +13,7 @@ namespace hashgrove {
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
                        const Engine& engine, const Recipients& recipients) {
   v1::PrivateState state;
-  state.set_format(stored_format);
+  state.set_format(record_format);
   state.set_id(id);
   state.set_params(set.name);
   state.set_public_key(as_text(key.public_key));
@@ -22,7 +22,7 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   state.mutable_cache()->set_nodes(as_text(key.cache));
 
   v1::KeyRecord record;
-  record.set_format(stored_format);
+  record.set_format(record_format);
   record.set_id(id);
   record.set_params(set.name);
   record.set_public_key(state.public_key());
@@ -32,6 +32,7 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   record.set_generator(program_version());
   record.mutable_create_time()->set_seconds(std::time(nullptr));
   for (const std::string& fingerprint : recipients.fingerprints()) record.add_recipients(fingerprint);
+  record.set_end_index(state.end_index());
   record.set_sealed(as_text(seal_private_state(key.seed.bytes(), state, recipients)));
   record.set_checksum(checksum_of(record));
 

@@ -18,7 +18,11 @@ std::uint64_t launch_work(const Engine& engine) {
 }  // namespace
 
 LaunchRunner::LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level)
-    : set_(set), engine_(engine), cache_level_(cache_level), cutting_(set, cache_level, launch_work(engine)) {
+    : set_(set),
+      engine_(engine),
+      cache_level_(cache_level),
+      cutting_(set, cache_level, launch_work(engine)),
+      sampler_(engine.spotter()) {
   if (engine.kind() != set.kind) throw std::invalid_argument("the engine was not tested for " + set.name);
 }
 
@@ -41,21 +45,24 @@ TreeRequest LaunchRunner::request_for(std::span<const TreeJob> jobs, std::span<c
 
 ComputedLaunch LaunchRunner::compute(std::vector<Piece> pieces) {
   const SecretVector<TreeJob> jobs = jobs_for(pieces);
-  std::vector<LeafRef> samples = sampler_.choose(request_for(jobs, {}));
+  Samples samples = sampler_.choose(request_for(jobs, {}));
 
   const auto start = std::chrono::steady_clock::now();
-  TreeNodes nodes = engine_.backend().trees(request_for(jobs, samples));
+  TreeNodes nodes = engine_.backend().trees(request_for(jobs, samples.leaves));
   sampler_.credit((std::chrono::steady_clock::now() - start) / engine_.backend().concurrency());
 
   std::optional<TreeNodes> again;
-  if (engine_.second() != nullptr) again = engine_.second()->trees(request_for(jobs_for(pieces), samples));
+  if (engine_.second() != nullptr)
+    again = engine_.second()->trees(request_for(jobs_for(pieces), samples.leaves));
   return {std::move(pieces), std::move(samples), std::move(nodes), std::move(again)};
 }
 
 std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
   const SecretVector<TreeJob> jobs = jobs_for(launch.pieces);
-  const TreeRequest request = request_for(jobs, launch.samples);
-  reject_if(sampler_.check(request, launch.nodes), "the reference");
+  const TreeRequest request = request_for(jobs, launch.samples.leaves);
+  reject_if(sampler_.check_with_reference(request, launch.nodes, launch.samples.for_reference),
+            "the reference");
+  reject_if(sampler_.check_with_spotter(request, launch.nodes, launch.samples.for_reference), "the CPU");
   if (launch.nodes_again) {
     reject_if(first_difference(request, *launch.nodes_again, launch.nodes),
               "a second build on " + engine_.second()->name());
@@ -108,10 +115,11 @@ BuiltKey LaunchRunner::built_key(const GrowingKey& key, const TreeNodes& top, st
 void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference,
                              const std::string& witness) const {
   if (!difference) return;
-  throw MismatchError("back end " + engine_.backend().name() + " disagrees with " + witness + " at " +
-                      difference->place() + " of an " + set_.name +
-                      " key. No key of that launch was released. Do not trust this machine until "
-                      "'hashgrove crosscheck' passes on it");
+  throw MismatchError(
+      "back end " + engine_.backend().name() + " disagrees with " + witness + " at " + difference->place() +
+      " of an " + set_.name +
+      " key. No key of that launch was released, but keys stored before it may be wrong too: run 'hashgrove "
+      "check' on them with another --backend. 'hashgrove crosscheck' helps to find the fault");
 }
 
 }  // namespace hashgrove

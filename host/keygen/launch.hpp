@@ -13,7 +13,7 @@ namespace hashgrove {
 
 struct ComputedLaunch {
   std::vector<Piece> pieces;
-  std::vector<LeafRef> samples;
+  Samples samples;
   TreeNodes nodes;
   std::optional<TreeNodes> nodes_again;
 };

@@ -35,6 +35,8 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
   require_same(state.id() == record.id(), "id");
   require_same(state.params() == record.params(), "parameter set");
   require_same(state.public_key() == record.public_key(), "public key");
+  require_same(state.first_index() == record.first_index() && state.end_index() == record.end_index(),
+               "index range");
   const ByteView public_key = as_bytes(record.public_key());
   require_same(std::ranges::equal(set.public_key(key.seed, set.root_of(public_key)), public_key),
                "public seed");
@@ -80,6 +82,9 @@ OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity) {
   const bool parsed = key.rest.ParseFromString(as_text(encoded.subspan(header.size() + seed.size())));
   // Any other reader would take a second seed in place of the first.
   if (!parsed || !key.rest.seed().empty()) throw InputError("its sealed state is not a PrivateState message");
+  if (!key.rest.unknown_fields().empty() || !key.rest.cache().unknown_fields().empty()) {
+    throw InputError("its sealed state has fields that this version does not know; use a newer hashgrove");
+  }
   require_agreement(record, set, key);
   return key;
 }

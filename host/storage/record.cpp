@@ -8,6 +8,7 @@
 #include "host/storage/json_message.hpp"
 #include "host/util/openssl.hpp"
 #include "host/util/text.hpp"
+#include "host/version.hpp"
 #include "kernels/errors.hpp"
 
 namespace hashgrove {
@@ -29,13 +30,15 @@ std::string checksum_of(const v1::KeyRecord& record) {
   add(std::to_string(record.create_time().nanos()));
   add(std::to_string(record.recipients_size()));
   for (const std::string& fingerprint : record.recipients()) add(fingerprint);
+  add(std::to_string(record.first_index()));
+  add(std::to_string(record.end_index()));
   add(record.sealed());
   return to_hex(hasher.finish());
 }
 
 v1::KeyRecord parse_record(ByteView saved) {
   v1::KeyRecord record;
-  parse_stored_json(saved, "key record", record);
+  parse_stored_json(saved, "key record", record_format, record);
   if (record.checksum() != checksum_of(record)) {
     throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
   }

@@ -38,6 +38,8 @@ class Workspace {
     const auto jobs = jobs_.hold<TreeJob>(request.jobs.size());
     const auto pinned_jobs = stage(pinned_jobs_, request.jobs);
     stream_.upload(pinned_jobs, jobs);
+    // Checks repeat a request. The last answer must not stand in for a node that a kernel fails to write.
+    stream_.zero(nodes);
 
     if (!row.empty()) {
       stream_.upload(stage(pinned_row_, row), nodes.subspan(nodes.size() - row.size(), row.size()));
@@ -83,6 +85,7 @@ class Workspace {
     const auto ends = chain_ends_.hold<std::uint8_t>(std::size_t{run} * Scheme::chains * Scheme::node_bytes);
     for (std::uint32_t first = 0; first < total; first += run) {
       const LeafRange leaves{first, std::min(run, total - first)};
+      stream_.zero(ends);
       launch(stream_, blocks_for(leaves.count * Scheme::chains), chain_kernel<Scheme>, jobs, forest, leaves,
              ends);
       launch(stream_, blocks_for(leaves.count, fold_leaves_per_block<Scheme>), fold_kernel<Scheme>, jobs,
@@ -133,6 +136,7 @@ class CudaBackend final : public Backend {
     return multiprocessors_ * launch_work_per_multiprocessor;
   }
   [[nodiscard]] unsigned concurrency() const override { return 2; }
+  [[nodiscard]] bool leaves_cpu_idle() const override { return true; }
 
  private:
   // After a failure the workspace is not put back: destroying it wipes whatever it still holds.
@@ -190,7 +194,7 @@ std::unique_ptr<Backend> make_cuda_backend() {
   if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction) {
     cudaGetLastError();
     throw MachineError("this build has no code for the " + backend->description() +
-                       "; run './run build' on this machine (sm_75 or later is needed)");
+                       "; build it on this machine, or with CUDAARCHS set (sm_75 or later is needed)");
   }
   check_cuda(loaded, "loading the kernels");
   return backend;

@@ -63,6 +63,23 @@ TEST_F(Commands, CheckListAndInspectNameDamagedAndMissingKeys) {
   EXPECT_EQ(read_text(scratch / "keys/key-000001.key"), text);
 }
 
+TEST_F(Commands, CheckListAndKeygenGiveOneVerdict) {
+  expect(keygen(2), 0);
+  const auto expect_all_say = [&](const std::string& text) {
+    for (const Words& command : {Words{"check", "keys"}, Words{"list", "keys"}, keygen(2)})
+      expect(command, 1, text);
+  };
+  copy(scratch / "keys/key-000001.key", scratch / "keys/stray.key");
+  expect_all_say("the batch has no such id");
+  remove(scratch / "keys/stray.key");
+  write_text(scratch / "keys/key-000001.pub", read_text(scratch / "keys/key-000002.pub"));
+  expect_all_say("is not the public key in its .key file");
+  remove(scratch / "keys/key-000001.key");
+  ASSERT_EQ(run_program({"mkfifo", scratch / "keys/key-000001.key"}).status, 0);
+  expect_all_say("is not a file");
+  expect({"check", "keys/key-000002.pub"}, 2, "a PEM file");
+}
+
 TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
   const std::string stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
   expect({"check", stored + "/keys", "--identity", stored + "/test-identity.pem"}, 0, "2 opened, 2 rebuilt");

@@ -66,6 +66,16 @@ TEST_F(Keygen, TheRecordNamesTheCheckThatRan) {
   }
 }
 
+TEST_F(Keygen, AStricterRunSaysThatItDidNotCheckEarlierKeys) {
+  expect(keygen(2), 0, "Recipient: ");
+  expect(keygen(2, {"--check", "cross"}), 0, "not checked again: 2 keys");
+}
+
+TEST_F(Keygen, FinishesTheBatchWhenItsReaderGoesAway) {
+  launcher = {"sh", "-c", R"("$0" "$@" | true)", HASHGROVE_PROGRAM};
+  expect(keygen(120, {"--json"}), 0, "Made 120 ");
+}
+
 TEST_F(Keygen, BadInputIsRefusedBeforeAnythingIsWritten) {
   write_text(scratch / "junk", "not a key");
   const std::vector<std::pair<Words, std::string>> causes = {
@@ -112,7 +122,7 @@ TEST_F(Keygen, NoIdentityIsMadeAnewToFinishAnOldBatch) {
 TEST_F(Keygen, AKeyThatWasTakenAwayIsNotMadeAgain) {
   expect(keygen(2), 0);
   remove(scratch / "keys/key-000001.key");
-  expect(keygen(2), 0, "Taken away");
+  expect(keygen(2), 1, "Taken away");
   EXPECT_FALSE(exists(scratch / "keys/key-000001.key"));
   expect({"check", "keys"}, 1, "1 taken away");
 }

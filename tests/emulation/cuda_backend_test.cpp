@@ -58,8 +58,10 @@ TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
 TEST_F(EmulatedCuda, ThePipelineRunsPiecesOfKeysOnTwoStreams) {
   const ParameterSet& set = find_parameter_set("XMSSMT-SHA2_20/4_256");
   const std::uint64_t twelve_leaves = 12 * traits_of(set.kind).leaf_work;
-  const Engine engine(
-      set.kind, std::make_shared<FaultyBackend>(kernels::make_cuda_backend(), Fault{}, twelve_leaves, 2));
+  const auto backend =
+      std::make_shared<FaultyBackend>(kernels::make_cuda_backend(), Fault{}, twelve_leaves, 2);
+  backend->posing_as = "cuda";
+  const Engine engine(set.kind, backend);
   Delivered delivered;
   build_fixed_keys(engine, set, 3, delivered);
   EXPECT_EQ(delivered, keys_in_one_piece(*reference::make_backend(1), set, 3));

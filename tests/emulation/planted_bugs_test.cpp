@@ -10,6 +10,9 @@
 #ifdef __SANITIZE_THREAD__
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
+// OpenSSL is not instrumented, so the atomics that order its own tables are invisible.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" const char* __tsan_default_suppressions() { return "called_from_lib:libcrypto.so"; }
 #endif
 
 namespace hashgrove::kernels {
@@ -69,6 +72,18 @@ TEST_F(PlantedBugs, AddressSanitizerFindsAWritePastADeviceBuffer) {
   EXPECT_DEATH((launch(stream, 1, number_kernel, too_short), stream.wait()), "heap-buffer-overflow");
 }
 #endif
+
+TEST_F(PlantedBugs, AnEarlierAnswerDoesNotHideALaunchThatDidNothing) {
+  const std::vector<TreeJob> jobs = testing::Random(3).jobs(1, 1);
+  const TreeRequest request{.height = 1, .jobs = jobs};
+  const auto backend = make_cuda_backend();
+  // Leaves and Merkle level for one mapping; chains, L-trees and Merkle level for the other.
+  for (unsigned lost = 1; lost <= 5; ++lost) {
+    ASSERT_TRUE(testing::agrees_with_reference(*backend, request));
+    emulation::settings().lost_launch = lost;
+    EXPECT_FALSE(testing::agrees_with_reference(*backend, request)) << "launch " << lost;
+  }
+}
 
 TEST_F(PlantedBugs, ResultsAreNotThereBeforeTheWait) {
   const auto numbers = device.hold<std::uint32_t>(block_threads);

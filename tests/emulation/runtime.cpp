@@ -49,12 +49,13 @@ thread_local cudaError_t last_error = cudaSuccess;
 
 cudaError_t fail(cudaError_t error) { return last_error = error; }
 
-bool is_made_to_fail() {
+bool runs_out(unsigned& countdown) {
   const std::scoped_lock lock(mutex);
-  unsigned& countdown = emulation::settings().failing_call;
   if (countdown == 0) return false;
   return --countdown == 0;
 }
+
+bool is_made_to_fail() { return runs_out(emulation::settings().failing_call); }
 
 bool lies_in(Space space, const void* memory, std::size_t size) {
   const std::scoped_lock lock(mutex);
@@ -99,6 +100,7 @@ void enqueue_grid(cudaStream_t stream, unsigned blocks, unsigned threads, std::f
     fail(cudaErrorInvalidConfiguration);
     return;
   }
+  if (runs_out(settings().lost_launch)) return;
   enqueue(stream, [blocks, threads, body = std::move(kernel)] { run_grid(blocks, threads, body); });
 }
 

@@ -81,7 +81,7 @@ TEST_F(Batches, ASecondRunMakesOnlyWhatWasNeverMadeAndReplacesNothing) {
 
   auto expected = files_in(folder.path());
   const BatchTally tally = run(ids);
-  EXPECT_EQ(std::tuple(tally.made, tally.earlier, tally.unsound, tally.missing), std::tuple(1U, 3U, 3U, 0U));
+  EXPECT_EQ(std::tuple(tally.made, tally.earlier, tally.unsound, tally.missing), std::tuple(1U, 2U, 4U, 0U));
   expected["nopub.pub"] = first.at("nopub.pub");
   for (const char* name : {"lost.key", "lost.pub"}) expected[name] = read_text(at(name));
   EXPECT_EQ(files_in(folder.path()), expected);

@@ -40,6 +40,7 @@ TEST(ParameterSets, HaveTheStandardsSignatureSizes) {
 TEST(ParameterSets, AreFoundInAnyCaseAndATypoGetsTheNearest) {
   EXPECT_EQ(find_parameter_set(" xmssmt-sha2_40/4_192 ").name, "XMSSMT-SHA2_40/4_192");
   const std::map<std::string, std::string> nearest = {{"XMSS-SHA2_10_265", "XMSS-SHA2_10_256"},
+                                                      {"XMSS-SHA2_20/2_256", "XMSSMT-SHA2_20/2_256"},
                                                       {"XMSS_SHA256_16_192", "XMSS-SHA2_16_192"},
                                                       {"XMSSMT-SHA2_60_12_256", "XMSSMT-SHA2_60/12_256"}};
   for (const auto& [typo, name] : nearest)

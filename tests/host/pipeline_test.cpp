@@ -100,6 +100,27 @@ TEST_F(Pipeline, SampleCatchesAKernelThatBreaksInTheMiddleOfARun) {
   expect_caught({set.kind, backend(32, fault)}, "the reference at leaf", 2);
 }
 
+TEST_F(Pipeline, SampleChecksEveryPieceOfAGpuLaunchOnTheCpu) {
+  const ParameterSet& tall = find_parameter_set("XMSS-SHA2_10_256");
+  const auto gpu = [&](Fault fault) {
+    const auto posing = std::make_shared<FaultyBackend>(cpu, std::move(fault), 3 * tall.key_work());
+    posing->posing_as = "cuda";
+    return Engine(tall.kind, posing);
+  };
+  Delivered delivered;
+  build_fixed_keys(gpu({}), tall, 3, delivered);
+  EXPECT_EQ(delivered.size(), 3U);
+
+  // The reference's one leaf would miss each of these two times in three.
+  for (std::uint64_t bad_key = 0; bad_key < 3; ++bad_key) {
+    const Fault fault{
+        .wrong_leaf = [&](unsigned, const TreeJob& job, std::uint32_t) { return is_key(job, bad_key); }};
+    delivered.clear();
+    EXPECT_THROW(build_fixed_keys(gpu(fault), tall, 3, delivered), MismatchError);
+    EXPECT_TRUE(delivered.empty());
+  }
+}
+
 TEST_F(Pipeline, SampleCatchesAWrongRootAboveRightLeaves) {
   const Fault fault{
       .tamper = [](unsigned call, bool, TreeNodes& answer) { answer.row_bytes()[0] ^= call == 2 ? 1 : 0; }};

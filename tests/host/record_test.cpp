@@ -47,6 +47,7 @@ TEST_F(Records, AnyChangedByteIsRefusedUnlessItOnlyRespellsTheRecord) {
 TEST_F(Records, TheChecksumCoversEveryOtherField) {
   const auto* fields = v1::KeyRecord::descriptor();
   record.set_check_backend("avx2");
+  record.set_first_index(1);
   for (int i = 0; i < fields->field_count(); ++i) {
     v1::KeyRecord cleared = record;
     v1::KeyRecord::GetReflection()->ClearField(&cleared, fields->field(i));

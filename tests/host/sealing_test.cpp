@@ -21,6 +21,7 @@ class Sealing : public SealedKeys {
   v1::KeyRecord resealed(v1::KeyRecord record, const std::function<void(OpenedKey&)>& change) {
     OpenedKey key = open_key(record, identity);
     change(key);
+    record.set_end_index(key.rest.end_index());
     record.set_sealed(as_text(seal_private_state(key.seed, key.rest, to_identity)));
     return record;
   }
@@ -158,6 +159,9 @@ TEST_F(Sealing, AnOutsideThatDisagreesWithTheInsideIsRefused) {
   record.set_public_key(records[1].public_key());
   EXPECT_THAT(opening(record), throws<InputError>("about the public key"));
   record = records[0];
+  record.set_first_index(5);
+  EXPECT_THAT(opening(record), throws<InputError>("about the index range"));
+  record = records[0];
   record.set_params("XMSS-SHA2_16_256");  // It has the same number, in the other family.
   EXPECT_THAT(opening(record), throws<InputError>("about the parameter set"));
 }
@@ -169,6 +173,7 @@ TEST_F(Sealing, AnInsideThatDisagreesWithItselfIsRefused) {
       {[](OpenedKey& key) { key.seed.pop_back(); }, "size of the seed"},
       {[](OpenedKey& key) { key.rest.set_seed("a second seed"); }, "not a PrivateState"},
       {[](OpenedKey& key) { key.rest.set_format(2); }, "format"},
+      {[](OpenedKey& key) { key.rest.mutable_unknown_fields()->AddVarint(99, 1); }, "does not know"},
       {[](OpenedKey& key) { key.rest.set_end_index(key.rest.end_index() + 1); }, "index range"},
       {[](OpenedKey& key) { key.rest.mutable_cache()->set_level(77); }, "tree cache"},
       {[](OpenedKey& key) { key.rest.mutable_cache()->mutable_nodes()->pop_back(); }, "tree cache"}};

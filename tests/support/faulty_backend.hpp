@@ -32,6 +32,7 @@ class FaultyBackend final : public Backend {
   [[nodiscard]] std::string description() const override { return "for tests"; }
   [[nodiscard]] std::uint64_t launch_work() const override { return launch_work_; }
   [[nodiscard]] unsigned concurrency() const override { return concurrency_; }
+  [[nodiscard]] bool leaves_cpu_idle() const override { return posing_as == "cuda"; }
 
   std::string posing_as = "faulty";
 

@@ -72,6 +72,7 @@ enum class Order : std::uint8_t { forward, reverse, shuffled };
 struct Settings {
   Order order = Order::shuffled;
   bool drop_barriers = false;  // a planted bug
+  unsigned lost_launch = 0;    // another: it counts down with each launch, which does nothing at 1
   unsigned failing_call = 0;   // counts down with each call that can fail, which then does at 1
   cudaError_t device_count_status = cudaSuccess;
   cudaError_t kernel_status = cudaSuccess;
