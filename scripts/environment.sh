@@ -28,7 +28,7 @@ locked() {
 quietly() {
   local output
   output=$("$@" 2>&1 </dev/null) || {
-    say "$output"
+    say "${output:-$1 ended with status $?}"
     return 1
   }
 }

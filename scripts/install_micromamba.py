@@ -1,6 +1,7 @@
 """Installs micromamba from conda-forge into the folder given, on a machine with no conda tool."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +17,8 @@ async def install_micromamba(prefix: Path) -> None:
         virtual_packages=VirtualPackage.detect(),
     )
     await install(records, target_prefix=prefix, cache_dir=cache, show_progress=False)
+    # Rattler's threads now and then crash an interpreter that shuts down around them.
+    os._exit(0)
 
 
 if __name__ == "__main__":
