@@ -137,15 +137,14 @@ TEST_F(Keygen, ThreadsFollowTheOptionTheEnvironmentAndTheAffinity) {
 }
 
 TEST_F(Keygen, OnlyATerminalGetsAProgressBar) {
-  const Words arguments = {"keygen", "XMSS-SHA2_10_192", "--count", "4",    "--threads",
-                           "1",      "--backend",        "cpu",     "--out"};
-  std::string command = "\"$PROGRAM\"";
-  for (const std::string& word : arguments) command += " " + word;
+  // Slow enough, on any machine, for the bar to be drawn again.
+  const std::string command =
+      R"("$PROGRAM" keygen XMSS-SHA2_10_192 --count 4 --threads 1 --backend portable --out shown)";
   EXPECT_THAT(run(keygen(4)).err, ::testing::Not(HasSubstr("\r")));
 
   launcher = {"script", "--quiet", "--return", "/dev/null", "--command"};
   const Outcome shown =
-      run({command + " shown"}, {{"PROGRAM", HASHGROVE_PROGRAM}, {"TERM", "xterm"}, {"SHELL", "/bin/sh"}});
+      run({command}, {{"PROGRAM", HASHGROVE_PROGRAM}, {"TERM", "xterm"}, {"SHELL", "/bin/sh"}});
   if (shown.status == 127) GTEST_SKIP() << "there is no 'script' program to provide a terminal";
   EXPECT_THAT(shown.out, ::testing::ContainsRegex(R"(\[#+ *\] +[0-9]+% +[1-4]/4 .* left)"));
 }
