@@ -12,6 +12,12 @@ dependencies:
   - libprotobuf>=6.31
   - cli11>=2.6
   - nlohmann_json>=3.11
+  - libgrpc>=1.83  # even without the server, since it decides the version of libprotobuf
+  - libsqlite>=3.45
+  - spdlog>=1.14
+  - prometheus-cpp>=1.3
+  - zlib>=1.3
+  - tomlplusplus>=3.3
   - cuda-version=13.0  # group: cuda
   - cuda-nvcc  # group: cuda
   - cuda-cudart-static  # group: cuda
@@ -22,6 +28,8 @@ dependencies:
   - gmock>=1.15  # group: dev
   - benchmark>=1.9  # group: dev
   - patchelf>=0.17  # group: dev
+  - grpcurl>=1.9  # group: dev
+  - python=3.13  # group: dev
   - clang=22  # group: lint
   - clang-tools=22  # group: lint
   - clang-format=22  # group: lint

@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstdlib>
 #include <format>
-#include <nlohmann/json.hpp>
 
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
@@ -41,12 +40,6 @@ std::string shell_word(const std::string& word) {
 }
 
 }  // namespace
-
-std::string json_line(const JsonFields& fields) {
-  auto object = nlohmann::ordered_json::object();
-  for (const auto& [name, value] : fields) std::visit([&](const auto& held) { object[name] = held; }, value);
-  return object.dump(-1, ' ', false, nlohmann::ordered_json::error_handler_t::replace);
-}
 
 std::string table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;

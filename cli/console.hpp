@@ -6,17 +6,11 @@
 #include <cstdio>
 #include <mutex>
 #include <string>
-#include <utility>
-#include <variant>
 #include <vector>
 
+#include "host/util/json_line.hpp"
+
 namespace hashgrove::cli {
-
-/// Numbers that may need 64 bits are given as strings, since many JSON readers would round them.
-using JsonValue = std::variant<std::string, bool, std::uint32_t, double, std::vector<std::string>>;
-using JsonFields = std::vector<std::pair<std::string, JsonValue>>;
-
-std::string json_line(const JsonFields& fields);
 
 /// Rows in aligned columns, without a final line feed.
 std::string table(const std::vector<std::vector<std::string>>& rows);

@@ -1,4 +1,4 @@
-# From seeds to checked trees. It is free of Protobuf, so that it can run under ThreadSanitizer.
+# From seeds to checked trees, and files. It is free of Protobuf, so that it can run under ThreadSanitizer.
 add_library(hashgrove_trees STATIC
   checking/compare.cpp
   checking/crosscheck.cpp
@@ -6,13 +6,17 @@ add_library(hashgrove_trees STATIC
   checking/self_test.cpp
   keygen/engine.cpp
   keygen/launch.cpp
+  keygen/launch_threads.cpp
   keygen/pipeline.cpp
   keygen/planner.cpp
   params.cpp
   reference/tree.cpp
   reference/xmss.cpp
+  storage/files.cpp
   util/openssl.cpp
-  util/text.cpp)
+  util/text.cpp
+  version.cpp)
+set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HASHGROVE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hashgrove_trees PUBLIC hashgrove_kernels OpenSSL::Crypto Threads::Threads)
 
 # The rest. A program adds one implementation of the CUDA back end; the `hashgrove` target has the real one.
@@ -30,12 +34,10 @@ add_library(hashgrove_host STATIC
   sealing/key_file.cpp
   sealing/private_state.cpp
   sealing/recipient.cpp
-  storage/files.cpp
   storage/json_message.cpp
   storage/record.cpp
-  version.cpp)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HASHGROVE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto)
+  util/json_line.cpp)
+target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(hashgrove INTERFACE)
 target_link_libraries(hashgrove INTERFACE hashgrove_host hashgrove_cuda)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 
 namespace hashgrove {
@@ -12,9 +14,18 @@ enum class CheckLevel : std::uint8_t {
   cross,   // every tree is built again on another back end
 };
 
+inline constexpr std::array check_levels = {CheckLevel::sample, CheckLevel::twice, CheckLevel::cross};
+
 inline std::string name_of(CheckLevel level) {
   if (level == CheckLevel::sample) return "sample";
   return level == CheckLevel::twice ? "twice" : "cross";
+}
+
+inline CheckLevel check_level_named(const std::string& name) {
+  for (const CheckLevel level : check_levels) {
+    if (name_of(level) == name) return level;
+  }
+  throw std::invalid_argument("there is no such check level");
 }
 
 }  // namespace hashgrove

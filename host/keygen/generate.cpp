@@ -45,10 +45,16 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   return record;
 }
 
+std::size_t record_bytes_bound(const ParameterSet& set, std::size_t id_bytes, const Recipients& recipients) {
+  // The checksum, the names of the back ends and the program, numbers, and each field's tag and length.
+  constexpr std::size_t small_fields = 256;
+  constexpr std::size_t fingerprint_field = 66;
+  const std::size_t inside_and_outside = id_bytes + set.name.size() + set.public_key_bytes();
+  return 2 * inside_and_outside + set.seed_bytes() + set.row_bytes(set.default_cache_level()) +
+         recipients.envelope_overhead() + recipients.all().size() * fingerprint_field + small_fields;
+}
+
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer) {
-  const auto fresh_seed = [](std::uint64_t /*number*/, std::span<std::uint8_t> seed) {
-    fill_with_secret_random(seed);
-  };
   const auto seal_and_store = [&](std::span<const BuiltKey> keys) {
     std::vector<v1::KeyRecord> records;
     records.reserve(keys.size());

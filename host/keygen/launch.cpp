@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <variant>
 
 #include "host/reference/tree.hpp"
 #include "kernels/errors.hpp"
@@ -81,6 +82,14 @@ std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
     if (--key->pieces_missing == 0) completed.push_back({key, 0});
   }
   return completed.empty() ? built : join_pieces(completed);
+}
+
+LaunchTask LaunchRunner::task(std::vector<Piece> pieces, std::function<void(std::vector<BuiltKey>)> deliver) {
+  using Stage = std::variant<std::vector<Piece>, ComputedLaunch, std::vector<BuiltKey>>;
+  const auto stage = std::make_shared<Stage>(std::move(pieces));
+  return {.compute = [this, stage] { *stage = compute(std::get<std::vector<Piece>>(std::move(*stage))); },
+          .check = [this, stage] { *stage = finish(std::get<ComputedLaunch>(*stage)); },
+          .deliver = [stage, deliver = std::move(deliver)] { deliver(std::get<std::vector<BuiltKey>>(std::move(*stage))); }};
 }
 
 // The top of a tree is so little work that the reference checks all of it, at every check level.

@@ -7,6 +7,7 @@
 
 #include "host/checking/sampler.hpp"
 #include "host/keygen/engine.hpp"
+#include "host/keygen/launch_threads.hpp"
 #include "host/keygen/planner.hpp"
 
 namespace hashgrove {
@@ -30,6 +31,9 @@ class LaunchRunner {
   /// Returns the keys whose last missing piece was in `launch`. On a MismatchError, no key with a piece
   /// in it is ever returned.
   std::vector<BuiltKey> finish(const ComputedLaunch& launch);
+
+  /// Those two steps, and then `deliver` with what the second returned, which may be no keys.
+  LaunchTask task(std::vector<Piece> pieces, std::function<void(std::vector<BuiltKey>)> deliver);
 
  private:
   [[nodiscard]] SecretVector<TreeJob> jobs_for(const std::vector<Piece>& pieces) const;

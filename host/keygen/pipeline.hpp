@@ -1,8 +1,4 @@
-// The one way from seeds to checked keys. Its stages overlap:
-//
-//   launcher threads: seeds -> tree jobs -> back end      finisher threads: check -> deliver
-//
-// A short queue joins them, so memory is bounded whatever the number of keys or their height.
+// From seeds to checked keys, for one order: the planner cuts it into launches, which launch_threads.hpp runs.
 #pragma once
 
 #include <cstdint>

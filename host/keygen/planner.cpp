@@ -25,8 +25,8 @@ Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t la
   pieces_per_launch = static_cast<std::uint32_t>(std::min(leaves >> piece_height, most_pieces_per_launch));
 }
 
-std::vector<Piece> Planner::next_launch() {
-  const std::uint64_t end = std::min(next_piece_ + cutting_.pieces_per_launch, total_pieces_);
+std::vector<Piece> Planner::take(std::uint32_t most) {
+  const std::uint64_t end = std::min(next_piece_ + most, total_pieces_);
   const auto keys_begun_before = [&](std::uint64_t piece) {
     return (piece + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
   };
@@ -38,7 +38,7 @@ std::vector<Piece> Planner::next_launch() {
   for (; next_piece_ < end; ++next_piece_) {
     const auto index = static_cast<std::uint32_t>(next_piece_ % cutting_.pieces_per_key);
     if (index == 0) {
-      const std::uint64_t number = next_piece_ / cutting_.pieces_per_key;
+      const std::uint64_t number = first_number_ + next_piece_ / cutting_.pieces_per_key;
       const std::span<std::uint8_t> seed = unused.first(set_.seed_bytes());
       unused = unused.subspan(seed.size());
       seeds_(number, seed);

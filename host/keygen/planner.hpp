@@ -15,6 +15,9 @@ namespace hashgrove {
 /// Writes the seed of key `number` into `seed`. Called in order, by one thread at a time.
 using SeedSource = std::function<void(std::uint64_t number, std::span<std::uint8_t> seed)>;
 
+/// The SeedSource of new keys: OpenSSL's private generator.
+inline void fresh_seed(std::uint64_t /*number*/, std::span<std::uint8_t> seed) { fill_with_secret_random(seed); }
+
 /// How a set's keys are cut up.
 struct Cutting {
   Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t launch_work);
@@ -33,20 +36,25 @@ struct Piece {
 /// Not thread-safe.
 class Planner {
  public:
-  Planner(const ParameterSet& set, const Cutting& cutting, std::uint64_t count, SeedSource seeds)
+  /// The keys are numbered from `first_number`.
+  Planner(const ParameterSet& set, const Cutting& cutting, std::uint64_t count, SeedSource seeds, std::uint64_t first_number = 0)
       : set_(set),
         cutting_(cutting),
         total_pieces_(count * cutting.pieces_per_key),
-        seeds_(std::move(seeds)) {}
+        seeds_(std::move(seeds)), first_number_(first_number) {}
 
-  /// Empty when all are handed out. A seed is drawn only when its key's first piece is.
-  std::vector<Piece> next_launch();
+  [[nodiscard]] bool done() const { return next_piece_ == total_pieces_; }
+
+  /// The next pieces, of which there may be fewer left. A seed is drawn only when its key's first piece is.
+  std::vector<Piece> take(std::uint32_t most);
+  std::vector<Piece> next_launch() { return take(cutting_.pieces_per_launch); }
 
  private:
   const ParameterSet& set_;
   Cutting cutting_;
   std::uint64_t total_pieces_;
   SeedSource seeds_;
+  std::uint64_t first_number_;
   std::uint64_t next_piece_ = 0;
   std::shared_ptr<GrowingKey> open_key_;  // the key that has only some of its pieces handed out
 };

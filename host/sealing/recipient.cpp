@@ -1,5 +1,6 @@
 #include "host/sealing/recipient.hpp"
 
+#include <openssl/core_names.h>
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
@@ -84,7 +85,7 @@ Recipient Recipient::parse(ByteView saved) {
   const KeyFile file(saved);
   const std::size_t pem_keys = file.count("PUBLIC KEY-----") / 2;
   if (pem_keys > 1)
-    throw InputError("it holds " + counted(pem_keys, "public key") + "; give each its own file and --to");
+    throw InputError("it holds " + counted(pem_keys, "public key") + "; give each as a recipient of its own");
 
   if (Certificate certificate = file.certificate()) {
     EVP_PKEY* key = X509_get0_pubkey(certificate.get());
@@ -108,6 +109,29 @@ Recipient Recipient::load(const Path& path) {
   } catch (const InputError& error) {
     throw InputError("cannot use " + shown(path) + " as a recipient: " + error.what());
   }
+}
+
+Bytes Recipient::encoded() const {
+  return is_bare_key_ ? to_der(X509_get0_pubkey(certificate()), i2d_PUBKEY) : to_der(certificate(), i2d_X509);
+}
+
+// Timed for ML-KEM-1024, RSA-2048, P-256 and P-384. Other sizes follow the growth of their arithmetic.
+std::uint64_t Recipient::sealing_work() const {
+  const EVP_PKEY* key = X509_get0_pubkey(certificate());
+  const auto bits = static_cast<std::uint64_t>(EVP_PKEY_get_bits(key));
+  if (EVP_PKEY_is_a(key, "RSA") == 1) {
+    BIGNUM* exponent = nullptr;
+    check_openssl(EVP_PKEY_get_bn_param(key, OSSL_PKEY_PARAM_RSA_E, &exponent) == 1, "reading an RSA key");
+    const Owned<BIGNUM, BN_free> owner(exponent);
+    const auto squarings = static_cast<std::uint64_t>(std::max(BN_num_bits(exponent), 17));
+    return 3'000 * bits * bits / (2048 * 2048) * squarings / 17;
+  }
+  if (EVP_PKEY_is_a(key, "EC") != 1) return 4'000;
+  std::array<char, 64> curve{};
+  EVP_PKEY_get_group_name(key, curve.data(), curve.size(), nullptr);
+  if (std::string_view(curve.data()) == SN_X9_62_prime256v1) return 10'000;
+  const std::uint64_t size = std::max<std::uint64_t>(bits, 384);
+  return 90'000 * size * size * size / (384 * 384 * 384);
 }
 
 Recipients::Recipients(std::vector<Recipient> recipients) : recipients_(std::move(recipients)) {

@@ -23,6 +23,10 @@ class Recipient {
   [[nodiscard]] X509* certificate() const { return certificate_.get(); }
   /// If so, envelopes name it by fingerprint, and otherwise by its certificate's issuer and serial number.
   [[nodiscard]] bool is_bare_key() const { return is_bare_key_; }
+  /// The DER public key or certificate, without anything else that its file held.
+  [[nodiscard]] Bytes encoded() const;
+  /// Roughly what one seal costs, in the compressions that a CPU core does in that time.
+  [[nodiscard]] std::uint64_t sealing_work() const;
 
  private:
   Recipient(EVP_PKEY* key, Certificate certificate);

@@ -36,9 +36,7 @@ std::string checksum_of(const v1::KeyRecord& record) {
   return to_hex(hasher.finish());
 }
 
-v1::KeyRecord parse_record(ByteView saved) {
-  v1::KeyRecord record;
-  parse_stored_json(saved, "key record", record_format, record);
+void require_sound_record(const v1::KeyRecord& record) {
   if (record.checksum() != checksum_of(record)) {
     throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
   }
@@ -50,6 +48,12 @@ v1::KeyRecord parse_record(ByteView saved) {
   const ParameterSet& set = find_parameter_set(record.params());
   if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
   require_sound_envelope(as_bytes(record.sealed()));
+}
+
+v1::KeyRecord parse_record(ByteView saved) {
+  v1::KeyRecord record;
+  parse_stored_json(saved, "key record", record_format, record);
+  require_sound_record(record);
   return record;
 }
 

@@ -11,8 +11,11 @@ namespace hashgrove {
 /// What record.checksum() must be. It covers values, not their JSON spelling: see docs/key-format.md.
 std::string checksum_of(const v1::KeyRecord& record);
 
-/// Returns only an undamaged record of a known set, in a sound envelope; otherwise the InputError says
+/// Passes only an undamaged record of a known set, in a sound envelope; otherwise the InputError says
 /// what is wrong with "it".
+void require_sound_record(const v1::KeyRecord& record);
+
+/// Returns only a sound record of the known format.
 v1::KeyRecord parse_record(ByteView saved);
 
 /// As parse_record, with the path in any error.
