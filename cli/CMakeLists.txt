@@ -1,6 +1,7 @@
 add_library(hashgrove_commands OBJECT
   arguments.cpp
   backends.cpp
+  batch_making.cpp
   check.cpp
   console.cpp
   crosscheck.cpp
@@ -14,6 +15,14 @@ add_library(hashgrove_commands OBJECT
   process.cpp
   shared.cpp)
 target_link_libraries(hashgrove_commands PUBLIC hashgrove_host CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+if(HASHGROVE_SERVER)
+  add_library(hashgrove_service_commands STATIC health.cpp jobs.cpp serve.cpp submit.cpp token.cpp)
+  target_link_libraries(hashgrove_service_commands PRIVATE hashgrove_server)
+else()
+  add_library(hashgrove_service_commands STATIC service_absent.cpp)
+endif()
+target_link_libraries(hashgrove_commands INTERFACE hashgrove_service_commands)
 
 add_executable(hashgrove_program)
 target_link_libraries(hashgrove_program PRIVATE hashgrove_commands hashgrove)

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "cli/console.hpp"
+#include "cli/service_commands.hpp"
 #include "host/backends.hpp"
 #include "host/limits.hpp"
 #include "host/util/text.hpp"
@@ -67,6 +68,8 @@ class Parser {
     add_crosscheck();
     add_kat();
     add_listings();
+    add_server_commands();
+    add_client_commands();
   }
 
   Exit parse_and_run(int argc, const char* const* argv) {
@@ -125,17 +128,7 @@ class Parser {
     add_threads(command, choice.threads);
   }
 
-  void add_identity() {
-    const auto [command, options] = add_command<IdentityOptions>(
-        "identity", "Make an ML-KEM-1024 key for keys to be sealed to", {"identity alice.pem"});
-    add_text(command, "FILE", "", options->file, "The private key; FILE.pub gets the public one")->required();
-  }
-
-  void add_keygen() {
-    const auto [command, options] = add_command<KeygenOptions>(
-        "keygen", "Make a batch of keys, or finish an interrupted one",
-        {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
-         "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root"});
+  static void add_batch(CLI::App* command, BatchOptions* options) {
     add_text(command, "SET", "", options->set, "A parameter set; 'hashgrove params' lists them")->required();
     add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
     CLI::Option* count =
@@ -150,15 +143,43 @@ class Parser {
     command
         ->add_option_function<std::string>(
             "--check",
-            [check = &options->check](const std::string& name) {
-              for (const CheckLevel level : {CheckLevel::sample, CheckLevel::twice, CheckLevel::cross}) {
-                if (name_of(level) == name) *check = level;
-              }
-            },
+            [check = &options->check](const std::string& name) { *check = check_level_named(name); },
             "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on "
             "another back end")
         ->type_name("LEVEL")
         ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
+  }
+
+  static void add_access(CLI::App* command, server::ServerAccess& access) {
+    add_text(command, "--server", "ADDR", access.address, "HOST:PORT")
+        ->envname("HASHGROVE_SERVER")
+        ->required();
+    add_text(command, "--ca", "FILE", access.ca,
+             "The authority of the server's certificate (default: the system's)")
+        ->envname("HASHGROVE_CA");
+    add_text(command, "--token-file", "FILE", access.token_file, "A file that holds your bearer token")
+        ->envname("HASHGROVE_TOKEN_FILE");
+    CLI::Option* certificate =
+        add_text(command, "--cert", "FILE", access.certificate, "Your client certificate")
+            ->envname("HASHGROVE_CERT");
+    add_text(command, "--key", "FILE", access.private_key, "Its private key, unless that is in the same file")
+        ->envname("HASHGROVE_KEY")
+        ->needs(certificate);
+    command->add_flag("--insecure", access.insecure, "Use no TLS; only for a loopback address");
+  }
+
+  void add_identity() {
+    const auto [command, options] = add_command<IdentityOptions>(
+        "identity", "Make an ML-KEM-1024 key for keys to be sealed to", {"identity alice.pem"});
+    add_text(command, "FILE", "", options->file, "The private key; FILE.pub gets the public one")->required();
+  }
+
+  void add_keygen() {
+    const auto [command, options] = add_command<KeygenOptions>(
+        "keygen", "Make a batch of keys, or finish an interrupted one",
+        {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
+         "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root"});
+    add_batch(command, options);
     add_backend(command, options->backend);
   }
 
@@ -224,6 +245,66 @@ class Parser {
     add_text(params, "FILTER", "", options->filter, "Only the sets whose name contains this");
     add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest",
                                  {"backends"});
+  }
+
+  void add_server_commands() {
+    const auto [serve, options] = add_command<ServeOptions>(
+        "serve", "Run the gRPC key generation service",
+        {"serve --data state --init", "serve --data state --listen 0.0.0.0:50051 --metrics 127.0.0.1:9464",
+         "serve --data trial --insecure"});
+    add_text(serve, "--data", "DIR", options->data, "Where jobs and sealed keys are kept")->required();
+    add_text(serve, "--listen", "ADDR", options->listen,
+             "HOST:PORT; port 0 takes any (default: the configuration's, or localhost:50051)");
+    add_text(serve, "--config", "FILE", options->config,
+             "The configuration (default: config.toml under --data)");
+    CLI::Option* init = serve->add_flag("--init", options->init,
+                                        "Make a configuration with certificates and a first token, if there "
+                                        "is none. Then serve if --listen is given, and exit if not");
+    serve
+        ->add_flag("--insecure", options->insecure,
+                   "Use no TLS, and need no credentials; only on a loopback address")
+        ->excludes(init);
+    add_text(serve, "--metrics", "ADDR", options->metrics, "Serve Prometheus metrics there, at /metrics");
+    add_backend(serve, options->backend);
+
+    const auto [token, token_options] = add_command<TokenOptions>(
+        "token", "Make a bearer token, and print its hash for the server's configuration",
+        {"token factory.token"});
+    add_text(token, "FILE", "", token_options->file, "The new file that gets the token")->required();
+  }
+
+  void add_client_commands() {
+    const auto [submit, options] = add_command<SubmitOptions>(
+        "submit", "Have a server make a batch of keys, or go on with an interrupted one",
+        {"submit XMSS-SHA2_10_256 --count 1000 --to alice.pem.pub --out keys --server gpu1:50051 --ca ca.pem "
+         "--token-file token",
+         "submit XMSS-SHA2_10_256 --out keys --server localhost:50051 --insecure"});
+    add_batch(submit, options);
+    add_access(submit, options->access);
+    submit
+        ->add_option("--retry-for", options->retry_seconds,
+                     "How long to wait for a server that has gone away (default: 120)")
+        ->type_name("SECONDS")
+        ->transform(decimal(0, 1'000'000));
+    submit->add_flag("--keep-job", options->keep_job,
+                     "Leave the job on the server when all its keys are here");
+
+    const auto [jobs, jobs_options] =
+        add_command<JobsOptions>("jobs", "List, show, cancel or delete your jobs on a server",
+                                 {"jobs --server gpu1:50051 --ca ca.pem --token-file token",
+                                  "jobs cancel JOB --server localhost:50051 --insecure"});
+    jobs->add_option("ACTION", jobs_options->action,
+                     "list (default), show, cancel, or delete, which erases the job's keys")
+        ->type_name("")
+        ->check(CLI::IsMember({"list", "show", "cancel", "delete"}).description(""));
+    add_text(jobs, "JOB", "", jobs_options->job_id, "A job's id");
+    add_access(jobs, jobs_options->access);
+
+    const auto [health, health_options] = add_command<HealthOptions>(
+        "health", "Say whether a server can make keys now", {"health --server gpu1:50051 --ca ca.pem"});
+    add_access(health, health_options->access);
+    health->add_flag("--liveness", health_options->liveness,
+                     "Ask only whether it is running, even with its device out of service");
   }
 
   Console& console_;

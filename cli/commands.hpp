@@ -21,13 +21,16 @@ struct IdentityOptions {
   std::string file;
 };
 
-struct KeygenOptions {
+struct BatchOptions {
   std::string set;
   std::string out;
   std::uint64_t count = 1;
   std::vector<std::string> ids;
   std::vector<std::string> recipients;
   CheckLevel check = CheckLevel::sample;
+};
+
+struct KeygenOptions : BatchOptions {
   BackendChoice backend;
 };
 

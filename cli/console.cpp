@@ -112,9 +112,14 @@ void Console::show_status(std::string status) {
   put(stderr, erase_line + status_);
 }
 
-ProgressBar::ProgressBar(Console& console, std::uint64_t keys, unsigned tree_height)
-    : console_(console), keys_(keys), tree_height_(tree_height), visible_(keys > 0 && can_draw()) {
-  update(0);
+ProgressBar::ProgressBar(Console& console, std::uint64_t keys, unsigned tree_height,
+                         std::uint64_t leaves_before)
+    : console_(console),
+      keys_(keys),
+      tree_height_(tree_height),
+      leaves_before_(leaves_before),
+      visible_(keys > 0 && can_draw()) {
+  update(leaves_before);
 }
 
 ProgressBar::~ProgressBar() {
@@ -132,14 +137,18 @@ void ProgressBar::update(std::uint64_t leaves) {
   if (!visible_ || elapsed < next_drawing_) return;
   next_drawing_ = elapsed + seconds_between_drawings;
 
-  const double keys_done = std::ldexp(static_cast<double>(leaves), -static_cast<int>(tree_height_));
-  const double fraction = std::min(keys_done / static_cast<double>(keys_), 1.0);
+  const auto in_keys = [&](std::uint64_t count) {
+    return std::ldexp(static_cast<double>(count), -static_cast<int>(tree_height_));
+  };
+  const double fraction = std::min(in_keys(leaves) / static_cast<double>(keys_), 1.0);
   std::string line = std::format("[{:<{}}] {:3.0f}%  {}/{}",
                                  std::string(static_cast<std::size_t>(fraction * bar_width), '#'), bar_width,
                                  std::floor(100 * fraction), leaves >> tree_height_, keys_);
-  if (leaves > 0)
+  if (leaves > leaves_before_) {
+    const double keys_done = in_keys(leaves - leaves_before_);
     line += std::format("  {}  {} left", rate_text(keys_done, elapsed),
-                        duration_text(elapsed / fraction - elapsed));
+                        duration_text(elapsed / keys_done * (1 - fraction) * static_cast<double>(keys_)));
+  }
   console_.show_status(line.substr(0, terminal_width() - 1));
 }
 

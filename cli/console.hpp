@@ -52,7 +52,8 @@ class Console {
 /// Shown only if standard error is a terminal, and gone when it is destroyed.
 class ProgressBar {
  public:
-  ProgressBar(Console& console, std::uint64_t keys, unsigned tree_height);
+  /// `leaves_before` were built before it began, and do not count in the rate.
+  ProgressBar(Console& console, std::uint64_t keys, unsigned tree_height, std::uint64_t leaves_before = 0);
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar();
@@ -64,6 +65,7 @@ class ProgressBar {
   Console& console_;
   std::uint64_t keys_;
   unsigned tree_height_;
+  std::uint64_t leaves_before_;
   bool visible_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   double next_drawing_ = 0;

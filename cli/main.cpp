@@ -6,6 +6,7 @@
 #include "cli/process.hpp"
 #include "host/util/openssl.hpp"
 #include "kernels/errors.hpp"
+#include "server/client/call_error.hpp"
 
 namespace hashgrove::cli {
 namespace {
@@ -25,6 +26,9 @@ Exit run_reporting_errors(int argc, const char* const* argv) {
     return fail(Exit::answer_is_no, error.what());
   } catch (const InputError& error) {
     return fail(Exit::bad_input, error.what());
+  } catch (const server::CallError& error) {
+    return fail(error.kind == server::CallError::Kind::refused ? Exit::bad_input : Exit::machine_failed,
+                error.what());
   } catch (const std::bad_alloc&) {
     return fail(Exit::machine_failed, "out of memory");
   } catch (const std::exception& error) {

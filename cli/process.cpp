@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
@@ -16,6 +17,15 @@ namespace {
 
 std::atomic<bool> stop_signal_seen = false;
 static_assert(std::atomic<bool>::is_always_lock_free);
+
+void note_stop_signal_silently(int /*signal*/) { stop_signal_seen = true; }
+
+void handle_once(int signal, void (*handler)(int)) {
+  struct sigaction action{};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
+  sigaction(signal, &action, nullptr);
+}
 
 void note_stop_signal(int /*signal*/) {
   constexpr std::string_view message = "\nStopping, once the keys under way are stored.\n";
@@ -47,10 +57,17 @@ void catch_stop_signals() {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_IGN && signal == SIGHUP) continue;  // under nohup
-    action = {};
-    action.sa_handler = note_stop_signal;
-    action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
-    sigaction(signal, &action, nullptr);
+    handle_once(signal, note_stop_signal);
+  }
+}
+
+void prepare_to_serve() {
+  for (const int signal : {SIGPIPE, SIGHUP}) std::ignore = std::signal(signal, SIG_IGN);
+  for (const int signal : {SIGINT, SIGTERM}) handle_once(signal, note_stop_signal_silently);
+  // Each connection is an open file, and the usual soft limit is only 1,024.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65'536));
+    setrlimit(RLIMIT_NOFILE, &files);
   }
 }
 

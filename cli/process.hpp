@@ -14,4 +14,8 @@ void forbid_memory_dumps();
 void catch_stop_signals();
 bool stop_requested();
 
+/// As catch_stop_signals(), but nothing is printed among the log's lines, and SIGHUP, which tools send to
+/// make a server reload, does no harm.
+void prepare_to_serve();
+
 }  // namespace hashgrove::cli

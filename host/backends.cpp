@@ -71,6 +71,10 @@ std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendO
   if (first.name() != "cuda") {
     if (BackendOffer cuda = try_backend("cuda", options); cuda.backend) return std::move(cuda.backend);
   }
+  return open_other_cpu_backend(first, options);
+}
+
+std::unique_ptr<Backend> open_other_cpu_backend(const Backend& first, const BackendOptions& options) {
   for (const kernels::InstructionSet& set : kernels::ranked_instruction_sets(options.fastest_for)) {
     if (set.name != first.name()) return kernels::make_cpu_backend(set, thread_count(options));
   }

@@ -25,6 +25,9 @@ std::unique_ptr<Backend> open_backend(std::string_view name, const BackendOption
 /// The fastest back end other than `first`, to check it.
 std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendOptions& options = {});
 
+/// The same, but never the GPU.
+std::unique_ptr<Backend> open_other_cpu_backend(const Backend& first, const BackendOptions& options = {});
+
 struct BackendOffer {
   std::string name;
   std::unique_ptr<Backend> backend;  // null if it is unavailable

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by ./run: configuring and building with the environment's tools.
 
-: "${root:?}" "${cache:?}" "${environment:?}"
+: "${root:?}" "${cache:?}" "${environment:?}" "${example_python:?}"
 build=$root/build
 
 # cuda_architectures EARLIER_OPTIONS: CUDAARCHS, or those of the cards at hand that CUDA 13 supports, or those
@@ -34,12 +34,14 @@ compile() {
   ninja -C "$directory" -k 0 "${targets[@]}" >&2 </dev/null || fail "the build failed"
 }
 
-# build_main cpu|cuda|dev TARGET...: a build never drops what an earlier one added.
+# build_main cpu|cuda|dev SERVER TARGET...: SERVER is ON or OFF. A build never drops what an earlier one added.
 build_main() {
-  local level=$1 earlier groups=(base) options=()
+  local level=$1 server=$2 earlier groups=(base) options=()
   earlier=$(cat "$build/options" 2>/dev/null || true)
   [[ $earlier != *CUDA=ON* || $level != cpu ]] || level=cuda
   [[ $earlier != *TESTS=ON* ]] || level=dev
+  [[ $earlier != *SERVER=ON* && $level != dev ]] || server=ON
+  options+=("-DHASHGROVE_SERVER=$server")
 
   if [[ $level == cpu ]]; then
     options+=(-DHASHGROVE_CUDA=OFF)
@@ -50,12 +52,12 @@ build_main() {
   fi
   if [[ $level == dev ]]; then
     groups+=(dev)
-    options+=(-DHASHGROVE_TESTS=ON -DHASHGROVE_BENCH=ON)
+    options+=(-DHASHGROVE_TESTS=ON -DHASHGROVE_BENCH=ON "-DHASHGROVE_PYTHON=$example_python")
   else
     options+=(-DHASHGROVE_TESTS=OFF -DHASHGROVE_BENCH=OFF)
   fi
   install_environment "${groups[@]}"
-  locked "$build/lock" compile "$build" "${*:2}" "${options[@]}"
+  locked "$build/lock" compile "$build" "${*:3}" "${options[@]}"
   [[ $build/env -ef $environment ]] || ln -sfn "$environment" "$build/env"
 }
 

@@ -6,6 +6,7 @@ cache=${XDG_CACHE_HOME:-${HOME:?is not set, and neither is XDG_CACHE_HOME}/.cach
 # Named after their contents, so that checkouts of different versions do not fight over one.
 environment=$cache/env-$(cksum <"$root/environment.yml" | cut -d' ' -f1)
 linters=$environment-lint
+example_python=$environment-python/bin/python
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -85,10 +86,19 @@ install_environment() {
   [[ -e $environment/.has-${*: -1} ]] || locked "$cache/lock" install_groups "$environment" "$@"
 }
 
+install_example_packages() {
+  local venv=${example_python%/bin/python} requirements=$root/examples/requirements.txt
+  ! cmp -s "$requirements" "$venv/installed" || return 0
+  quietly "$environment/bin/python" -m venv "$venv" || fail "cannot make a Python environment"
+  quietly "$example_python" -m pip install --requirement "$requirements" || fail "cannot install $requirements"
+  cp "$requirements" "$venv/installed"
+}
+
 install_python_linters() {
   [[ ! -e $linters/.has-python ]] || return 0
   quietly "$linters/bin/python" -m venv "$linters/venv" || fail "cannot make a Python environment"
-  quietly "$linters/venv/bin/pip" install ruff mypy py-rattler || fail "cannot install ruff and mypy"
+  quietly "$linters/venv/bin/pip" install ruff mypy py-rattler types-grpcio types-grpcio-status types-protobuf \
+    --requirement "$root/examples/requirements.txt" || fail "cannot install ruff and mypy"
   touch "$linters/.has-python"
 }
 

@@ -3,12 +3,12 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mapfile -t cpp < <(find bench cli host kernels tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh)' | sort)
+mapfile -t cpp < <(find bench cli host kernels server tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh)' | sort)
 
 if [[ ${1:-} == --fix ]]; then
   clang-format -i "${cpp[@]}"
   buf format --write proto
-  ruff format --no-cache --quiet scripts
+  ruff format --no-cache --quiet scripts examples
 fi
 
 echo "clang-format"
@@ -19,9 +19,9 @@ echo "buf"
 buf lint proto
 buf format --diff --exit-code proto
 echo "ruff and mypy"
-ruff check --no-cache --quiet scripts
-ruff format --no-cache --check --quiet scripts
-mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts
+ruff check --no-cache --quiet scripts examples
+ruff format --no-cache --check --quiet scripts examples
+mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts examples
 
 # One command for each file. The CUDA sources are linted as the emulation compiles them, as C++.
 echo "clang-tidy"

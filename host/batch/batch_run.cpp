@@ -1,6 +1,6 @@
 #include "host/batch/batch_run.hpp"
 
-#include <mutex>
+#include <algorithm>
 
 #include "host/batch/store.hpp"
 #include "host/keygen/generate.hpp"
@@ -11,14 +11,15 @@ namespace hashgrove {
 
 BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
                    const std::function<void(const SurveyedKey&)>& report)
-    : folder_(folder),
-      set_(set),
-      recipients_(recipients),
-      description_(describe_batch(set, std::move(ids), recipients)) {
+    : BatchRun(folder, set, describe_batch(set, std::move(ids), recipients), recipients, report) {}
+
+BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, BatchDescription wanted,
+                   const Recipients& recipients, const std::function<void(const SurveyedKey&)>& report)
+    : folder_(folder), set_(set), recipients_(recipients), description_(std::move(wanted)) {
   require_claimable(folder, description_);
   // Before the claim, so that the user can try a smaller batch in the same folder.
   if (!holds_batch(folder)) require_room(description_.ids.size());
-  claim(folder, description_);
+  description_.batch = claim(folder, description_);
 
   survey(folder, description_, [&](SurveyedKey key) {
     if (key.state == KeyState::missing && key.index) {
@@ -63,25 +64,30 @@ void BatchRun::require_room(std::uint64_t keys) const {
   }
 }
 
+bool BatchRun::lacked(std::uint32_t index) const { return std::ranges::binary_search(to_make_, index); }
+
+void BatchRun::store(std::span<const v1::KeyRecord> records,
+                     const std::function<void(const v1::KeyRecord&)>& published) {
+  const std::vector<const v1::KeyRecord*> winners = store_keys(folder_, records);
+  const std::scoped_lock lock(tally_mutex_);
+  tally_.made += winners.size();
+  tally_.earlier += records.size() - winners.size();
+  tally_.missing -= records.size();
+  for (const v1::KeyRecord* record : winners) {
+    if (published) published(*record);
+  }
+}
+
 void BatchRun::make(const Engine& engine, const Observer& observer,
                     const std::function<void(const v1::KeyRecord&)>& published) {
   const std::vector<std::uint32_t> indices = std::exchange(to_make_, {});
-  std::mutex mutex;
-  const auto store = [&](std::span<const v1::KeyRecord> records) {
-    const std::vector<const v1::KeyRecord*> winners = store_keys(folder_, records);
-    const std::scoped_lock lock(mutex);
-    tally_.made += winners.size();
-    tally_.earlier += records.size() - winners.size();
-    tally_.missing -= records.size();
-    for (const v1::KeyRecord* record : winners) {
-      if (published) published(*record);
-    }
-  };
-  const auto id_of = [&](std::uint64_t number) { return description_.ids.at(indices[number]); };
-  generate_keys(
-      engine,
-      {.set = set_, .count = indices.size(), .recipients = recipients_, .id_of = id_of, .store = store},
-      observer);
+  generate_keys(engine,
+                {.set = set_,
+                 .count = indices.size(),
+                 .recipients = recipients_,
+                 .id_of = [&](std::uint64_t number) { return description_.ids.at(indices[number]); },
+                 .store = [&](std::span<const v1::KeyRecord> records) { store(records, published); }},
+                observer);
   if (tally_.missing == 0) folder_.remove_staged_files();
 }
 

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <functional>
+#include <mutex>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -28,7 +30,19 @@ class BatchRun {
   BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
            const std::function<void(const SurveyedKey&)>& report = {});
 
+  /// The same for a batch whose keys may come from elsewhere.
+  BatchRun(const Folder& folder, const ParameterSet& set, BatchDescription wanted,
+           const Recipients& recipients, const std::function<void(const SurveyedKey&)>& report);
+
   [[nodiscard]] const BatchTally& tally() const { return tally_; }
+  /// As the folder has it.
+  [[nodiscard]] const BatchDescription& description() const { return description_; }
+  /// Whether the id at `index` had never been made when this run began.
+  [[nodiscard]] bool lacked(std::uint32_t index) const;
+
+  /// Publishes keys for ids that were lacking, each given once. Thread-safe.
+  void store(std::span<const v1::KeyRecord> records,
+             const std::function<void(const v1::KeyRecord&)>& published);
 
   /// Makes the missing keys. `published` hears of each once it is durable, one call at a time. Call it once.
   void make(const Engine& engine, const Observer& observer = {},
@@ -42,6 +56,7 @@ class BatchRun {
   const Recipients& recipients_;
   BatchDescription description_;
   std::vector<std::uint32_t> to_make_;  // indices of ids
+  std::mutex tally_mutex_;
   BatchTally tally_;
 };
 

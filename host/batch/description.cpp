@@ -35,7 +35,7 @@ v1::Batch read_batch_file(const Folder& folder) {
 IdList read_ids(const Folder& folder, const v1::Batch& batch) {
   const Path path = folder.path() / (batch.named_ids() ? ids_file : batch_file);
   if (batch.named_ids() && !folder.has(ids_file)) {
-    throw InputError(shown(path) + " is missing; running the batch's keygen command again restores it");
+    throw InputError(shown(path) + " is missing; running the batch's command again restores it");
   }
   std::vector<std::string> names;
   if (batch.named_ids()) {
@@ -53,7 +53,7 @@ IdList read_ids(const Folder& folder, const v1::Batch& batch) {
     return ids;
   } catch (const InputError& error) {
     throw InputError(shown(path) + " is damaged: " + error.what() +
-                     ". A damaged ids.txt can be removed, and the batch's keygen command restores it");
+                     ". A damaged ids.txt can be removed, and the batch's command restores it");
   }
 }
 
@@ -126,20 +126,28 @@ void require_claimable(const Folder& folder, const BatchDescription& wanted) {
   }
 }
 
-void claim(const Folder& folder, const BatchDescription& wanted) {
+v1::Batch claim(const Folder& folder, const BatchDescription& wanted) {
   const bool is_new = !holds_batch(folder) &&
                       folder.publish(batch_file, as_bytes(to_json_line(wanted.batch)), public_file_mode);
-  const v1::Batch found = is_new ? wanted.batch : read_batch_file(folder);
+  v1::Batch found = is_new ? wanted.batch : read_batch_file(folder);
   require_same_batch(folder, found, wanted.batch);
   // A killed run may have linked names that it never synced, and what follows builds on them.
   folder.sync();
-  if (!found.named_ids()) return;
+  if (!found.named_ids()) return found;
 
   std::string list;
   for (std::uint32_t index = 0; index < wanted.ids.size(); ++index)
     list.append(wanted.ids.at(index)).append("\n");
   if (folder.has(ids_file) || !folder.publish(ids_file, as_bytes(list), public_file_mode))
     read_ids(folder, found);
+  return found;
+}
+
+void release(const Folder& folder) {
+  // In this order, since ids.txt without batch.json would be in the next batch's way.
+  if (read_batch_file(folder).named_ids()) std::filesystem::remove(folder.path() / ids_file);
+  std::filesystem::remove(folder.path() / batch_file);
+  folder.sync();
 }
 
 }  // namespace hashgrove

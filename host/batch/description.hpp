@@ -25,7 +25,11 @@ BatchDescription read_description(const Folder& folder);
 /// It writes nothing.
 void require_claimable(const Folder& folder, const BatchDescription& wanted);
 
-/// Makes the folder this batch's, unless another process has just made it another's.
-void claim(const Folder& folder, const BatchDescription& wanted);
+/// Makes the folder this batch's, unless another process has just made it another's. Returns its
+/// batch.json, whose request id is that of the first claim.
+v1::Batch claim(const Folder& folder, const BatchDescription& wanted);
+
+/// Undoes the claim of a folder in which no key has been made, and none will be.
+void release(const Folder& folder);
 
 }  // namespace hashgrove

@@ -19,8 +19,9 @@ bool comes_before(std::string_view left, std::string_view right) {
   return left.size() != right.size() ? left.size() < right.size() : left < right;
 }
 
-/// Empty if nothing is.
-std::string what_is_wrong_with(std::string_view id) {
+}  // namespace
+
+std::string what_is_wrong_with_id(std::string_view id) {
   if (id.empty()) return "it is empty";
   if (id.size() > limits::id_bytes)
     return "it has " + counted(id.size(), "byte") + ", and the limit is " + std::to_string(limits::id_bytes);
@@ -33,8 +34,6 @@ std::string what_is_wrong_with(std::string_view id) {
   if (trimmed(id) != id) return "it starts or ends with a space";
   return "";
 }
-
-}  // namespace
 
 IdList::IdList(std::uint64_t size, std::vector<std::string> names)
     : size_(static_cast<std::uint32_t>(size)), names_(std::move(names)) {
@@ -51,7 +50,7 @@ IdList IdList::named(std::vector<std::string> ids) {
   IdList list(count, std::move(ids));
   std::unordered_map<std::string, std::string_view> by_upper_case;
   for (const std::string& id : list.names_) {
-    if (const std::string wrong = what_is_wrong_with(id); !wrong.empty()) {
+    if (const std::string wrong = what_is_wrong_with_id(id); !wrong.empty()) {
       throw InputError("cannot use " + in_quotes(id) + " as an id: " + wrong);
     }
     if (const auto [other, is_new] = by_upper_case.emplace(ascii_upper(id), id); !is_new) {

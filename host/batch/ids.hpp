@@ -9,6 +9,9 @@
 
 namespace hashgrove {
 
+/// Why "it" cannot be an id, or an empty string if it can.
+std::string what_is_wrong_with_id(std::string_view id);
+
 /// In a fixed order, shortest first and then by bytes, so the order in which they were given is no part of
 /// a batch.
 class IdList {

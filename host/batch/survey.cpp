@@ -15,28 +15,6 @@
 namespace hashgrove {
 namespace {
 
-/// Empty if the record belongs where it is.
-std::string why_foreign(const v1::KeyRecord& record, const std::string& id, const v1::Batch& batch) {
-  if (record.id() != id) return "it holds the key of " + in_quotes(record.id());
-  if (std::ranges::find(batch.params(), record.params()) == batch.params().end())
-    return "it is an " + printable(record.params()) + " key";
-  if (!std::ranges::equal(record.recipients(), batch.recipients()))
-    return "its recipients are not those in batch.json";
-  return "";
-}
-
-bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
-  const std::string expected = public_key_pem(record);
-  try {
-    std::error_code unknown;
-    if (!is_regular_file(path, unknown)) return false;
-    const Bytes saved = read_file(path, limits::key_file_bytes);
-    return as_text(saved) == expected || as_text(KeyFile(saved).bytes()) == expected;
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
 void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
   const auto report = [&](KeyState state, std::string problem) {
     key.state = state;
@@ -65,15 +43,38 @@ void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
     key.record.reset();
     report(KeyState::foreign, shown(key_path) + " is not this batch's: " + cause);
   } else if (!folder.has(key.id + ".pub")) {
-    report(KeyState::public_key_missing, shown(public_path) + " is missing; running keygen again derives it");
+    report(KeyState::public_key_missing,
+           shown(public_path) + " is missing; running " + printable(batch.command()) + " again derives it");
   } else if (!holds_public_key(public_path, *key.record)) {
     report(KeyState::public_key_wrong, shown(public_path) +
                                            " is not the public key in its .key file; if that file is the "
-                                           "right one, remove the .pub file and run keygen again");
+                                           "right one, remove the .pub file and run " +
+                                           printable(batch.command()) + " again");
   }
 }
 
 }  // namespace
+
+std::string why_foreign(const v1::KeyRecord& record, const std::string& id, const v1::Batch& batch) {
+  if (record.id() != id) return "it holds the key of " + in_quotes(record.id());
+  if (std::ranges::find(batch.params(), record.params()) == batch.params().end())
+    return "it is an " + printable(record.params()) + " key";
+  if (!std::ranges::equal(record.recipients(), batch.recipients()))
+    return "its recipients are not those in batch.json";
+  return "";
+}
+
+bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
+  const std::string expected = public_key_pem(record);
+  try {
+    std::error_code unknown;
+    if (!is_regular_file(path, unknown)) return false;
+    const Bytes saved = read_file(path, limits::key_file_bytes);
+    return as_text(saved) == expected || as_text(KeyFile(saved).bytes()) == expected;
+  } catch (const InputError&) {
+    return false;
+  }
+}
 
 std::string name_of(KeyState state) {
   constexpr std::array names = {

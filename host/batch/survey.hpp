@@ -32,6 +32,12 @@ struct SurveyedKey {
   std::optional<v1::KeyRecord> record{};  // if it is good
 };
 
+/// Empty if the record is the kind of key that `batch` has for `id`.
+std::string why_foreign(const v1::KeyRecord& record, const std::string& id, const v1::Batch& batch);
+
+/// Whether the file at `path` is the record's ID.pub, however it has been saved since.
+bool holds_public_key(const Path& path, const v1::KeyRecord& record);
+
 /// Visits every id in order, and then any other .key file. It needs no secret and writes nothing.
 /// A record that this user may not read ends it with an InputError.
 void survey(const Folder& folder, const BatchDescription& description,

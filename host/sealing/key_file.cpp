@@ -21,6 +21,11 @@ T* without_errors(T* object) {
   return object;
 }
 
+Certificate next_certificate(BIO* in, bool is_pem) {
+  return Certificate(without_errors(is_pem ? PEM_read_bio_X509_AUX(in, nullptr, refuse_passphrase, nullptr)
+                                           : d2i_X509_bio(in, nullptr)));
+}
+
 }  // namespace
 
 KeyFile::KeyFile(ByteView saved) {
@@ -49,11 +54,13 @@ std::size_t KeyFile::count(std::string_view text) const {
   return found;
 }
 
-Certificate KeyFile::certificate() const {
+Certificate KeyFile::certificate() const { return next_certificate(reading_bio(bytes_).get(), is_pem_); }
+
+std::vector<Certificate> KeyFile::certificates() const {
   const Bio in = reading_bio(bytes_);
-  return Certificate(without_errors(is_pem_
-                                        ? PEM_read_bio_X509_AUX(in.get(), nullptr, refuse_passphrase, nullptr)
-                                        : d2i_X509_bio(in.get(), nullptr)));
+  std::vector<Certificate> found;
+  while (Certificate next = next_certificate(in.get(), is_pem_)) found.push_back(std::move(next));
+  return found;
 }
 
 EvpKey KeyFile::public_key() const {

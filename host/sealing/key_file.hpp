@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "host/storage/files.hpp"
 #include "host/util/openssl.hpp"
@@ -25,6 +26,8 @@ class KeyFile {
   [[nodiscard]] Certificate certificate() const;
   [[nodiscard]] EvpKey public_key() const;
   [[nodiscard]] EvpKey private_key() const;
+  /// All of them, up to any that is damaged.
+  [[nodiscard]] std::vector<Certificate> certificates() const;
 
  private:
   SecretBytes bytes_;

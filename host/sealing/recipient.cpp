@@ -76,7 +76,6 @@ std::vector<Recipient> just(Recipient recipient) {
 
 Recipient::Recipient(EVP_PKEY* key, Certificate certificate)
     : is_bare_key_(!certificate), certificate_(std::move(certificate)) {
-  require_usable(key);
   fingerprint_ = fingerprint_of(key);
   if (is_bare_key_) certificate_ = throwaway_certificate(key, fingerprint_);
 }
@@ -90,15 +89,28 @@ Recipient Recipient::parse(ByteView saved) {
   if (Certificate certificate = file.certificate()) {
     EVP_PKEY* key = X509_get0_pubkey(certificate.get());
     if (key == nullptr) throw InputError("the key in its certificate is of an unknown type, or damaged");
+    require_usable(key);
     return {key, std::move(certificate)};
   }
   if (file.count("PRIVATE KEY-----") > 0 ? pem_keys == 0 : file.private_key() != nullptr) {
     throw InputError(
         "it is a private key; give its public half (FILE.pub, or 'openssl pkey -in FILE -pubout')");
   }
-  if (const EvpKey key = file.public_key()) return {key.get(), nullptr};
+  if (const EvpKey key = file.public_key()) {
+    require_usable(key.get());
+    return {key.get(), nullptr};
+  }
   throw InputError(
       "it is not a PEM or DER certificate or public key of type ML-KEM, RSA or EC, or it is damaged");
+}
+
+Recipient Recipient::decode(ByteView encoded) {
+  Certificate certificate(d2i_X509_bio(reading_bio(encoded).get(), nullptr));
+  const EvpKey key(certificate ? X509_get_pubkey(certificate.get())
+                               : d2i_PUBKEY_bio(reading_bio(encoded).get(), nullptr));
+  ERR_clear_error();
+  if (!key) throw InputError("a stored recipient is damaged");
+  return {key.get(), std::move(certificate)};
 }
 
 Recipient Recipient::load(const Path& path) {

@@ -17,6 +17,8 @@ class Recipient {
   /// and issuer are not looked at.
   static Recipient parse(ByteView saved);
   static Recipient load(const Path& path);
+  /// From what encoded() gave. The key is not tested again, which for RSA is slow.
+  static Recipient decode(ByteView encoded);
 
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
   /// CMS needs a certificate, so a bare key is put in a throwaway one.

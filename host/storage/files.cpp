@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -130,6 +131,10 @@ std::optional<FreeSpace> Folder::free_space() const {
 
 void Folder::require_writable() const {
   const StagedFile trial(*this, "", as_bytes("\n"), private_file_mode);
+}
+
+bool Folder::try_lock() const {
+  return flock(descriptor_.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 void Folder::sync() const {

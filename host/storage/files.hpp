@@ -70,6 +70,10 @@ class Folder {
   /// Tries it, so that a folder that cannot be written is found before any work is done for it.
   void require_writable() const;
 
+  /// False if another process has locked it. The lock lasts as long as this object. A file system without
+  /// locks always grants it.
+  [[nodiscard]] bool try_lock() const;
+
   /// Makes the names linked so far durable.
   void sync() const;
 

@@ -1,0 +1,233 @@
+#include "server/client/client.hpp"
+
+#include <absl/log/globals.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/proto_utils.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <condition_variable>
+#include <cstdlib>
+#include <thread>
+
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+#include "server/config/address.hpp"
+#include "server/config/tls_files.hpp"
+#include "server/config/token.hpp"
+#include "server/rpc/health.pb.h"
+#include "server/rpc/status.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::shared_ptr<grpc::ChannelCredentials> credentials_for(const ServerAccess& access,
+                                                          const Address& address) {
+  if (access.insecure) {
+    if (address.is_loopback()) return grpc::InsecureChannelCredentials();
+    throw InputError("--insecure is refused for " + address.text() +
+                     ", which is not a loopback address: anyone on the way could swap the keys");
+  }
+  grpc::SslCredentialsOptions options;
+  if (access.ca) options.pem_root_certs = read_certificates(*access.ca);
+  if (access.certificate) {
+    const TlsIdentity identity =
+        read_tls_identity(*access.certificate, access.private_key.value_or(*access.certificate));
+    options.pem_cert_chain = identity.chain_pem;
+    options.pem_private_key = identity.key_pem;
+  }
+  return grpc::SslCredentials(options);
+}
+
+std::shared_ptr<grpc::Channel> open_channel(const ServerAccess& access, const Address& address) {
+  // Failures come back as statuses, and the library would print them a second time.
+  if (secure_getenv("GRPC_VERBOSITY") == nullptr) absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+  grpc::ChannelArguments arguments;
+  if (address.is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // Pings find a server that vanished while a stream was waiting for keys.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 20'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 200);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 2'000);
+  return grpc::CreateCustomChannel("dns:///" + address.text(), credentials_for(access, address), arguments);
+}
+
+CallError::Kind kind_of(grpc::StatusCode code, const std::string& reason) {
+  switch (code) {
+    case grpc::UNAVAILABLE:
+    case grpc::CANCELLED:
+    case grpc::DEADLINE_EXCEEDED:
+      return CallError::Kind::passing;
+    case grpc::RESOURCE_EXHAUSTED:
+      if (reason.empty() || reason == name_of(Reason::too_many_calls)) return CallError::Kind::passing;
+      return reason == name_of(Reason::disk_full) ? CallError::Kind::failed : CallError::Kind::refused;
+    case grpc::INTERNAL:
+    case grpc::UNKNOWN:
+      // A proxy that resets the stream gives these too.
+      return reason.empty() ? CallError::Kind::passing : CallError::Kind::failed;
+    case grpc::DATA_LOSS:
+      return CallError::Kind::failed;
+    default:
+      return CallError::Kind::refused;
+  }
+}
+
+}  // namespace
+
+class Client::Connection {
+ public:
+  Connection(const ServerAccess& access, std::function<bool()> stop_wanted)
+      : should_stop(std::move(stop_wanted)),
+        address_(Address::parse(access.address)),
+        insecure_(access.insecure),
+        token_(access.token_file ? read_token(*access.token_file) : ""),
+        channel_(open_channel(access, address_)) {}
+
+  /// Every method takes one message and answers with some, so one kind of call serves for all.
+  template <class Response>
+  void call(const std::string& path, const google::protobuf::MessageLite& request,
+            std::optional<std::chrono::seconds> patience,
+            const std::function<void(const Response&)>& receive) {
+    grpc::ClientContext context;
+    if (!token_.empty()) context.AddMetadata("authorization", "Bearer " + token_);
+    if (patience) context.set_deadline(std::chrono::system_clock::now() + *patience);
+    const std::jthread watcher([&](const std::stop_token& done) { cancel_on_request(context, done); });
+
+    const grpc::internal::RpcMethod method(path.c_str(), grpc::internal::RpcMethod::SERVER_STREAMING);
+    const std::unique_ptr<grpc::ClientReader<Response>> reader(
+        grpc::internal::ClientReaderFactory<Response>::Create(channel_.get(), method, &context, request));
+    try {
+      for (Response response; reader->Read(&response);) receive(response);
+    } catch (...) {
+      context.TryCancel();
+      throw;
+    }
+    if (const grpc::Status status = reader->Finish(); !status.ok()) fail(status, context);
+  }
+
+  template <class Response>
+  Response ask(const std::string& path, const google::protobuf::MessageLite& request,
+               std::optional<std::chrono::seconds> patience = 60s) {
+    Response answer;
+    call<Response>(path, request, patience, [&](const Response& response) { answer = response; });
+    return answer;
+  }
+
+  const std::function<bool()> should_stop;
+
+ private:
+  void cancel_on_request(grpc::ClientContext& context, const std::stop_token& done) const {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::condition_variable_any never;
+    while (should_stop && !never.wait_for(lock, done, 50ms, [&] { return done.stop_requested(); })) {
+      if (should_stop()) context.TryCancel();
+    }
+  }
+
+  [[noreturn]] void fail(const grpc::Status& status, const grpc::ClientContext& context) const {
+    if (should_stop && should_stop()) throw Interrupted();
+    const auto& trailers = context.GetServerTrailingMetadata();
+    const auto stated = trailers.find(reason_trailer);
+    const std::string reason =
+        stated == trailers.end() ? "" : printable({stated->second.data(), stated->second.size()});
+    const std::string cause = printable(status.error_message());
+    std::string message = address_.text() + " answers " +
+                          (reason.empty() ? name_of(status.error_code()) : reason) + ": " + cause;
+    if (reason.empty() && status.error_code() == grpc::UNAVAILABLE) {
+      message = "cannot reach " + address_.text() + ". " + advice_on(cause) + " (" + cause + ")";
+    } else if (status.error_code() == grpc::UNAUTHENTICATED) {
+      message += "; check --token-file, or --cert and --key";
+    }
+    throw CallError(message, kind_of(status.error_code(), reason), reason);
+  }
+
+  [[nodiscard]] std::string advice_on(const std::string& cause) const {
+    const auto mentions = [text = ascii_upper(cause)](const char* word) {
+      return text.find(word) != std::string::npos;
+    };
+    if (mentions("CONNECTION REFUSED")) return "No server is listening there";
+    if (mentions("CERTIFICATE VERIFY") || mentions("CERTIFICATE_VERIFY"))
+      return "Its certificate is not trusted: give its authority with --ca";
+    if (mentions("PEER NAME") || mentions("HOSTNAME VERIFICATION"))
+      return "Its certificate is for another name";
+    if (mentions("WRONG VERSION") || mentions("WRONG_VERSION"))
+      return "It does not speak TLS: was it started with --insecure?";
+    if (mentions("RESOLV")) return "Its name is not known";
+    return insecure_ ? "It may be down, or may want TLS: give --ca in place of --insecure"
+                     : "It may be down, or may have refused your --cert";
+  }
+
+  Address address_;
+  bool insecure_;
+  std::string token_;
+  std::shared_ptr<grpc::Channel> channel_;
+};
+
+namespace {
+
+std::string path_of(const std::string& method) { return "/hashgrove.v1.KeyService/" + method; }
+
+template <class Request>
+Request about(const std::string& job_id) {
+  if (!is_printable(job_id)) throw InputError(in_quotes(job_id) + " is not a job's id");
+  Request request;
+  request.set_job_id(job_id);
+  return request;
+}
+
+}  // namespace
+
+Client::Client(const ServerAccess& access, std::function<bool()> should_stop)
+    : connection_(std::make_unique<Connection>(access, std::move(should_stop))) {}
+
+Client::~Client() = default;
+
+bool Client::should_stop() const { return connection_->should_stop && connection_->should_stop(); }
+
+v1::Job Client::create_job(const v1::CreateJobRequest& request) {
+  return connection_->ask<v1::CreateJobResponse>(path_of("CreateJob"), request).job();
+}
+
+v1::Job Client::get_job(const std::string& job_id) {
+  return connection_->ask<v1::GetJobResponse>(path_of("GetJob"), about<v1::GetJobRequest>(job_id)).job();
+}
+
+v1::Job Client::cancel_job(const std::string& job_id) {
+  return connection_->ask<v1::CancelJobResponse>(path_of("CancelJob"), about<v1::CancelJobRequest>(job_id))
+      .job();
+}
+
+// Without a deadline, since erasing takes as long as the job is large.
+void Client::delete_job(const std::string& job_id) {
+  connection_->ask<v1::DeleteJobResponse>(path_of("DeleteJob"), about<v1::DeleteJobRequest>(job_id),
+                                          std::nullopt);
+}
+
+void Client::list_jobs(const std::function<void(const v1::Job&)>& visit) {
+  v1::ListJobsRequest request;
+  do {
+    const auto page = connection_->ask<v1::ListJobsResponse>(path_of("ListJobs"), request);
+    for (const v1::Job& job : page.jobs()) visit(job);
+    request.set_page_token(page.next_page_token());
+  } while (!request.page_token().empty());
+}
+
+void Client::fetch_keys(const std::string& job_id, std::uint64_t start_index,
+                        const std::function<void(const v1::FetchKeysResponse&)>& receive) {
+  auto request = about<v1::FetchKeysRequest>(job_id);
+  request.set_start_index(start_index);
+  connection_->call(path_of("FetchKeys"), request, std::nullopt, receive);
+}
+
+bool Client::is_serving(const std::string& service) {
+  using grpc::health::v1::HealthCheckResponse;
+  grpc::health::v1::HealthCheckRequest request;
+  request.set_service(service);
+  return connection_->ask<HealthCheckResponse>("/grpc.health.v1.Health/Check", request, 5s).status() ==
+         HealthCheckResponse::SERVING;
+}
+
+}  // namespace hashgrove::server

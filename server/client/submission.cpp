@@ -1,0 +1,216 @@
+#include "server/client/submission.hpp"
+
+#include <format>
+#include <thread>
+
+#include "host/storage/record.hpp"
+#include "host/util/text.hpp"
+#include "host/version.hpp"
+#include "kernels/errors.hpp"
+#include "server/rpc/messages.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+constexpr std::size_t request_id_random_bytes = 16;
+
+/// All but the request id.
+v1::CreateJobRequest request_for(const SubmissionOrder& order) {
+  v1::CreateJobRequest request;
+  v1::KeySpec& spec = *request.mutable_spec();
+  spec.set_params(order.set.name);
+  spec.set_check(to_message(order.check));
+  for (const Recipient& recipient : order.recipients.all()) spec.add_recipients(as_text(recipient.encoded()));
+  if (!order.ids.is_named()) request.set_count(order.ids.size());
+  for (std::uint32_t index = 0; order.ids.is_named() && index < order.ids.size(); ++index)
+    request.add_ids(order.ids.at(index));
+  return request;
+}
+
+BatchDescription description_for(const SubmissionOrder& order) {
+  BatchDescription description = describe_batch(order.set, order.ids, order.recipients);
+  description.batch.set_command("submit");
+  description.batch.set_request_id(to_hex(public_random(request_id_random_bytes)));
+  return description;
+}
+
+/// One run would delete the job while the other is fetching it.
+bool lock_and_see_if_new(const Folder& folder) {
+  if (!folder.try_lock())
+    throw InputError("another 'hashgrove submit' is at work in " + shown(folder.path()));
+  return !holds_batch(folder);
+}
+
+bool is_gone(const CallError& error) {
+  return error.reason == "JOB_DELETED" || error.reason == "JOB_EXPIRED";
+}
+
+}  // namespace
+
+Submission::Submission(Client& client, const Folder& folder, const SubmissionOrder& order,
+                       SubmissionObserver observer)
+    : client_(client),
+      folder_(folder),
+      order_(order),
+      observer_(std::move(observer)),
+      request_(request_for(order)),
+      folder_is_new_(lock_and_see_if_new(folder)),
+      batch_(folder, order.set, description_for(order), order.recipients, observer_.found) {
+  request_.set_request_id(batch_.description().batch.request_id());
+  if (request_.request_id().empty())
+    throw InputError(shown(folder.path() / "batch.json") + " is damaged: it has no request_id");
+}
+
+std::optional<v1::Job> Submission::open_job() {
+  try {
+    if (tally().missing < order_.ids.size()) return find_job();
+    v1::Job job;
+    unsigned attempts = 0;
+    try {
+      persist([&] {
+        ++attempts;
+        job = client_.create_job(request_);
+      });
+    } catch (const CallError& error) {
+      // The server has said that there is no job, so the folder can take a request that it would accept.
+      if (folder_is_new_ && attempts == 1 && !error.reason.empty() && error.reason != "STORAGE_FAILED")
+        release(folder_);
+      throw;
+    }
+    return job;
+  } catch (const CallError& error) {
+    if (is_gone(error)) {
+      throw InputError(std::format("{} lacks {}, and {}. Choose another --out for new keys",
+                                   shown(folder_.path()), counted(tally().missing, "key"), error.what()));
+    }
+    if (error.reason == "REQUEST_ID_REUSED")
+      throw InputError(shown(folder_.path()) +
+                       " was begun with another --check; repeat the command that began it");
+    throw;
+  }
+}
+
+// A dry run finds the job of a request id, and makes none.
+std::optional<v1::Job> Submission::find_job() {
+  v1::CreateJobRequest question = request_;
+  question.set_validate_only(true);
+  v1::Job job;
+  try {
+    persist([&] { job = client_.create_job(question); });
+  } catch (const CallError& error) {
+    const bool about_a_new_job = error.reason.ends_with("_QUOTA_EXCEEDED") ||
+                                 error.reason.ends_with("_NOT_ALLOWED") || error.reason == "DISK_FULL";
+    if (!about_a_new_job && !(is_gone(error) && tally().missing == 0)) throw;
+  }
+  if (!job.job_id().empty()) return job;
+  if (tally().missing == 0) return std::nullopt;
+  throw InputError(
+      shown(folder_.path()) +
+      " holds keys of a job that this server does not have for you, and a second job would give its "
+      "ids other keys. Use the server and the credentials that began it, or choose another --out");
+}
+
+v1::Job Submission::fetch(const v1::Job& job) {
+  v1::Job latest = job;
+  persist([&] {
+    client_.fetch_keys(job.job_id(), next_index_, [&](const v1::FetchKeysResponse& message) {
+      away_since_.reset();
+      receive(message);
+      latest = message.job();
+      observer_.progress(latest);
+    });
+  });
+  if (tally().missing == 0) folder_.remove_staged_files();
+  return latest;
+}
+
+void Submission::receive(const v1::FetchKeysResponse& message) {
+  std::vector<v1::KeyRecord> fresh;
+  std::uint64_t index = next_index_;
+  for (const v1::KeyRecord& record : message.keys()) {
+    require_ordered(record, index);
+    if (batch_.lacked(static_cast<std::uint32_t>(index++))) {
+      fresh.push_back(record);
+    } else {
+      require_same_as_held(record);
+    }
+  }
+  const std::uint64_t made_before = tally().made;
+  batch_.store(fresh, observer_.published);
+  // A file that appeared since the start kept its name, and may hold another key.
+  if (tally().made != made_before + fresh.size()) {
+    for (const v1::KeyRecord& record : fresh) require_same_as_held(record);
+  }
+  next_index_ = index;
+}
+
+void Submission::require_ordered(const v1::KeyRecord& record, std::uint64_t index) const {
+  try {
+    if (index >= order_.ids.size()) throw InputError("the batch has no such index");
+    if (record.format() != record_format || !record.unknown_fields().empty())
+      throw InputError("it is of a newer format; use a newer hashgrove");
+    require_sound_record(record);
+    const std::string cause =
+        why_foreign(record, order_.ids.at(static_cast<std::uint32_t>(index)), batch_.description().batch);
+    if (!cause.empty()) throw InputError(cause);
+    if (record.check() != name_of(order_.check))
+      throw InputError("its check level is " + in_quotes(record.check()));
+  } catch (const InputError& error) {
+    throw MismatchError(
+        std::format("the server's key at index {} is not one that was ordered: {}. It was not "
+                    "stored, and the job was not deleted",
+                    index, error.what()));
+  }
+}
+
+void Submission::require_same_as_held(const v1::KeyRecord& record) const {
+  const Path key = folder_.path() / (record.id() + ".key");
+  const Path public_key = folder_.path() / (record.id() + ".pub");
+  const bool taken_away = !folder_.has(key.filename());
+  try {
+    if (taken_away ? holds_public_key(public_key, record) : read_record(key).checksum() == record.checksum())
+      return;
+  } catch (const InputError&) {
+    // A damaged file was reported at the start, and keeps the job from being deleted.
+    if (tally().unsound > 0) return;
+  }
+  throw MismatchError(
+      "the server offers a different key for " + in_quotes(record.id()) + " than the one in " +
+      shown(taken_away ? public_key : key) +
+      ". That file was not changed, and the job was not deleted. Find out whether the file was "
+      "replaced, or the server's data restored from a backup, before you use either key");
+}
+
+void Submission::delete_job(const v1::Job& job) {
+  if (next_index_ != order_.ids.size() || tally().missing + tally().unsound > 0)
+    throw std::logic_error("the folder does not hold every key of the job");
+  try {
+    persist([&] { client_.delete_job(job.job_id()); });
+  } catch (const CallError& error) {
+    if (!is_gone(error)) throw;
+  }
+}
+
+// A server that has never answered is more likely a wrong address or authority than an outage.
+void Submission::persist(const std::function<void()>& call) {
+  using std::chrono::steady_clock;
+  while (true) {
+    try {
+      call();
+      server_has_answered_ = true;
+      away_since_.reset();
+      return;
+    } catch (const CallError& error) {
+      const bool worth_retrying = error.kind == CallError::Kind::passing &&
+                                  (server_has_answered_ || error.reason == "TOO_MANY_CALLS");
+      const steady_clock::time_point since = away_since_.value_or(steady_clock::now());
+      if (!worth_retrying || steady_clock::now() - since >= order_.retry_for) throw;
+      if (!std::exchange(away_since_, since)) observer_.retrying(error);
+    }
+    // At random, so that clients which lost the server together do not return together.
+    std::this_thread::sleep_for(std::chrono::milliseconds(200 + random_below(400)));
+    if (client_.should_stop()) throw Interrupted();
+  }
+}
+
+}  // namespace hashgrove::server

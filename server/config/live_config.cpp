@@ -1,0 +1,86 @@
+#include "server/config/live_config.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <format>
+
+#include "kernels/errors.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+std::string state_of(const Path& path) {
+  struct stat status{};
+  stat(path.c_str(), &status);
+  return std::format("{} {} {} {}.{};", status.st_dev, status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                     status.st_ctim.tv_nsec);
+}
+
+}  // namespace
+
+LiveConfig::LiveConfig(Path file, bool use_tls) : file_(std::move(file)), use_tls_(use_tls) {
+  current_ = load();
+}
+
+std::shared_ptr<const LoadedConfig> LiveConfig::current() const {
+  const std::scoped_lock lock(mutex_);
+  return current_;
+}
+
+bool LiveConfig::reload_if_changed() {
+  const std::string state = state_of_files();
+  if (std::exchange(state_seen_, state) != state || state == state_loaded_) return false;
+  std::shared_ptr<const LoadedConfig> loaded = load();
+  const std::scoped_lock lock(mutex_);
+  current_.swap(loaded);
+  return true;
+}
+
+std::string LiveConfig::state_of_files() const {
+  std::string state;
+  for (const Path& path : watched_) state += state_of(path);
+  return state;
+}
+
+// Each file's state is noted before it is read, so that a change in between is not missed.
+std::shared_ptr<const LoadedConfig> LiveConfig::load() {
+  watched_.clear();
+  state_loaded_.clear();
+  const auto watch = [&](const Path& path) {
+    watched_.push_back(path);
+    state_loaded_ += state_of(path);
+  };
+  watch(file_);
+  std::error_code unknown;
+  const bool absent = symlink_status(file_, unknown).type() == std::filesystem::file_type::not_found;
+  if (absent && use_tls_) {
+    throw InputError("there is no configuration " + shown(file_) +
+                     ". Add --init to make one with certificates and a first token, or --insecure to try the "
+                     "server on this machine alone");
+  }
+  const auto config = std::make_shared<LoadedConfig>(absent ? Config{} : read_config(file_));
+  if (!use_tls_) {
+    if (std::ranges::count(config->tenants, local_tenant, &Tenant::name) == 0)
+      config->tenants.push_back({local_tenant});
+    return config;
+  }
+
+  if (!config->tls)
+    throw InputError(shown(file_) + ": tls: it is missing; the server needs a certificate and its key");
+  const TlsSettings& tls = *config->tls;
+  for (const Path& path : {tls.certificate, tls.private_key, tls.client_ca.value_or("")}) watch(path);
+  const char* setting = "tls.certificate";
+  try {
+    read_certificates(tls.certificate);
+    setting = "tls.certificate and tls.private_key";
+    config->identity = read_tls_identity(tls.certificate, tls.private_key);
+    setting = "tls.client_ca";
+    if (tls.client_ca) config->client_ca_pem = read_certificates(*tls.client_ca);
+  } catch (const InputError& error) {
+    throw InputError(shown(file_) + ": " + setting + ": " + error.what());
+  }
+  return config;
+}
+
+}  // namespace hashgrove::server

@@ -1,0 +1,139 @@
+#include "server/config/setup.hpp"
+
+#include <openssl/x509v3.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <format>
+#include <map>
+#include <set>
+
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+#include "server/config/tls_files.hpp"
+#include "server/config/token.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+constexpr const char* config_template =
+    R"(# Changes to tenants, certificates and times take effect within two seconds.
+# A relative path starts at this file's folder. The values in comments are the defaults, or examples.
+
+[server]
+listen = "{}"
+# metrics = "127.0.0.1:9464"
+# retention = "7d"
+
+[tls]
+certificate = "tls/server.pem"
+private_key = "tls/server.key"
+client_ca = "tls/ca.pem"
+
+# 'hashgrove token FILE' makes another token, and prints its hash.
+[tenants.default]
+token_sha256 = ["{}"]
+certificate_names = ["default"]
+# max_pending_work = 1e13
+# max_stored_bytes = "10 GiB"
+# allowed_params = ["XMSS-SHA2_10_256"]
+)";
+
+struct Issued {
+  EvpKey key;
+  Certificate certificate;
+};
+
+/// Self-signed if there is no issuer. P-256, because every gRPC client can verify it.
+Issued issue(const std::string& name, const std::map<int, std::string>& extensions, const Issued* issuer) {
+  constexpr const char* doing = "making a certificate";
+  constexpr int days_valid = 3650;
+  Issued made{EvpKey(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), doing)),
+              Certificate(check_openssl(X509_new(), doing))};
+  const Issued& signer = issuer != nullptr ? *issuer : made;
+  X509* certificate = made.certificate.get();
+  check_openssl(
+      X509_set_version(certificate, X509_VERSION_3) == 1 &&
+          ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), 1 + random_below(INT64_MAX)) == 1 &&
+          X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), NID_commonName, MBSTRING_UTF8,
+                                     as_bytes(name).data(), static_cast<int>(name.size()), -1, 0) == 1 &&
+          X509_set_issuer_name(certificate, X509_get_subject_name(signer.certificate.get())) == 1 &&
+          // From yesterday, for clients whose clocks are behind.
+          X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) != nullptr &&
+          X509_time_adj_ex(X509_getm_notAfter(certificate), days_valid, 0, nullptr) != nullptr &&
+          X509_set_pubkey(certificate, made.key.get()) == 1,
+      doing);
+
+  X509V3_CTX context{};
+  X509V3_set_ctx(&context, signer.certificate.get(), certificate, nullptr, nullptr, 0);
+  const auto extend = [&](int kind, const std::string& value) {
+    const Owned<X509_EXTENSION, X509_EXTENSION_free> extension(
+        check_openssl(X509V3_EXT_conf_nid(nullptr, &context, kind, value.c_str()), doing));
+    check_openssl(X509_add_ext(certificate, extension.get(), -1) == 1, doing);
+  };
+  extend(NID_basic_constraints, issuer != nullptr ? "critical,CA:FALSE" : "critical,CA:TRUE,pathlen:0");
+  extend(NID_key_usage, issuer != nullptr ? "critical,digitalSignature" : "critical,keyCertSign");
+  extend(NID_subject_key_identifier, "hash");
+  if (issuer != nullptr) extend(NID_authority_key_identifier, "keyid");
+  for (const auto& [kind, value] : extensions) extend(kind, value);
+  check_openssl(X509_sign(certificate, signer.key.get(), EVP_sha256()) > 0, doing);
+  return made;
+}
+
+/// Loopback, this machine's name, and the address to listen on.
+std::string server_names(const Address& listen) {
+  std::set<std::string> names = {"DNS:localhost", "IP:127.0.0.1", "IP:::1"};
+  const auto add = [&](const Address& address) {
+    if (address.host != "0.0.0.0" && address.host != "::")
+      names.insert((address.is_numeric() ? "IP:" : "DNS:") + address.host);
+  };
+  add(listen);
+  std::array<char, HOST_NAME_MAX + 1> host{};
+  try {
+    if (gethostname(host.data(), host.size() - 1) == 0) add(Address::parse(std::string(host.data()) + ":0"));
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): no client could ask for such a name
+  }
+  return joined({names.begin(), names.end()}, ",");
+}
+
+void write_new(const Folder& folder, const std::string& name, const std::string& text, mode_t mode) {
+  if (!folder.publish(name, as_bytes(text), mode))
+    throw InputError(shown(folder.path() / name) + " appeared while the server was being set up");
+}
+
+void write_credentials(const Path& path, const std::string& name, const Issued& own,
+                       const Issued& authority) {
+  const Folder folder = Folder::create(path, 0700);
+  write_new(folder, name + ".key", pem_of(own.key.get()), private_file_mode);
+  write_new(folder, name + ".pem", pem_of(own.certificate.get()), public_file_mode);
+  write_new(folder, "ca.pem", pem_of(authority.certificate.get()), public_file_mode);
+}
+
+}  // namespace
+
+bool set_up(const Path& config_file, const Address& listen) {
+  const Folder folder = Folder::create_for(config_file, 0700);
+  if (folder.has(config_file.filename())) return false;
+  for (const char* name : {"tls", "client"}) {
+    if (!folder.has(name)) continue;
+    throw InputError(
+        "cannot set up " + shown(config_file) + ": " + shown(folder.path() / name) +
+        " is in the way, and nothing is overwritten. Move it away, or restore the configuration");
+  }
+
+  // A name of its own, so that two such authorities can share a trust store.
+  const Issued authority = issue("hashgrove local authority " + to_hex(public_random(4)), {}, nullptr);
+  const Issued server =
+      issue("hashgrove server",
+            {{NID_ext_key_usage, "serverAuth"}, {NID_subject_alt_name, server_names(listen)}}, &authority);
+  const Issued client = issue("default", {{NID_ext_key_usage, "clientAuth"}}, &authority);
+  write_credentials(folder.path() / "tls", "server", server, authority);
+  write_credentials(folder.path() / "client", "client", client, authority);
+  const std::string token_hash = save_new_token(folder.path() / "client" / "token");
+  write_new(folder, config_file.filename(), std::format(config_template, listen.text(), token_hash),
+            private_file_mode);
+  return true;
+}
+
+}  // namespace hashgrove::server

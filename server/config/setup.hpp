@@ -1,0 +1,14 @@
+// `serve --init`: a working configuration for one machine.
+#pragma once
+
+#include "host/storage/files.hpp"
+#include "server/config/address.hpp"
+
+namespace hashgrove::server {
+
+/// Writes `config_file`, and beside it the folders tls/, for the server, and client/, for a first tenant.
+/// The authority that signs their certificates is thrown away. False, with nothing written, if the file
+/// exists.
+bool set_up(const Path& config_file, const Address& listen);
+
+}  // namespace hashgrove::server

@@ -1,0 +1,28 @@
+// Certificates and keys for TLS. gRPC takes only tidy PEM and reports a fault late and vaguely, so they are
+// read, checked and written out again here. An InputError names the file.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "host/storage/files.hpp"
+#include "host/util/openssl.hpp"
+
+namespace hashgrove::server {
+
+struct TlsIdentity {
+  std::string chain_pem;
+  std::string key_pem;
+  std::chrono::sys_seconds expiry;
+};
+
+/// Every certificate of a PEM or DER file, of which there must be one at least.
+std::string read_certificates(const Path& path);
+
+/// The key must be that of the chain's first certificate, which must not have expired.
+TlsIdentity read_tls_identity(const Path& chain, const Path& key);
+
+std::string pem_of(const X509* certificate);
+std::string pem_of(const EVP_PKEY* private_key);
+
+}  // namespace hashgrove::server

@@ -1,0 +1,33 @@
+#include "server/config/token.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "host/util/openssl.hpp"
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::server {
+
+std::string save_new_token(const Path& path) {
+  std::array<std::uint8_t, 32> secret{};
+  fill_with_secret_random(secret);
+  // The prefix lets secret scanners, and the configuration's reader, tell a token from its hash.
+  const std::string token = "hgt_" + to_hex(secret);
+  if (!Folder::create_for(path, 0700).publish(path.filename(), as_bytes(token + "\n"), private_file_mode))
+    throw InputError(shown(path) + " exists, and a token is never overwritten; choose another name");
+  return to_hex(sha256(as_bytes(token)));
+}
+
+std::string read_token(const Path& path) {
+  constexpr std::size_t most_file_bytes = 4096;
+  const auto text = plain_text<SecretBytes>(read_file<SecretBytes>(path, most_file_bytes));
+  const std::string_view token = trimmed(as_text(text));
+  if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+    throw InputError("cannot use " + shown(path) + " as a token: " +
+                     (token.empty() ? "it is empty" : "it must hold one word of ASCII, and nothing else"));
+  }
+  return std::string(token);
+}
+
+}  // namespace hashgrove::server

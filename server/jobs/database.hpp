@@ -1,0 +1,105 @@
+// SQLite's handles and errors.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "host/storage/files.hpp"
+#include "kernels/errors.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace hashgrove::server {
+
+struct DiskFull : MachineError {
+  using MachineError::MachineError;
+};
+
+struct Blob {
+  std::string_view bytes;
+};
+
+class Database;
+
+class Statement {
+ public:
+  Statement(const Database& database, const std::string& sql);
+
+  /// Starts again, with these values for the question marks. They are copied.
+  template <class... Values>
+  Statement& with(const Values&... values) {
+    restart();
+    [[maybe_unused]] int place = 0;
+    (bind(++place, values), ...);
+    return *this;
+  }
+
+  /// Moves to the next row. False, with the statement's work done, if there is none.
+  bool next();
+  [[nodiscard]] std::int64_t integer(int column) const;
+  [[nodiscard]] std::uint64_t count(int column) const { return static_cast<std::uint64_t>(integer(column)); }
+  /// Of a text or a blob.
+  [[nodiscard]] std::string text(int column) const;
+
+ private:
+  void restart();
+  void bind(int place, std::integral auto value) { bind_integer(place, static_cast<std::int64_t>(value)); }
+  void bind_integer(int place, std::int64_t value);
+  void bind(int place, std::string_view text);
+  void bind(int place, Blob blob);
+
+  const Database* database_;
+  std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
+};
+
+/// One connection. Not thread-safe. Failures are MachineErrors that name the file.
+class Database {
+ public:
+  /// Creates the file, for its owner alone, if it is missing.
+  explicit Database(Path path);
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+  template <class... Values>
+  [[nodiscard]] Statement query(const std::string& sql, const Values&... values) const {
+    Statement statement(*this, sql);
+    statement.with(values...);
+    return statement;
+  }
+
+  template <class... Values>
+  void run(const std::string& sql, const Values&... values) const {
+    for (Statement statement = query(sql, values...); statement.next();) {
+    }
+  }
+
+  /// The first column of the first row, or 0 if there is none.
+  template <class... Values>
+  [[nodiscard]] std::int64_t integer(const std::string& sql, const Values&... values) const {
+    Statement statement = query(sql, values...);
+    return statement.next() ? statement.integer(0) : 0;
+  }
+
+  /// Commits what `changes` did, or none of it if anything throws.
+  void transaction(const std::function<void()>& changes) const;
+
+  /// Copies the write-ahead log into the database. With `truncate`, its file is then emptied too.
+  void checkpoint(bool truncate);
+  /// The pages that the write-ahead log has gained since the last checkpoint.
+  [[nodiscard]] int log_pages() const { return *log_pages_; }
+
+ private:
+  friend class Statement;
+  void check(int status) const;
+
+  Path path_;
+  std::unique_ptr<int> log_pages_ = std::make_unique<int>(0);  // SQLite keeps its address
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+};
+
+}  // namespace hashgrove::server

@@ -1,0 +1,83 @@
+// What the server knows of a job. Nothing in this folder uses Protobuf or gRPC, so that all of it can run
+// under ThreadSanitizer.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "host/checking/level.hpp"
+#include "host/params.hpp"
+
+namespace hashgrove::server {
+
+using Time = std::chrono::sys_time<std::chrono::milliseconds>;
+
+inline Time current_time() {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+}
+
+/// A valid request, and what it will cost. Work is in compressions.
+struct JobPlan {
+  const ParameterSet* set = nullptr;
+  CheckLevel check = CheckLevel::sample;
+  std::uint64_t count = 0;
+  bool named_ids = false;
+  std::vector<std::string> fingerprints{};
+  std::uint64_t sealing_work = 0;   // of one key
+  std::uint64_t key_bytes = 0;      // the most that one record takes
+  std::uint64_t request_bytes = 0;  // of its JobRequest
+  std::string digest{};             // equal for requests that ask for the same
+
+  [[nodiscard]] std::uint64_t key_work() const {
+    return set->key_work() * (check == CheckLevel::sample ? 1 : 2) + sealing_work;
+  }
+  [[nodiscard]] std::uint64_t work() const { return count * key_work(); }
+  [[nodiscard]] std::uint64_t bytes_for(std::uint64_t keys) const { return keys * key_bytes + request_bytes; }
+};
+
+/// The bulky part of a request, which stays on the disk until keys are sealed.
+struct JobRequest {
+  std::string ids{};  // in order, each followed by a line feed; empty if they are numbered
+  std::vector<std::string> recipients{};
+};
+
+/// The database holds these numbers.
+enum class JobState : std::uint8_t { queued = 0, running = 1, succeeded = 2, cancelled = 3, failed = 4 };
+
+struct Job {
+  std::int64_t number = 0;  // counts the jobs of all tenants, so callers never see it
+  std::string id{};
+  std::string tenant{};
+  std::string request_id{};
+  JobPlan plan{};
+  JobState state = JobState::queued;
+  std::uint64_t made = 0;  // the keys with an index below this are committed, and no others
+  std::string error{};
+  std::string warning{};
+  Time create_time{};
+  Time end_time{};
+  Time expire_time{};
+
+  // Not stored.
+  std::uint64_t leaves = 0;    // built and checked, in whole keys and in unfinished ones
+  std::uint64_t revision = 0;  // grows with every change
+
+  [[nodiscard]] bool ended() const { return state != JobState::queued && state != JobState::running; }
+  /// What it takes now or has been promised.
+  [[nodiscard]] std::uint64_t stored_bytes() const { return plan.bytes_for(ended() ? made : plan.count); }
+  [[nodiscard]] std::uint64_t pending_work() const {
+    return ended() ? 0 : (plan.count - made) * plan.key_work();
+  }
+};
+
+/// What is left, for ever, of a job that was deleted or has expired.
+struct Tombstone {
+  std::int64_t number;
+  std::string job_id;
+  bool expired;
+  Time time;
+};
+
+}  // namespace hashgrove::server

@@ -1,0 +1,49 @@
+// Gives an order's keys their places. Launches finish in any order, but a key gets its index, and so its id,
+// only when it is sealed. What is committed is therefore always the first so many keys.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/keygen/engine.hpp"
+#include "host/keygen/key_material.hpp"
+
+namespace hashgrove::server {
+
+/// Returns the stored form of the key that gets `index`. It is called from several threads at once.
+using Sealer = std::function<std::string(const BuiltKey& key, std::uint64_t index, const Engine& engine)>;
+
+struct SealedRun {
+  std::uint64_t first;
+  std::vector<std::string> records;
+};
+
+/// Thread-safe.
+class KeySequence {
+ public:
+  /// The sealer is made when the first key is ready, so that a waiting order takes little memory.
+  KeySequence(std::uint64_t first, std::function<Sealer()> make_sealer)
+      : make_sealer_(std::move(make_sealer)), next_to_seal_(first), next_to_take_(first) {}
+
+  /// If it throws, or its run is never added, no later key can be taken.
+  SealedRun seal(std::span<const BuiltKey> keys, const Engine& engine);
+  void add(SealedRun run);
+
+  /// Moves the records that follow the last one taken, without a gap, to the end of `records`.
+  void take(std::vector<std::string>& records);
+
+ private:
+  std::mutex mutex_;
+  std::function<Sealer()> make_sealer_;
+  Sealer sealer_;
+  std::uint64_t next_to_seal_;
+  std::uint64_t next_to_take_;
+  std::map<std::uint64_t, std::vector<std::string>> runs_;
+};
+
+}  // namespace hashgrove::server

@@ -1,0 +1,58 @@
+#include "server/jobs/producer.hpp"
+
+#include "kernels/errors.hpp"
+
+namespace hashgrove::server {
+
+Producer::Producer(std::vector<Engine> engines, Hooks hooks)
+    : hooks_(std::move(hooks)),
+      scheduler_(std::move(engines),
+                 {.deliver = std::bind_front(&Producer::deliver, this), .fail = hooks_.fail}) {}
+
+OrderId Producer::start(const std::string& tenant, const JobPlan& plan, std::uint64_t first,
+                        std::function<Sealer()> make_sealer) {
+  const std::scoped_lock lock(mutex_);
+  const OrderId order = orders_started_++;
+  sequences_[order] = std::make_shared<KeySequence>(first, std::move(make_sealer));
+  scheduler_.submit(order, tenant, plan, plan.count - first);
+  return order;
+}
+
+void Producer::take(OrderId order, std::vector<std::string>& records) {
+  if (const auto sequence = sequence_of(order)) sequence->take(records);
+}
+
+void Producer::forget(OrderId order) {
+  scheduler_.withdraw(order);
+  const std::scoped_lock lock(mutex_);
+  sequences_.erase(order);
+}
+
+std::shared_ptr<KeySequence> Producer::sequence_of(OrderId order) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = sequences_.find(order);
+  return found == sequences_.end() ? nullptr : found->second;
+}
+
+void Producer::deliver(const Engine& engine, std::span<const Delivery> deliveries) {
+  std::vector<Yield> yields;
+  std::vector<std::pair<std::shared_ptr<KeySequence>, SealedRun>> runs;
+  for (const Delivery& delivery : deliveries) {
+    const auto sequence = sequence_of(delivery.order);
+    if (!sequence) continue;
+    yields.push_back({delivery.order, delivery.leaves, ""});
+    try {
+      runs.emplace_back(sequence, sequence->seal(delivery.keys, engine));
+    } catch (const MismatchError&) {
+      throw;
+    } catch (const std::exception& error) {
+      // One caller's recipient must not stop the work of the others.
+      yields.back().error = error.what();
+    }
+  }
+  // Only now, since sealing is the last check, and a launch that fails one releases nothing.
+  for (auto& [sequence, run] : runs) sequence->add(std::move(run));
+  hooks_.collect(yields);
+}
+
+}  // namespace hashgrove::server

@@ -1,0 +1,121 @@
+#include "server/jobs/scheduler.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+
+#include "host/limits.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+// A key's number starts with its order's id, so that it finds its way back out of a shared launch.
+constexpr unsigned key_number_bits = 24;
+static_assert(limits::keys_in_batch <= std::uint64_t{1} << key_number_bits);
+
+/// A second build on a slower back end holds the device up for longer than its hash work says.
+std::uint64_t builds_charged(const Engine& engine) {
+  if (engine.second() == nullptr) return 1;
+  return 1 + std::max<std::uint64_t>(engine.backend().launch_work() / engine.second()->launch_work(), 1);
+}
+
+}  // namespace
+
+Scheduler::Scheduler(std::vector<Engine> engines, Hooks hooks)
+    : engines_(std::move(engines)), hooks_(std::move(hooks)), thread_([this] {
+        unless_failed([this] { run_launches(engines_.at(0).backend(), [this] { return next_task(); }); });
+      }) {}
+
+Scheduler::~Scheduler() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+void Scheduler::submit(OrderId id, const std::string& tenant, const JobPlan& plan, std::uint64_t count) {
+  const std::scoped_lock lock(mutex_);
+  const std::size_t lane = lane_for(plan);
+  const Cutting& cutting = lanes_[lane].runner.cutting();
+  const std::uint64_t hashing = plan.set->key_work() * builds_charged(lanes_[lane].engine);
+  orders_.emplace(id, Order{tenant, Planner(*plan.set, cutting, count, fresh_seed, id << key_number_bits)});
+  queue_.add(id, {.tenant = tenant,
+                  .lane = lane,
+                  .pieces = count * cutting.pieces_per_key,
+                  .pieces_per_launch = cutting.pieces_per_launch,
+                  .piece_work = (hashing + plan.sealing_work) / cutting.pieces_per_key,
+                  .piece_sealing = plan.sealing_work / cutting.pieces_per_key});
+  changed_.notify_all();
+}
+
+void Scheduler::withdraw(OrderId id) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto order = orders_.extract(id)) queue_.remove(id, order.mapped().tenant);
+}
+
+std::size_t Scheduler::lane_for(const JobPlan& plan) {
+  const auto engine = std::ranges::find_if(
+      engines_, [&](const Engine& one) { return one.kind() == plan.set->kind && one.level() == plan.check; });
+  if (engine == engines_.end()) throw std::invalid_argument("there is no engine for " + plan.set->name);
+  for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
+    if (&lanes_[lane].set == plan.set && &lanes_[lane].engine == &*engine) return lane;
+  }
+  lanes_.emplace_back(*plan.set, *engine);
+  return lanes_.size() - 1;
+}
+
+std::optional<LaunchTask> Scheduler::next_task() {
+  std::optional<LaunchTask> task;
+  unless_failed([&] {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return stopping_ || failed_ || !queue_.empty(); });
+    if (stopping_ || failed_) return;
+
+    const LaunchPlan plan = queue_.next_launch();
+    std::vector<Piece> pieces;
+    for (const auto& [id, count] : plan.pieces) {
+      Planner& planner = orders_.at(id).planner;
+      std::ranges::move(planner.take(count), std::back_inserter(pieces));
+      if (planner.done()) orders_.erase(id);
+    }
+    task = task_for(lanes_[plan.lane], std::move(pieces), plan);
+  });
+  return task;
+}
+
+LaunchTask Scheduler::task_for(Lane& lane, std::vector<Piece> pieces, const LaunchPlan& plan) {
+  std::vector<Delivery> deliveries;
+  for (const auto& [id, count] : plan.pieces)
+    deliveries.push_back({id, std::uint64_t{count} << lane.runner.cutting().piece_height, {}});
+
+  const LaunchTask task =
+      lane.runner.task(std::move(pieces),
+                       [this, &lane, deliveries = std::move(deliveries)](std::vector<BuiltKey> keys) mutable {
+                         for (BuiltKey& key : keys) {
+                           const auto owner = std::ranges::lower_bound(
+                               deliveries, key.number >> key_number_bits, {}, &Delivery::order);
+                           owner->keys.push_back(std::move(key));
+                         }
+                         hooks_.deliver(lane.engine, deliveries);
+                       });
+  const auto guarded = [this](const std::function<void()>& stage) {
+    return [this, stage] { unless_failed(stage); };
+  };
+  return {guarded(task.compute), guarded(task.check), guarded(task.deliver)};
+}
+
+void Scheduler::unless_failed(const std::function<void()>& stage) {
+  if (const std::scoped_lock lock(mutex_); failed_) return;
+  try {
+    stage();
+  } catch (const std::exception& error) {
+    {
+      const std::scoped_lock lock(mutex_);
+      if (std::exchange(failed_, true)) return;
+      changed_.notify_all();
+    }
+    hooks_.fail({error.what(), dynamic_cast<const MismatchError*>(&error) != nullptr});
+  }
+}
+
+}  // namespace hashgrove::server

@@ -1,0 +1,73 @@
+#include "server/key_making.hpp"
+
+#include <memory>
+#include <set>
+
+#include "host/backends.hpp"
+#include "host/batch/ids.hpp"
+#include "host/keygen/generate.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+/// A job's ids in a few times less memory than an IdList takes, since many jobs may be under way.
+class PackedIds {
+ public:
+  PackedIds(std::string lines, std::uint64_t count)
+      : lines_(std::move(lines)), numbered_(IdList::numbered(count)) {
+    for (std::size_t start = 0; start < lines_.size();
+         start = std::min(lines_.find('\n', start), lines_.size()) + 1)
+      starts_.push_back(static_cast<std::uint32_t>(start));
+  }
+
+  [[nodiscard]] std::string at(std::uint64_t index) const {
+    if (lines_.empty()) return numbered_.at(static_cast<std::uint32_t>(index));
+    const std::size_t start = starts_.at(index);
+    return lines_.substr(start, lines_.find('\n', start) - start);
+  }
+
+ private:
+  std::string lines_;
+  IdList numbered_;
+  std::vector<std::uint32_t> starts_;
+};
+
+}  // namespace
+
+std::vector<Engine> open_engines(const std::string& backend, unsigned threads) {
+  std::set<TreeKind> kinds;
+  for (const ParameterSet& set : parameter_sets()) kinds.insert(set.kind);
+
+  // The fastest CPU path depends on the kind, but a GPU is opened once.
+  std::shared_ptr<Backend> gpu;
+  std::vector<Engine> engines;
+  for (const TreeKind kind : kinds) {
+    const BackendOptions options{.threads = threads, .fastest_for = kind};
+    const std::shared_ptr<Backend> first = gpu ? gpu : open_backend(backend, options);
+    if (first->name() == "cuda") gpu = first;
+    // A server that is kept off the GPU, perhaps because that failed, does not check with it either.
+    const std::shared_ptr<Backend> other = open_other_cpu_backend(*first, options);
+    for (const CheckLevel level : check_levels)
+      engines.emplace_back(kind, first, level, level == CheckLevel::cross ? other : nullptr);
+  }
+  return engines;
+}
+
+Sealer make_sealer(const JobPlan& plan, const JobRequest& request) {
+  std::vector<Recipient> decoded;
+  decoded.reserve(request.recipients.size());
+  for (const std::string& encoded : request.recipients)
+    decoded.push_back(Recipient::decode(as_bytes(encoded)));
+  const auto recipients = std::make_shared<const Recipients>(std::move(decoded));
+  // Keys sealed to a public key that the disk has changed could never be opened.
+  if (recipients->fingerprints() != plan.fingerprints)
+    throw std::runtime_error("the job's stored recipients are damaged");
+
+  return [set = plan.set, recipients, ids = std::make_shared<const PackedIds>(request.ids, plan.count)](
+             const BuiltKey& key, std::uint64_t index, const Engine& engine) {
+    return seal_key(key, ids->at(index), *set, engine, *recipients).SerializeAsString();
+  };
+}
+
+}  // namespace hashgrove::server

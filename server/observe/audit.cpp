@@ -1,0 +1,111 @@
+#include "server/observe/audit.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "server/observe/log.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+bool ends_in_mid_line(const Path& path, const struct stat& status) {
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return false;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  char last = '\n';
+  return file.get() >= 0 && pread(file.get(), &last, 1, status.st_size - 1) == 1 && last != '\n';
+}
+
+}  // namespace
+
+AuditLog::AuditLog(Path path, std::function<void()> make_room)
+    : path_(std::move(path)), make_room_(std::move(make_room)) {
+  append("");
+}
+
+void AuditLog::record(const std::string& event, const JsonFields& fields) {
+  write_line(event, fields, /*durably=*/true);
+}
+
+void AuditLog::note(const std::string& event, const JsonFields& fields) {
+  try {
+    write_line(event, fields, /*durably=*/false);
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): set_failure has logged it
+  }
+}
+
+bool AuditLog::works() const {
+  const std::scoped_lock lock(mutex_);
+  return works_;
+}
+
+void AuditLog::write_line(const std::string& event, const JsonFields& fields, bool durably) {
+  JsonFields line = {{"time", timestamp()}, {"event", event}};
+  line.insert(line.end(), fields.begin(), fields.end());
+  try {
+    const std::shared_ptr<const Descriptor> file = append(ascii_json_line(line) + "\n");
+    // Outside the lock, so that calls share one flush. EINVAL: a pipe or a terminal.
+    if (durably && fdatasync(file->get()) != 0 && errno != EINVAL) throw_file_error(errno, "sync", path_);
+  } catch (const std::runtime_error& error) {
+    set_failure(error.what());
+    throw;
+  }
+  if (durably) set_failure("");
+}
+
+std::shared_ptr<const Descriptor> AuditLog::append(const std::string& line) {
+  const std::scoped_lock lock(mutex_);
+  int error = try_to_append(line);
+  if (error == ENOSPC || error == EDQUOT) {
+    make_room_();
+    error = try_to_append(line);
+  }
+  if (error != 0) throw_file_error(error, "write the audit log", path_);
+  return file_;
+}
+
+/// Returns an errno value, or 0.
+int AuditLog::try_to_append(const std::string& line) {
+  if (const int error = open_if_moved(); error != 0) return error;
+  const std::string text = ends_in_mid_line_ ? "\n" + line : line;
+  const off_t start = lseek(file_->get(), 0, SEEK_END);
+  for (std::size_t written = 0; written < text.size();) {
+    const ssize_t count = write(file_->get(), text.data() + written, text.size() - written);
+    if (const int error = errno; count < 0 && error != EINTR) {
+      if (written > 0 && ftruncate(file_->get(), start) != 0) ends_in_mid_line_ = true;
+      return error;
+    }
+    written += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
+  }
+  ends_in_mid_line_ = false;
+  return 0;
+}
+
+int AuditLog::open_if_moved() {
+  struct stat named{};
+  struct stat held{};
+  if (file_ && stat(path_.c_str(), &named) == 0 && fstat(file_->get(), &held) == 0 &&
+      named.st_dev == held.st_dev && named.st_ino == held.st_ino) {
+    return 0;
+  }
+  Descriptor opened(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, private_file_mode));
+  if (opened.get() < 0 || fstat(opened.get(), &held) != 0) return errno;
+  if (S_ISREG(held.st_mode)) Folder::open(absolute(path_).parent_path()).sync();
+  ends_in_mid_line_ = ends_in_mid_line(path_, held);
+  file_ = std::make_shared<const Descriptor>(std::move(opened));
+  return 0;
+}
+
+void AuditLog::set_failure(const std::string& cause) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(works_, cause.empty()) == cause.empty()) return;
+  if (works_) {
+    log(Level::info, "audit_log_recovered");
+  } else {
+    log(Level::error, "audit_log_failed", {{"message", cause}});
+  }
+}
+
+}  // namespace hashgrove::server

@@ -1,0 +1,45 @@
+// The audit log: JSON Lines in printable ASCII. It is not written through a logging library, since the
+// caller must know whether its line reached the disk.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "host/storage/files.hpp"
+#include "host/util/json_line.hpp"
+
+namespace hashgrove::server {
+
+/// Thread-safe. If the file is moved away, the next line starts a new one.
+class AuditLog {
+ public:
+  /// `make_room` is called when the disk is full, before one more try.
+  AuditLog(Path path, std::function<void()> make_room);
+
+  /// Durable when it returns. Otherwise it throws.
+  void record(const std::string& event, const JsonFields& fields);
+  /// For what has happened already, and cannot be refused any more: it is not synced, and a failure goes to
+  /// the operator's log.
+  void note(const std::string& event, const JsonFields& fields);
+
+  /// Whether the last line was written.
+  [[nodiscard]] bool works() const;
+
+ private:
+  void write_line(const std::string& event, const JsonFields& fields, bool durably);
+  std::shared_ptr<const Descriptor> append(const std::string& line);
+  [[nodiscard]] int try_to_append(const std::string& line);
+  [[nodiscard]] int open_if_moved();
+  void set_failure(const std::string& cause);
+
+  const Path path_;
+  const std::function<void()> make_room_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Descriptor> file_;
+  bool ends_in_mid_line_ = false;
+  bool works_ = true;
+};
+
+}  // namespace hashgrove::server

@@ -1,0 +1,21 @@
+// Who is calling.
+#pragma once
+
+#include <grpcpp/server_context.h>
+
+#include <string>
+
+#include "server/config/live_config.hpp"
+
+namespace hashgrove::server {
+
+struct Caller {
+  const Tenant* tenant;    // within the configuration
+  std::string credential;  // which of the tenant's it showed, for the audit log; it is no secret
+};
+
+/// From the bearer token and the verified client certificate, and nothing else. Throws a Refusal unless they
+/// name exactly one tenant.
+Caller authenticate(const grpc::ServerContext& context, const LoadedConfig& config);
+
+}  // namespace hashgrove::server

@@ -1,0 +1,163 @@
+#include "server/rpc/call.hpp"
+
+#include <absl/strings/str_replace.h>
+
+#include <format>
+
+#include "host/util/text.hpp"
+#include "server/jobs/database.hpp"
+#include "server/rpc/limits.hpp"
+#include "server/rpc/parsing.hpp"
+#include "server/rpc/status.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+/// The cause may name the server's files, so the caller hears only what kind it is.
+Refusal refusal_for(const std::exception& error) {
+  if (dynamic_cast<const DiskFull*>(&error) != nullptr)
+    return {Reason::disk_full, "the server's disk is full"};
+  if (dynamic_cast<const MachineError*>(&error) != nullptr)
+    return {Reason::storage_failed, "the server cannot use its disk; its log has the cause"};
+  return {Reason::internal, "the server failed; its log has the cause"};
+}
+
+Refusal abandoned() {
+  return {Reason::call_abandoned, "the client has gone, or has stopped sending or reading"};
+}
+
+}  // namespace
+
+Call::Call(Reception& reception, std::string method, grpc::ServerContext& context, RawStream& stream)
+    : reception_(reception),
+      method_(std::move(method)),
+      context_(context),
+      stream_(stream),
+      id_(to_hex(public_random(8))),
+      peer_(absl::StrReplaceAll(context.peer(), {{"%5B", "["}, {"%5D", "]"}})),
+      config_(reception.config.current()),
+      config_last_checked_(config_) {}
+
+grpc::Status Call::serve(Reception& reception, const std::string& method, grpc::ServerContext& context,
+                         RawStream& stream, const std::function<void(Call&)>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  Call call(reception, method, context, stream);
+  std::optional<Refusal> refusal;
+  ++reception.open_calls;
+  try {
+    call.admit();
+    work(call);
+  } catch (const Refusal& refused) {
+    refusal = refused;
+  } catch (const std::exception& error) {
+    log(Level::error, "call_failed",
+        {{"call", call.id_}, {"method", method}, {"message", std::string(error.what())}});
+    refusal = refusal_for(error);
+  }
+  --reception.open_calls;
+
+  grpc::Status status = refusal ? status_of(*refusal) : grpc::Status::OK;
+  const std::string reason = refusal ? name_of(refusal->reason) : "";
+  if (refusal) context.AddTrailingMetadata(reason_trailer, reason);
+  if (refusal && !refusal->field.empty()) call.report("field", refusal->field);
+  call.record_outcome(status, reason);
+  reception.metrics.count_call(method, call.caller_.tenant != nullptr ? call.tenant().name : "",
+                               name_of(status.error_code()), reason,
+                               std::chrono::steady_clock::now() - start);
+  return status;
+}
+
+void Call::admit() {
+  caller_ = authenticate(context_, *config_);
+  require_open();
+  ticket_ = std::make_unique<Ticket>(reception_.admission.load_of(tenant().name), tenant());
+}
+
+void Call::receive(google::protobuf::Message& request, std::size_t most_bytes) {
+  const auto keep_waiting = [this] { require_open(); };
+  receiving_.emplace(ticket_->load().receiving, keep_waiting);
+  grpc::ByteBuffer received;
+  if (const Watchdog::Waiting waiting(reception_.watchdog, context_); !stream_.Read(&received)) {
+    require_wanted();
+    throw Refusal(Reason::malformed_request, "the call has no message that can be read", "request");
+  }
+  if (received.Length() > most_bytes) {
+    throw Refusal(
+        Reason::request_too_large,
+        std::format("it has {} bytes, and the limit of {} is {}", received.Length(), method_, most_bytes),
+        "request", most_bytes);
+  }
+  if (received.Length() > limits::small_request_bytes && most_bytes == limits::create_request_bytes) {
+    parsing_large_request_.emplace(reception_.admission.large_requests, keep_waiting);
+  } else {
+    receiving_.reset();
+  }
+  parse_request(received, request);
+}
+
+JsonFields Call::heading() const {
+  JsonFields fields = {{"call", id_}, {"method", method_}, {"peer", peer_}};
+  if (caller_.tenant != nullptr)
+    fields.insert(fields.end(), {{"tenant", tenant().name}, {"credential", caller_.credential}});
+  return fields;
+}
+
+void Call::audit(const JsonFields& request) {
+  JsonFields fields = heading();
+  fields.insert(fields.end(), request.begin(), request.end());
+  try {
+    reception_.audit.record("request", fields);
+  } catch (const std::runtime_error&) {
+    throw Refusal(Reason::audit_failed,
+                  "the server cannot write its audit log, and does nothing until it can");
+  }
+  audited_ = true;
+}
+
+void Call::report(const std::string& name, const std::string& value) { outcome_[name] = value; }
+
+void Call::record_outcome(const grpc::Status& status, const std::string& reason) {
+  // No message: it may quote what the caller sent, which may be a secret in the wrong field.
+  JsonFields fields = heading();
+  fields.emplace_back("code", name_of(status.error_code()));
+  if (!reason.empty()) fields.emplace_back("reason", reason);
+  fields.insert(fields.end(), outcome_.begin(), outcome_.end());
+  if (!ticket_) {
+    Throttle& throttle =
+        caller_.tenant == nullptr ? reception_.strangers_in_audit_log : reception_.floods_in_audit_log;
+    const std::optional<std::uint64_t> left_out = throttle.pass();
+    if (!left_out) return;
+    if (*left_out > 0) fields.emplace_back("lines_left_out", std::to_string(*left_out));
+  }
+  reception_.audit.note("outcome", fields);
+}
+
+Turn Call::turn_to_validate() {
+  return {ticket_->load().validating, [this] { require_wanted(); }};
+}
+
+void Call::send(const google::protobuf::Message& message) {
+  if (!audited_) throw std::logic_error(method_ + " was not audited");
+  parsing_large_request_.reset();
+  receiving_.reset();
+  const grpc::Slice bytes(message.SerializeAsString());
+  const Watchdog::Waiting waiting(reception_.watchdog, context_);
+  if (!stream_.Write(grpc::ByteBuffer(&bytes, 1))) throw abandoned();
+}
+
+void Call::require_wanted() {
+  if (context_.IsCancelled()) throw abandoned();
+  std::shared_ptr<const LoadedConfig> current = reception_.config.current();
+  if (current == config_last_checked_) return;
+  if (authenticate(context_, *current).tenant->name != tenant().name)
+    throw Refusal(Reason::unauthenticated, "the call's credentials now belong to another tenant");
+  config_last_checked_ = std::move(current);
+}
+
+void Call::require_open() {
+  require_wanted();
+  if (reception_.draining)
+    throw Refusal(Reason::shutting_down, "the server is stopping; its jobs go on when it is back");
+}
+
+}  // namespace hashgrove::server

@@ -1,0 +1,87 @@
+// What every call goes through, in this order: authentication, admission, receiving, auditing, its work.
+#pragma once
+
+#include <google/protobuf/message.h>
+#include <grpcpp/support/byte_buffer.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "server/observe/audit.hpp"
+#include "server/observe/log.hpp"
+#include "server/observe/metrics.hpp"
+#include "server/rpc/admission.hpp"
+#include "server/rpc/authentication.hpp"
+#include "server/rpc/watchdog.hpp"
+
+namespace hashgrove::server {
+
+using RawStream = grpc::ServerReaderWriter<grpc::ByteBuffer, grpc::ByteBuffer>;
+
+/// What all calls share.
+struct Reception {
+  const LiveConfig& config;
+  AuditLog& audit;
+  Metrics& metrics;
+  Admission admission{};
+  Watchdog watchdog{};
+  Throttle strangers_in_audit_log{10};
+  Throttle floods_in_audit_log{10};
+  std::atomic<bool> draining = false;
+  std::atomic<unsigned> open_calls = 0;
+};
+
+/// Its members throw a Refusal to end the call.
+class Call {
+ public:
+  /// Runs `work` for an admitted caller, turns any exception into a status, and records the outcome.
+  static grpc::Status serve(Reception& reception, const std::string& method, grpc::ServerContext& context,
+                            RawStream& stream, const std::function<void(Call&)>& work);
+
+  [[nodiscard]] const LoadedConfig& config() const { return *config_; }
+  [[nodiscard]] const Tenant& tenant() const { return *caller_.tenant; }
+
+  /// Reads the request. The turns that a large one needs are held until the first send().
+  void receive(google::protobuf::Message& request, std::size_t most_bytes);
+  /// Makes the request durable in the audit log. It comes before anything is done or sent.
+  void audit(const JsonFields& request);
+  /// For the audit log's line about the outcome.
+  void report(const std::string& name, const std::string& value);
+
+  void allow_for_answer(std::uint64_t bytes) { ticket_->allow_for_answer(bytes); }
+  [[nodiscard]] Turn turn_to_validate();
+  void send(const google::protobuf::Message& message);
+
+  /// Refuses if the client is gone, or its credentials have been withdrawn meanwhile.
+  void require_wanted();
+  /// For streams: also refuses while the server is stopping.
+  void require_open();
+
+ private:
+  Call(Reception& reception, std::string method, grpc::ServerContext& context, RawStream& stream);
+
+  void admit();
+  [[nodiscard]] JsonFields heading() const;
+  void record_outcome(const grpc::Status& status, const std::string& reason);
+
+  Reception& reception_;
+  std::string method_;
+  grpc::ServerContext& context_;
+  RawStream& stream_;
+  std::string id_;
+  std::string peer_;
+  std::shared_ptr<const LoadedConfig> config_;
+  std::shared_ptr<const LoadedConfig> config_last_checked_;
+  Caller caller_{};
+  std::unique_ptr<Ticket> ticket_;
+  std::optional<Turn> receiving_;
+  std::optional<Turn> parsing_large_request_;
+  bool audited_ = false;
+  std::map<std::string, std::string> outcome_;
+};
+
+}  // namespace hashgrove::server

@@ -1,0 +1,226 @@
+#include "server/rpc/key_service.hpp"
+
+#include <grpcpp/impl/rpc_service_method.h>
+#include <grpcpp/support/method_handler.h>
+
+#include <format>
+
+#include "host/storage/record.hpp"
+#include "host/version.hpp"
+#include "server/rpc/limits.hpp"
+#include "server/rpc/messages.hpp"
+#include "server/rpc/requests.hpp"
+#include "server/rpc/status.hpp"
+
+namespace hashgrove::server {
+namespace {
+
+template <class Request>
+ValidRequest validated(Call& call, const Request& request) {
+  const Turn turn = call.turn_to_validate();
+  return validate(request);
+}
+
+void audit_about_job(Call& call, const std::string& job_id, JsonFields more = {}) {
+  validate_job_id(job_id);
+  more.emplace(more.begin(), "job_id", job_id);
+  call.audit(more);
+}
+
+void add_key(const std::string& stored, std::uint64_t index,
+             google::protobuf::RepeatedPtrField<v1::KeyRecord>& keys) {
+  v1::KeyRecord& key = *keys.Add();
+  if (key.ParseFromString(stored) && key.checksum() == checksum_of(key)) return;
+  log(Level::error, "stored_key_damaged", {{"index", std::to_string(index)}});
+  throw Refusal(Reason::stored_key_damaged,
+                std::format("the key at index {} is damaged on the server; fetch from {} for those after it",
+                            index, index + 1));
+}
+
+}  // namespace
+
+KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend)
+    : reception_(reception), jobs_(jobs), backend_(std::move(backend)) {
+  constexpr std::size_t small = limits::small_request_bytes;
+  add("GenerateKeys", &KeyService::generate_keys, limits::generate_request_bytes);
+  add("CreateJob", &KeyService::create_job, limits::create_request_bytes);
+  add("GetJob", &KeyService::get_job, small);
+  add("ListJobs", &KeyService::list_jobs, small);
+  add("WatchJob", &KeyService::watch_job, small);
+  add("CancelJob", &KeyService::cancel_job, small);
+  add("FetchKeys", &KeyService::fetch_keys, small);
+  add("DeleteJob", &KeyService::delete_job, small);
+  add("ListParameterSets", &KeyService::list_parameter_sets, small);
+  add("GetServerInfo", &KeyService::get_server_info, small);
+}
+
+template <class Request>
+void KeyService::add(const std::string& method, void (KeyService::*work)(Call&, const Request&),
+                     std::size_t most_request_bytes) {
+  const auto handle = [=, this](grpc::ServerContext* context, RawStream* stream) {
+    return Call::serve(reception_, method, *context, *stream, [&](Call& call) {
+      Request request;
+      call.receive(request, most_request_bytes);
+      (this->*work)(call, request);
+    });
+  };
+  const std::string& path = paths_.emplace_back(std::format("/{}/{}", key_service_name, method));
+  AddMethod(new grpc::internal::RpcServiceMethod(
+      path.c_str(), grpc::internal::RpcMethod::BIDI_STREAMING,
+      new grpc::internal::TemplatedBidiStreamingHandler<RawStream, false>(handle)));
+}
+
+template <class Response>
+void KeyService::send_job(Call& call, const Job& job, Response response) {
+  *response.mutable_job() = to_message(job, jobs_.obstacle());
+  call.send(response);
+}
+
+void KeyService::generate_keys(Call& call, const v1::GenerateKeysRequest& request) {
+  const ValidRequest valid = validated(call, request);
+  call.audit(audit_fields(valid));
+  require_allowed(call.tenant(), valid.plan);
+  call.allow_for_answer(valid.plan.bytes_for(valid.plan.count));
+  v1::GenerateKeysResponse response;
+  for (const std::string& record : jobs_.generate(call.tenant().name, valid.plan, valid.request,
+                                                  call.tenant().quota, [&] { call.require_wanted(); })) {
+    add_key(record, response.keys().size(), *response.mutable_keys());
+  }
+  call.send(response);
+}
+
+void KeyService::create_job(Call& call, const v1::CreateJobRequest& request) {
+  const ValidRequest valid = validated(call, request);
+  JsonFields fields = audit_fields(valid);
+  fields.insert(fields.end(),
+                {{"request_id", request.request_id()}, {"validate_only", request.validate_only()}});
+  call.audit(fields);
+
+  // A job that was accepted stays within reach, whatever the tenant may ask for now.
+  const Tenant& tenant = call.tenant();
+  std::optional<Job> job = jobs_.repeated(tenant.name, request.request_id(), valid.plan.digest);
+  if (!job) {
+    require_allowed(tenant, valid.plan);
+    job = jobs_.create({.tenant = tenant.name, .request_id = request.request_id(), .plan = valid.plan},
+                       valid.request, tenant.quota, request.validate_only());
+  }
+  if (!job->id.empty()) call.report("job_id", job->id);
+  send_job<v1::CreateJobResponse>(call, *job);
+}
+
+void KeyService::get_job(Call& call, const v1::GetJobRequest& request) {
+  audit_about_job(call, request.job_id());
+  send_job<v1::GetJobResponse>(call, jobs_.get(call.tenant().name, request.job_id()));
+}
+
+void KeyService::list_jobs(Call& call, const v1::ListJobsRequest& request) {
+  constexpr std::size_t default_page_size = 100;
+  constexpr std::size_t largest_job_bytes = 2048;
+  const std::size_t most = validate_page_size(request.page_size(), default_page_size);
+  call.audit({});
+  std::vector<Job> jobs = jobs_.list(call.tenant().name, request.page_token(), most + 1);
+  call.allow_for_answer(jobs.size() * largest_job_bytes);
+  v1::ListJobsResponse response;
+  if (jobs.size() > most) {
+    jobs.pop_back();
+    response.set_next_page_token(jobs.back().id);
+  }
+  for (const Job& job : jobs) *response.add_jobs() = to_message(job, jobs_.obstacle());
+  call.send(response);
+}
+
+void KeyService::watch_job(Call& call, const v1::WatchJobRequest& request) {
+  audit_about_job(call, request.job_id());
+  Job job = jobs_.get(call.tenant().name, request.job_id());
+  send_job<v1::WatchJobResponse>(call, job);
+  while (!job.ended()) {
+    job = jobs_.next_state(job, [&] { call.require_open(); });
+    send_job<v1::WatchJobResponse>(call, job);
+  }
+}
+
+void KeyService::cancel_job(Call& call, const v1::CancelJobRequest& request) {
+  audit_about_job(call, request.job_id());
+  send_job<v1::CancelJobResponse>(call, jobs_.cancel(call.tenant().name, request.job_id()));
+}
+
+void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
+  audit_about_job(call, request.job_id(), {{"start_index", std::to_string(request.start_index())}});
+  Job job = jobs_.get(call.tenant().name, request.job_id());
+  if (request.start_index() > job.plan.count) {
+    throw Refusal(Reason::index_out_of_range,
+                  std::format("{} is past the job's count of {}", request.start_index(), job.plan.count),
+                  "start_index", job.plan.count);
+  }
+  const std::uint64_t end = request.available_only() ? job.made : job.plan.count;
+  for (std::uint64_t next = request.start_index();;) {
+    v1::FetchKeysResponse response;
+    std::vector<std::string> page;
+    if (next < job.made) page = jobs_.records(job, next, limits::fetch_message_bytes);
+    const auto send = [&] {
+      response.set_next_index(next);
+      call.report("next_index", std::to_string(next));
+      send_job(call, job, std::move(response));
+    };
+    try {
+      for (; !page.empty() && next < end; page.erase(page.begin()), ++next)
+        add_key(page.front(), next, *response.mutable_keys());
+    } catch (const Refusal&) {
+      // The sound keys before a damaged one are still the caller's.
+      response.mutable_keys()->RemoveLast();
+      send();
+      throw;
+    }
+    send();
+    if (next >= end || (job.ended() && next >= job.made)) return;
+    call.require_open();
+    job =
+        next < job.made ? jobs_.get(job.tenant, job.id) : jobs_.next_state(job, [&] { call.require_open(); });
+  }
+}
+
+void KeyService::delete_job(Call& call, const v1::DeleteJobRequest& request) {
+  audit_about_job(call, request.job_id());
+  jobs_.remove(call.tenant().name, request.job_id());
+  call.send(v1::DeleteJobResponse());
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is registered like the others
+void KeyService::list_parameter_sets(Call& call, const v1::ListParameterSetsRequest& request) {
+  const std::size_t most = validate_page_size(request.page_size(), limits::page_items);
+  const std::vector<ParameterSet>& sets = parameter_sets();
+  auto set = request.page_token().empty()
+                 ? sets.begin()
+                 : std::ranges::find(sets, request.page_token(), &ParameterSet::name);
+  if (set == sets.end())
+    throw Refusal(Reason::invalid_field, "it is not one that ListParameterSets gave you", "page_token");
+  call.audit({});
+
+  v1::ListParameterSetsResponse response;
+  for (std::size_t listed = 0; listed < most && set != sets.end(); ++listed, ++set) {
+    v1::ParameterSet& message = *response.add_parameter_sets();
+    message.set_name(set->name);
+    message.set_signatures(set->signatures());
+    message.set_public_key_bytes(static_cast<std::uint32_t>(set->public_key_bytes()));
+    message.set_signature_bytes(static_cast<std::uint32_t>(set->signature_bytes()));
+    message.set_work(set->key_work());
+    message.set_allowed(call.tenant().may_use(*set));
+  }
+  if (set != sets.end()) response.set_next_page_token(set->name);
+  call.send(response);
+}
+
+void KeyService::get_server_info(Call& call, const v1::GetServerInfoRequest& /*request*/) {
+  call.audit({});
+  v1::GetServerInfoResponse response;
+  response.set_version(program_version());
+  response.set_backend(backend_);
+  if (const std::optional<Refusal> obstacle = jobs_.obstacle())
+    response.set_blocked_reason(name_of(obstacle->reason));
+  response.set_retention_seconds(static_cast<std::uint64_t>(call.config().retention.count()));
+  *response.mutable_limits() = request_limits();
+  *response.mutable_tenant() = to_message(call.tenant(), jobs_.usage(call.tenant().name));
+  call.send(response);
+}
+
+}  // namespace hashgrove::server

@@ -1,0 +1,20 @@
+// The limits of calls, beside those of host/limits.hpp. docs/api.md lists them.
+#pragma once
+
+#include "host/limits.hpp"
+
+namespace hashgrove::limits {
+
+inline constexpr std::size_t create_request_bytes = std::size_t{4} << 20;
+inline constexpr std::size_t generate_request_bytes = std::size_t{256} << 10;
+inline constexpr std::size_t small_request_bytes = std::size_t{64} << 10;  // of every other method
+inline constexpr std::size_t request_id_bytes = 128;
+
+inline constexpr std::uint64_t generate_keys = 100;
+inline constexpr std::uint64_t generate_work = std::uint64_t{1} << 30;
+inline constexpr std::uint64_t generate_bytes = std::uint64_t{1} << 20;
+
+inline constexpr std::size_t fetch_message_bytes = std::size_t{128} << 10;  // or else one record
+inline constexpr std::size_t page_items = 1000;
+
+}  // namespace hashgrove::limits

@@ -1,0 +1,23 @@
+// The server's own types as the API's messages.
+#pragma once
+
+#include <optional>
+
+#include "hashgrove/v1/service.pb.h"
+#include "server/config/config.hpp"
+#include "server/jobs/job.hpp"
+#include "server/jobs/refusal.hpp"
+
+namespace hashgrove::server {
+
+v1::CheckLevel to_message(CheckLevel level);
+CheckLevel from_message(v1::CheckLevel level);
+
+/// `obstacle` is why the server makes no keys now, if that is so.
+v1::Job to_message(const Job& job, const std::optional<Refusal>& obstacle);
+
+v1::TenantInfo to_message(const Tenant& tenant, const Usage& usage);
+
+v1::RequestLimits request_limits();
+
+}  // namespace hashgrove::server

@@ -1,0 +1,28 @@
+// From a caller's request to a plan. Each function throws a Refusal that names the field, and the limit if
+// one is passed.
+#pragma once
+
+#include "hashgrove/v1/service.pb.h"
+#include "host/util/json_line.hpp"
+#include "server/config/config.hpp"
+#include "server/jobs/job.hpp"
+
+namespace hashgrove::server {
+
+struct ValidRequest {
+  JobPlan plan;
+  JobRequest request;
+  std::string ids_sha256;  // as in batch.json, if the ids are named
+};
+
+ValidRequest validate(const v1::GenerateKeysRequest& request);
+ValidRequest validate(const v1::CreateJobRequest& request);
+void validate_job_id(const std::string& job_id);
+std::size_t validate_page_size(std::int32_t page_size, std::size_t by_default);
+
+/// Refuses a set or a recipient that is not on the tenant's lists.
+void require_allowed(const Tenant& tenant, const JobPlan& plan);
+
+JsonFields audit_fields(const ValidRequest& valid);
+
+}  // namespace hashgrove::server
