@@ -1,7 +1,13 @@
-add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp command_benchmarks.cpp kernel_benchmarks.cpp main.cpp)
+add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp command_benchmarks.cpp kernel_benchmarks.cpp main.cpp
+  program.cpp)
 set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
-target_link_libraries(hashgrove_bench PRIVATE hashgrove benchmark::benchmark)
 set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
+if(HASHGROVE_SERVER)
+  target_sources(hashgrove_bench PRIVATE served.cpp service_benchmarks.cpp)
+  target_compile_definitions(hashgrove_bench PRIVATE HASHGROVE_SERVER)
+  target_link_libraries(hashgrove_bench PRIVATE hashgrove_server hashgrove_service_stub)
+endif()
+target_link_libraries(hashgrove_bench PRIVATE hashgrove benchmark::benchmark)
 
 function(add_bare_loop name lanes)
   add_library(bare_${name} OBJECT bare_lanes.cpp)

@@ -8,4 +8,7 @@ void register_kernel_benchmarks();
 /// keygen/: the whole command, as a child process.
 void register_command_benchmarks();
 
+/// service/: a real server under load.
+void register_service_benchmarks();
+
 }  // namespace hashgrove::bench

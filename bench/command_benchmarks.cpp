@@ -1,19 +1,12 @@
 #include <benchmark/benchmark.h>
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <chrono>
-#include <cstdlib>
-#include <filesystem>
-#include <stdexcept>
+#include <array>
 
 #include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
+#include "bench/program.hpp"
 #include "host/params.hpp"
-#include "host/sealing/identity.hpp"
 
 namespace hashgrove::bench {
 namespace {
@@ -21,60 +14,14 @@ namespace {
 constexpr double seconds_a_run = 10;
 constexpr std::size_t rounds = 5;
 
-struct Cost {
-  double seconds;
-  double peak_megabytes;
-};
-
-/// The program beside this one, from its start to its exit, sealing to one ML-KEM-1024 recipient and
-/// writing under TMPDIR. All its threads share `cpus`.
-Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus) {
-  std::string scratch = std::filesystem::temp_directory_path() / "hashgrove-bench-XXXXXX";
-  if (mkdtemp(scratch.data()) == nullptr || !Identity::generate().save(scratch + "/identity")) {
-    throw std::runtime_error("cannot make a scratch folder");
-  }
-  std::vector<std::string> words = {
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("hashgrove"),
-      "keygen",
-      set.name,
-      "--count",
-      std::to_string(count),
-      "--backend",
-      "cpu",
-      "--threads",
-      std::to_string(cpus.size()),
-      "--to",
-      scratch + "/identity.pub",
-      "--out",
-      scratch + "/keys"};
-  std::vector<char*> arguments;
-  arguments.reserve(words.size() + 1);
-  for (std::string& word : words) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-
-  const auto start = std::chrono::steady_clock::now();
-  const pid_t child = fork();
-  if (child == 0) {
-    pin_this_thread(cpus);
-    const int nowhere = open("/dev/null", O_WRONLY);
-    if (nowhere < 0) _exit(127);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
-    execv(arguments[0], arguments.data());
-    _exit(127);
-  }
-  int status = -1;
-  rusage usage{};
-  if (child > 0) wait4(child, &status, 0, &usage);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  std::filesystem::remove_all(scratch);
-  if (status != 0) throw std::runtime_error(words[0] + " keygen failed");
-  return {elapsed.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6};
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values[values.size() / 2];
+/// Sealing to one ML-KEM-1024 recipient and writing under TMPDIR. All its threads share `cpus`.
+Program::Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus) {
+  const Workspace workspace;
+  return Program(
+             {"keygen", set.name, "--count", std::to_string(count), "--backend", "cpu", "--threads",
+              std::to_string(cpus.size()), "--to", workspace / "identity.pub", "--out", workspace / "keys"},
+             cpus)
+      .wait();
 }
 
 /// The command and the bare loop take turns, equally long, so that a noisy machine treats them alike.
@@ -113,7 +60,7 @@ void one_tall_key(benchmark::State& state, const ParameterSet& set) {
   const BareLoop loop = fastest_bare_loop();
   while (state.KeepRunning()) {
     const double bare = loop.rate(cpus, seconds_a_run);
-    const Cost cost = run_keygen(set, 1, cpus);
+    const Program::Cost cost = run_keygen(set, 1, cpus);
     state.SetIterationTime(cost.seconds);
     state.counters["peak_MB"] = cost.peak_megabytes;
     state.counters["efficiency"] = static_cast<double>(set.key_work()) / cost.seconds / bare;

@@ -25,6 +25,9 @@ int main(int argc, char** argv) try {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   hashgrove::bench::register_kernel_benchmarks();
   hashgrove::bench::register_command_benchmarks();
+#ifdef HASHGROVE_SERVER
+  hashgrove::bench::register_service_benchmarks();
+#endif
   const std::size_t ran = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return ran > 0 ? 0 : 2;

@@ -6,6 +6,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 # Tests spend their time in the library, and compile in half the time unoptimised.
 set(unoptimised -O0)
 
+# What the programs that run under ThreadSanitizer compile again, so that the pipeline's threads are watched.
+set(HASHGROVE_PIPELINE_SOURCES
+  checking/sampler.cpp keygen/launch.cpp keygen/launch_threads.cpp keygen/pipeline.cpp keygen/planner.cpp)
+list(TRANSFORM HASHGROVE_PIPELINE_SOURCES PREPEND "${PROJECT_SOURCE_DIR}/host/")
+
 # Tests with Slow in their suite's name get the label that the sanitizer run leaves out.
 function(discover_tests target)
   set(common TEST_PREFIX ${target}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
@@ -59,9 +64,16 @@ add_executable(hashgrove_with_faulty_device cli/faulty_device.cpp)
 target_link_libraries(hashgrove_with_faulty_device PRIVATE hashgrove_commands test_support)
 add_library(failing_disk MODULE cli/failing_disk.cpp)
 
-add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/keygen_test.cpp)
-add_dependencies(cli hashgrove_program hashgrove_with_faulty_device failing_disk)
-target_compile_definitions(cli PRIVATE
+add_library(program_paths INTERFACE)
+add_dependencies(program_paths hashgrove_program hashgrove_with_faulty_device failing_disk)
+target_compile_definitions(program_paths INTERFACE
   HASHGROVE_PROGRAM="$<TARGET_FILE:hashgrove_program>"
   HASHGROVE_FAULTY_PROGRAM="$<TARGET_FILE:hashgrove_with_faulty_device>"
   HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")
+
+add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/keygen_test.cpp)
+target_link_libraries(cli PRIVATE program_paths)
+
+if(HASHGROVE_SERVER)
+  add_subdirectory(server)
+endif()

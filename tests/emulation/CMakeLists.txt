@@ -17,8 +17,5 @@ add_emulated_tests(emulated)
 add_emulated_tests(emulated_asan ${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)
 add_emulated_tests(emulated_tsan -fsanitize=thread -g1)
 
-# The pipeline's threads are watched too. These objects take the place of the library's.
-set(host "${PROJECT_SOURCE_DIR}/host")
-target_sources(emulated_tsan PRIVATE
-  ${host}/keygen/pipeline.cpp ${host}/keygen/launch_threads.cpp
-  ${host}/keygen/launch.cpp ${host}/keygen/planner.cpp ${host}/checking/sampler.cpp)
+# These objects take the place of the library's.
+target_sources(emulated_tsan PRIVATE ${HASHGROVE_PIPELINE_SOURCES})

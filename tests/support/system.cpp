@@ -9,6 +9,8 @@
 #include <fstream>
 #include <sstream>
 #include <stdexcept>
+#include <thread>
+#include <utility>
 
 namespace hashgrove::testing {
 namespace {
@@ -85,6 +87,16 @@ Words lines_of(const std::string& text) {
   return lines;
 }
 
+bool eventually(const std::function<bool()>& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
+  for (std::chrono::milliseconds pause(2); !holds();
+       pause = std::min(2 * pause, std::chrono::milliseconds(50))) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(pause);
+  }
+  return true;
+}
+
 Child::Child(const Words& command, const std::filesystem::path& folder, const Environment& added,
              const std::string& input) {
   Words words = {"/usr/bin/env"};
@@ -98,6 +110,8 @@ Child::Child(const Words& command, const std::filesystem::path& folder, const En
   const std::string out = streams_ / "out";
   const std::string err = streams_ / "err";
   write_text(in, input);
+  write_text(out, "");
+  write_text(err, "");
 
   pid_ = fork();
   if (pid_ < 0) throw std::runtime_error("cannot fork");
@@ -113,6 +127,12 @@ Child::~Child() {
   if (pid_ <= 0) return;
   kill(pid_, SIGKILL);
   waitpid(pid_, nullptr, 0);
+}
+
+bool Child::has_ended() const {
+  siginfo_t ended{};
+  return pid_ <= 0 || waitid(P_PID, static_cast<id_t>(pid_), &ended, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         ended.si_pid != 0;
 }
 
 void Child::signal(int number) const {

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -40,6 +41,9 @@ std::vector<std::string> as_people_save(const std::string& text);
 
 Words lines_of(const std::string& text);
 
+/// Whether `holds` comes true. It waits so long that the speed of the machine does not matter.
+bool eventually(const std::function<bool()>& holds);
+
 struct Outcome {
   int status;  // 128 plus the signal's number, if one ended it
   std::string out;
@@ -55,6 +59,11 @@ class Child {
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
+  [[nodiscard]] bool has_ended() const;
+  [[nodiscard]] std::string out_so_far() const { return read_text(streams_ / "out"); }
+  [[nodiscard]] std::string err_so_far() const { return read_text(streams_ / "err"); }
 
   void signal(int number) const;
   Outcome wait();

@@ -1,0 +1,90 @@
+#include "bench/program.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <stdexcept>
+#include <utility>
+
+#include "bench/bare_hash.hpp"
+#include "host/sealing/identity.hpp"
+
+namespace hashgrove::bench {
+namespace {
+
+constexpr double megabytes_in_a_kibibyte = 1024 / 1e6;
+
+pid_t start(std::vector<std::string> words, const std::vector<int>& cpus, const std::string& out) {
+  words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename("hashgrove"));
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+
+  const pid_t child = fork();
+  if (child < 0) throw std::runtime_error("cannot fork");
+  if (child > 0) return child;
+  pin_this_thread(cpus);
+  const int results = open(out.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
+  const int nowhere = open("/dev/null", O_WRONLY);
+  if (results >= 0 && nowhere >= 0 && dup2(results, STDOUT_FILENO) >= 0 && dup2(nowhere, STDERR_FILENO) >= 0)
+    execv(arguments[0], arguments.data());
+  _exit(127);
+}
+
+}  // namespace
+
+Workspace::Workspace() {
+  std::string pattern = std::filesystem::temp_directory_path() / "hashgrove-bench-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr || !Identity::generate().save(pattern + "/identity"))
+    throw std::runtime_error("cannot make a scratch folder");
+  path_ = pattern;
+}
+
+Workspace::~Workspace() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+Program::Program(std::vector<std::string> arguments, const std::vector<int>& cpus, const std::string& out)
+    : command_(arguments.at(0)), pid_(start(std::move(arguments), cpus, out)) {}
+
+Program::~Program() {
+  if (pid_ == 0) return;
+  kill(pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+Program::Cost Program::wait() {
+  int status = -1;
+  rusage usage{};
+  wait4(std::exchange(pid_, 0), &status, 0, &usage);
+  if (status != 0) throw std::runtime_error("hashgrove " + command_ + " failed");
+  return {seconds_since(start_), static_cast<double>(usage.ru_maxrss) * megabytes_in_a_kibibyte};
+}
+
+double Program::peak_megabytes() const {
+  std::ifstream status("/proc/" + std::to_string(pid_) + "/status");
+  for (std::string word; status >> word;) {
+    if (double kibibytes = 0; word == "VmHWM:" && status >> kibibytes)
+      return kibibytes * megabytes_in_a_kibibyte;
+  }
+  return 0;
+}
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return values.at(values.size() / 2);
+}
+
+}  // namespace hashgrove::bench

@@ -1,0 +1,56 @@
+// The program beside the benchmarks' own, as a child process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace hashgrove::bench {
+
+/// A folder under TMPDIR that holds `identity` and `identity.pub`, an ML-KEM-1024 key.
+class Workspace {
+ public:
+  Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  [[nodiscard]] std::string operator/(const std::string& name) const { return path_ / name; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Killed if nobody waits for it.
+class Program {
+ public:
+  /// All its threads share `cpus`. Its results go to the file `out`, and its messages nowhere.
+  Program(std::vector<std::string> arguments, const std::vector<int>& cpus,
+          const std::string& out = "/dev/null");
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program();
+
+  struct Cost {
+    double seconds;
+    double peak_megabytes;
+  };
+  /// From its start to its exit. Throws unless it succeeded.
+  Cost wait();
+
+  /// The most memory that it has had so far, or 0 if it has ended.
+  [[nodiscard]] double peak_megabytes() const;
+
+ private:
+  std::string command_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  pid_t pid_;
+};
+
+double seconds_since(std::chrono::steady_clock::time_point start);
+double median(std::vector<double> values);
+
+}  // namespace hashgrove::bench

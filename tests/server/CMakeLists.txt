@@ -1,0 +1,20 @@
+set(HASHGROVE_PYTHON "" CACHE FILEPATH "A Python with examples/requirements.txt; without one, the example's test is skipped")
+find_program(HASHGROVE_GRPCURL grpcurl)
+
+# The scheduler and the job store. ThreadSanitizer needs their sources and the pipeline's compiled again; those
+# objects take the place of the libraries'.
+add_tests(jobs fair_queue_test.cpp job_store_test.cpp jobs_test.cpp)
+target_link_libraries(jobs PRIVATE hashgrove_jobs)
+if(NOT HASHGROVE_SANITIZE)
+  get_target_property(watched hashgrove_jobs SOURCES)
+  list(TRANSFORM watched PREPEND "${PROJECT_SOURCE_DIR}/server/")
+  target_sources(jobs PRIVATE ${watched} ${HASHGROVE_PIPELINE_SOURCES})
+  target_link_libraries(jobs PRIVATE SQLite3::SQLite3)
+  target_compile_options(jobs PRIVATE -fsanitize=thread -g1)
+  target_link_options(jobs PRIVATE -fsanitize=thread)
+endif()
+
+add_tests(service
+  access_test.cpp api_test.cpp clients_test.cpp config_test.cpp failures_test.cpp refusals_test.cpp service.cpp)
+target_link_libraries(service PRIVATE program_paths hashgrove_server hashgrove_service_stub hashgrove)
+target_compile_definitions(service PRIVATE HASHGROVE_PYTHON="${HASHGROVE_PYTHON}" HASHGROVE_GRPCURL="${HASHGROVE_GRPCURL}")
