@@ -172,7 +172,7 @@ void register_service_benchmarks() {
         ->Unit(benchmark::kSecond);
   };
   add("big_job", big_job);
-  add("200_clients", many_clients)->ArgName("tenants")->Arg(1)->Arg(8);
+  add("200_clients", many_clients)->ArgName("tenants")->Arg(1)->Arg(8)->Arg(40);
   add("one_key_beside_height_20", one_key_beside_a_tall_job);
   add("100000_keys", flat_memory);
 }

@@ -1,6 +1,7 @@
 #include "cli/process.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -64,6 +65,8 @@ void catch_stop_signals() {
 void prepare_to_serve() {
   for (const int signal : {SIGPIPE, SIGHUP}) std::ignore = std::signal(signal, SIG_IGN);
   for (const int signal : {SIGINT, SIGTERM}) handle_once(signal, note_stop_signal_silently);
+  // Left alone, this threshold grows with the largest block ever freed, and each arena keeps that much.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe): there are no threads yet
   // Each connection is an open file, and the usual soft limit is only 1,024.
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 65'536));

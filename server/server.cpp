@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 /// The health check that stays SERVING while stored keys can be fetched, even if none can be made.
 constexpr const char* liveness_service = "liveness";
 
+constexpr std::uint64_t room_for_a_few_lines = 16 << 10;
+
 // Under the 30 seconds after which Kubernetes kills.
 constexpr std::chrono::seconds longest_drain = 20s;
 
@@ -50,7 +52,7 @@ class Server {
         data_(Folder::create(options.data, 0700)),
         store_(data_.path(), at_start_->fixed.spare_bytes),
         audit_(at_start_->fixed.audit_log.value_or(data_.path() / "audit.log"),
-               [this] { store_.reserve().give_up_spare(); }),
+               [this] { return store_.reserve().give_up_spare(room_for_a_few_lines); }),
         reception_{config_, audit_, metrics_},
         device_in_service_(!data_.has(fault_marker())),
         jobs_(store_, {.engines = engines_,
@@ -129,7 +131,7 @@ class Server {
     if (fault.gave_wrong_answer) {
       metrics_.count_failed_check();
       try {
-        store_.reserve().give_up_spare();
+        store_.reserve().give_up_spare(room_for_a_few_lines);
         std::ignore = data_.publish(fault_marker(), as_bytes(timestamp() + " " + fault.message + "\n"),
                                     private_file_mode);
       } catch (const std::runtime_error& error) {

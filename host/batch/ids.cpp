@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <unordered_map>
 
 #include "host/limits.hpp"
 #include "host/util/openssl.hpp"
@@ -17,6 +16,26 @@ constexpr std::size_t least_digits = 6;
 
 bool comes_before(std::string_view left, std::string_view right) {
   return left.size() != right.size() ? left.size() < right.size() : left < right;
+}
+
+void require_distinct(const std::vector<std::string>& ids) {
+  // Sorted hashes take a fraction of a hash table's memory, and a server is given long lists.
+  std::vector<std::pair<std::size_t, const std::string*>> hashed;
+  hashed.reserve(ids.size());
+  for (const std::string& id : ids) hashed.emplace_back(std::hash<std::string>()(ascii_upper(id)), &id);
+  std::ranges::sort(hashed, [](const auto& left, const auto& right) {
+    if (left.first != right.first) return left.first < right.first;
+    return std::pair(ascii_upper(*left.second), left.second) <
+           std::pair(ascii_upper(*right.second), right.second);
+  });
+  for (std::size_t i = 1; i < hashed.size(); ++i) {
+    const std::string& earlier = *hashed[i - 1].second;
+    const std::string& later = *hashed[i].second;
+    if (hashed[i - 1].first != hashed[i].first || ascii_upper(earlier) != ascii_upper(later)) continue;
+    throw InputError(earlier == later ? "the id " + in_quotes(later) + " is given twice"
+                                      : "the ids " + in_quotes(earlier) + " and " + in_quotes(later) +
+                                            " differ only in case");
+  }
 }
 
 }  // namespace
@@ -48,17 +67,12 @@ IdList IdList::numbered(std::uint64_t count) { return {count, {}}; }
 IdList IdList::named(std::vector<std::string> ids) {
   const std::size_t count = ids.size();
   IdList list(count, std::move(ids));
-  std::unordered_map<std::string, std::string_view> by_upper_case;
   for (const std::string& id : list.names_) {
     if (const std::string wrong = what_is_wrong_with_id(id); !wrong.empty()) {
       throw InputError("cannot use " + in_quotes(id) + " as an id: " + wrong);
     }
-    if (const auto [other, is_new] = by_upper_case.emplace(ascii_upper(id), id); !is_new) {
-      throw InputError(other->second == id ? "the id " + in_quotes(id) + " is given twice"
-                                           : "the ids " + in_quotes(other->second) + " and " + in_quotes(id) +
-                                                 " differ only in case");
-    }
   }
+  require_distinct(list.names_);
   std::ranges::sort(list.names_, comes_before);
   return list;
 }

@@ -78,7 +78,13 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
 }
 
-bool is_printable(std::string_view text) { return printable(text).size() == text.size(); }
+bool is_printable(std::string_view text) {
+  for (std::size_t length = 0; !text.empty(); text.remove_prefix(length)) {
+    length = printable_length(text);
+    if (length == 0) return false;
+  }
+  return true;
+}
 
 std::string printable(std::string_view text) {
   std::string shown;

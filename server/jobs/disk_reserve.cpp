@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <tuple>
 
@@ -34,15 +35,15 @@ bool DiskReserve::has_room_for(std::uint64_t promised) const {
 
 void DiskReserve::lower_to(std::uint64_t promised) {
   const std::scoped_lock lock(mutex_);
-  // A spare that was given up stays given up.
-  const std::uint64_t held = size_ >= promised_ + spare_ ? promised + spare_ : promised;
+  // What was given up of the spare stays given up.
+  const std::uint64_t held = promised + std::min(spare_, spare_held());
   promised_ = promised;
   if (held < size_) std::ignore = resize(held);
 }
 
-bool DiskReserve::give_up_spare() {
+bool DiskReserve::give_up_spare(std::uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
-  return size_ > promised_ && resize(promised_);
+  return spare_held() > 0 && resize(size_ - std::min(bytes, spare_held()));
 }
 
 bool DiskReserve::replenish() {

@@ -22,12 +22,14 @@ class DiskReserve {
   /// Lets go of what is no longer promised, so that it can be written.
   void lower_to(std::uint64_t promised);
 
-  /// False if it was gone already.
-  bool give_up_spare();
+  /// Frees a part of the spare, and only that, since whatever filled the disk may take it too. False if none
+  /// was left.
+  bool give_up_spare(std::uint64_t bytes);
   /// Takes back what is lacking, if all of that is free. Returns whether everything is held.
   bool replenish();
 
  private:
+  [[nodiscard]] std::uint64_t spare_held() const { return size_ > promised_ ? size_ - promised_ : 0; }
   [[nodiscard]] bool fits(std::uint64_t size) const;
   [[nodiscard]] bool resize(std::uint64_t size);
 

@@ -280,12 +280,14 @@ bool JobStore::erase_some(const std::string& table) {
 }
 
 void JobStore::with_room(const std::function<void()>& write) {
-  try {
-    write();
-  } catch (const DiskFull&) {
-    // Another thread may have given the spare up just now, so the answer does not matter.
-    reserve_.give_up_spare();
-    write();
+  constexpr std::uint64_t step_bytes = std::uint64_t{1} << 20;
+  while (true) {
+    try {
+      write();
+      return;
+    } catch (const DiskFull&) {
+      if (!reserve_.give_up_spare(step_bytes)) throw;
+    }
   }
 }
 

@@ -20,7 +20,7 @@ bool ends_in_mid_line(const Path& path, const struct stat& status) {
 
 }  // namespace
 
-AuditLog::AuditLog(Path path, std::function<void()> make_room)
+AuditLog::AuditLog(Path path, std::function<bool()> make_room)
     : path_(std::move(path)), make_room_(std::move(make_room)) {
   append("");
 }
@@ -58,10 +58,7 @@ void AuditLog::write_line(const std::string& event, const JsonFields& fields, bo
 std::shared_ptr<const Descriptor> AuditLog::append(const std::string& line) {
   const std::scoped_lock lock(mutex_);
   int error = try_to_append(line);
-  if (error == ENOSPC || error == EDQUOT) {
-    make_room_();
-    error = try_to_append(line);
-  }
+  while ((error == ENOSPC || error == EDQUOT) && make_room_()) error = try_to_append(line);
   if (error != 0) throw_file_error(error, "write the audit log", path_);
   return file_;
 }

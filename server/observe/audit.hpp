@@ -15,8 +15,8 @@ namespace hashgrove::server {
 /// Thread-safe. If the file is moved away, the next line starts a new one.
 class AuditLog {
  public:
-  /// `make_room` is called when the disk is full, before one more try.
-  AuditLog(Path path, std::function<void()> make_room);
+  /// `make_room` is called when the disk is full, and says whether another try is worth it.
+  AuditLog(Path path, std::function<bool()> make_room);
 
   /// Durable when it returns. Otherwise it throws.
   void record(const std::string& event, const JsonFields& fields);
@@ -35,7 +35,7 @@ class AuditLog {
   void set_failure(const std::string& cause);
 
   const Path path_;
-  const std::function<void()> make_room_;
+  const std::function<bool()> make_room_;
   mutable std::mutex mutex_;
   std::shared_ptr<const Descriptor> file_;
   bool ends_in_mid_line_ = false;

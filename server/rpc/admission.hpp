@@ -29,7 +29,8 @@ class Turn {
 
 /// What one tenant's calls share.
 struct TenantLoad {
-  std::counting_semaphore<> receiving{8};
+  /// Any request may turn out to have 4 MiB.
+  std::counting_semaphore<> receiving{4};
   /// Checking recipients takes CPU time that no quota counts, so a tenant gets one core for it at most.
   std::counting_semaphore<> validating{1};
 

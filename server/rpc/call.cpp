@@ -1,6 +1,7 @@
 #include "server/rpc/call.hpp"
 
 #include <absl/strings/str_replace.h>
+#include <malloc.h>
 
 #include <format>
 
@@ -54,6 +55,7 @@ grpc::Status Call::serve(Reception& reception, const std::string& method, grpc::
         {{"call", call.id_}, {"method", method}, {"message", std::string(error.what())}});
     refusal = refusal_for(error);
   }
+  call.end_turns();
   --reception.open_calls;
 
   grpc::Status status = refusal ? status_of(*refusal) : grpc::Status::OK;
@@ -93,6 +95,13 @@ void Call::receive(google::protobuf::Message& request, std::size_t most_bytes) {
     receiving_.reset();
   }
   parse_request(received, request);
+}
+
+void Call::end_turns() {
+  // The allocator would keep a large request's memory for this thread, and the next comes on another.
+  if (parsing_large_request_) malloc_trim(0);
+  parsing_large_request_.reset();
+  receiving_.reset();
 }
 
 JsonFields Call::heading() const {
@@ -138,8 +147,7 @@ Turn Call::turn_to_validate() {
 
 void Call::send(const google::protobuf::Message& message) {
   if (!audited_) throw std::logic_error(method_ + " was not audited");
-  parsing_large_request_.reset();
-  receiving_.reset();
+  end_turns();
   const grpc::Slice bytes(message.SerializeAsString());
   const Watchdog::Waiting waiting(reception_.watchdog, context_);
   if (!stream_.Write(grpc::ByteBuffer(&bytes, 1))) throw abandoned();

@@ -65,6 +65,7 @@ class Call {
   Call(Reception& reception, std::string method, grpc::ServerContext& context, RawStream& stream);
 
   void admit();
+  void end_turns();
   [[nodiscard]] JsonFields heading() const;
   void record_outcome(const grpc::Status& status, const std::string& reason);
 

@@ -54,14 +54,22 @@ KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend)
   add("GetServerInfo", &KeyService::get_server_info, small);
 }
 
-template <class Request>
-void KeyService::add(const std::string& method, void (KeyService::*work)(Call&, const Request&),
+template <class Request, class Response>
+void KeyService::add(const std::string& method, Response (KeyService::*work)(Call&, const Request&),
                      std::size_t most_request_bytes) {
   const auto handle = [=, this](grpc::ServerContext* context, RawStream* stream) {
     return Call::serve(reception_, method, *context, *stream, [&](Call& call) {
-      Request request;
-      call.receive(request, most_request_bytes);
-      (this->*work)(call, request);
+      // The request may be large, and is gone before the answer waits for the client.
+      const auto answer = [&] {
+        Request request;
+        call.receive(request, most_request_bytes);
+        return (this->*work)(call, request);
+      };
+      if constexpr (std::is_void_v<Response>) {
+        answer();
+      } else {
+        call.send(answer());
+      }
     });
   };
   const std::string& path = paths_.emplace_back(std::format("/{}/{}", key_service_name, method));
@@ -71,12 +79,12 @@ void KeyService::add(const std::string& method, void (KeyService::*work)(Call&, 
 }
 
 template <class Response>
-void KeyService::send_job(Call& call, const Job& job, Response response) {
+Response KeyService::with_job(const Job& job, Response response) const {
   *response.mutable_job() = to_message(job, jobs_.obstacle());
-  call.send(response);
+  return response;
 }
 
-void KeyService::generate_keys(Call& call, const v1::GenerateKeysRequest& request) {
+v1::GenerateKeysResponse KeyService::generate_keys(Call& call, const v1::GenerateKeysRequest& request) {
   const ValidRequest valid = validated(call, request);
   call.audit(audit_fields(valid));
   require_allowed(call.tenant(), valid.plan);
@@ -86,10 +94,10 @@ void KeyService::generate_keys(Call& call, const v1::GenerateKeysRequest& reques
                                                   call.tenant().quota, [&] { call.require_wanted(); })) {
     add_key(record, response.keys().size(), *response.mutable_keys());
   }
-  call.send(response);
+  return response;
 }
 
-void KeyService::create_job(Call& call, const v1::CreateJobRequest& request) {
+v1::CreateJobResponse KeyService::create_job(Call& call, const v1::CreateJobRequest& request) {
   const ValidRequest valid = validated(call, request);
   JsonFields fields = audit_fields(valid);
   fields.insert(fields.end(),
@@ -105,15 +113,15 @@ void KeyService::create_job(Call& call, const v1::CreateJobRequest& request) {
                        valid.request, tenant.quota, request.validate_only());
   }
   if (!job->id.empty()) call.report("job_id", job->id);
-  send_job<v1::CreateJobResponse>(call, *job);
+  return with_job<v1::CreateJobResponse>(*job);
 }
 
-void KeyService::get_job(Call& call, const v1::GetJobRequest& request) {
+v1::GetJobResponse KeyService::get_job(Call& call, const v1::GetJobRequest& request) {
   audit_about_job(call, request.job_id());
-  send_job<v1::GetJobResponse>(call, jobs_.get(call.tenant().name, request.job_id()));
+  return with_job<v1::GetJobResponse>(jobs_.get(call.tenant().name, request.job_id()));
 }
 
-void KeyService::list_jobs(Call& call, const v1::ListJobsRequest& request) {
+v1::ListJobsResponse KeyService::list_jobs(Call& call, const v1::ListJobsRequest& request) {
   constexpr std::size_t default_page_size = 100;
   constexpr std::size_t largest_job_bytes = 2048;
   const std::size_t most = validate_page_size(request.page_size(), default_page_size);
@@ -126,22 +134,22 @@ void KeyService::list_jobs(Call& call, const v1::ListJobsRequest& request) {
     response.set_next_page_token(jobs.back().id);
   }
   for (const Job& job : jobs) *response.add_jobs() = to_message(job, jobs_.obstacle());
-  call.send(response);
+  return response;
 }
 
 void KeyService::watch_job(Call& call, const v1::WatchJobRequest& request) {
   audit_about_job(call, request.job_id());
   Job job = jobs_.get(call.tenant().name, request.job_id());
-  send_job<v1::WatchJobResponse>(call, job);
+  call.send(with_job<v1::WatchJobResponse>(job));
   while (!job.ended()) {
     job = jobs_.next_state(job, [&] { call.require_open(); });
-    send_job<v1::WatchJobResponse>(call, job);
+    call.send(with_job<v1::WatchJobResponse>(job));
   }
 }
 
-void KeyService::cancel_job(Call& call, const v1::CancelJobRequest& request) {
+v1::CancelJobResponse KeyService::cancel_job(Call& call, const v1::CancelJobRequest& request) {
   audit_about_job(call, request.job_id());
-  send_job<v1::CancelJobResponse>(call, jobs_.cancel(call.tenant().name, request.job_id()));
+  return with_job<v1::CancelJobResponse>(jobs_.cancel(call.tenant().name, request.job_id()));
 }
 
 void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
@@ -160,7 +168,7 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
     const auto send = [&] {
       response.set_next_index(next);
       call.report("next_index", std::to_string(next));
-      send_job(call, job, std::move(response));
+      call.send(with_job(job, std::move(response)));
     };
     try {
       for (; !page.empty() && next < end; page.erase(page.begin()), ++next)
@@ -179,14 +187,15 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
   }
 }
 
-void KeyService::delete_job(Call& call, const v1::DeleteJobRequest& request) {
+v1::DeleteJobResponse KeyService::delete_job(Call& call, const v1::DeleteJobRequest& request) {
   audit_about_job(call, request.job_id());
   jobs_.remove(call.tenant().name, request.job_id());
-  call.send(v1::DeleteJobResponse());
+  return {};
 }
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): it is registered like the others
-void KeyService::list_parameter_sets(Call& call, const v1::ListParameterSetsRequest& request) {
+v1::ListParameterSetsResponse KeyService::list_parameter_sets(Call& call,
+                                                              const v1::ListParameterSetsRequest& request) {
   const std::size_t most = validate_page_size(request.page_size(), limits::page_items);
   const std::vector<ParameterSet>& sets = parameter_sets();
   auto set = request.page_token().empty()
@@ -207,10 +216,11 @@ void KeyService::list_parameter_sets(Call& call, const v1::ListParameterSetsRequ
     message.set_allowed(call.tenant().may_use(*set));
   }
   if (set != sets.end()) response.set_next_page_token(set->name);
-  call.send(response);
+  return response;
 }
 
-void KeyService::get_server_info(Call& call, const v1::GetServerInfoRequest& /*request*/) {
+v1::GetServerInfoResponse KeyService::get_server_info(Call& call,
+                                                      const v1::GetServerInfoRequest& /*request*/) {
   call.audit({});
   v1::GetServerInfoResponse response;
   response.set_version(program_version());
@@ -220,7 +230,7 @@ void KeyService::get_server_info(Call& call, const v1::GetServerInfoRequest& /*r
   response.set_retention_seconds(static_cast<std::uint64_t>(call.config().retention.count()));
   *response.mutable_limits() = request_limits();
   *response.mutable_tenant() = to_message(call.tenant(), jobs_.usage(call.tenant().name));
-  call.send(response);
+  return response;
 }
 
 }  // namespace hashgrove::server

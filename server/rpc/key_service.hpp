@@ -21,23 +21,24 @@ class KeyService final : public grpc::Service {
   KeyService(Reception& reception, Jobs& jobs, std::string backend);
 
  private:
-  template <class Request>
-  void add(const std::string& method, void (KeyService::*work)(Call&, const Request&),
+  /// A method that streams sends its own messages, and returns void.
+  template <class Request, class Response>
+  void add(const std::string& method, Response (KeyService::*work)(Call&, const Request&),
            std::size_t most_request_bytes);
 
-  void generate_keys(Call& call, const v1::GenerateKeysRequest& request);
-  void create_job(Call& call, const v1::CreateJobRequest& request);
-  void get_job(Call& call, const v1::GetJobRequest& request);
-  void list_jobs(Call& call, const v1::ListJobsRequest& request);
+  v1::GenerateKeysResponse generate_keys(Call& call, const v1::GenerateKeysRequest& request);
+  v1::CreateJobResponse create_job(Call& call, const v1::CreateJobRequest& request);
+  v1::GetJobResponse get_job(Call& call, const v1::GetJobRequest& request);
+  v1::ListJobsResponse list_jobs(Call& call, const v1::ListJobsRequest& request);
   void watch_job(Call& call, const v1::WatchJobRequest& request);
-  void cancel_job(Call& call, const v1::CancelJobRequest& request);
+  v1::CancelJobResponse cancel_job(Call& call, const v1::CancelJobRequest& request);
   void fetch_keys(Call& call, const v1::FetchKeysRequest& request);
-  void delete_job(Call& call, const v1::DeleteJobRequest& request);
-  void list_parameter_sets(Call& call, const v1::ListParameterSetsRequest& request);
-  void get_server_info(Call& call, const v1::GetServerInfoRequest& request);
+  v1::DeleteJobResponse delete_job(Call& call, const v1::DeleteJobRequest& request);
+  v1::ListParameterSetsResponse list_parameter_sets(Call& call, const v1::ListParameterSetsRequest& request);
+  v1::GetServerInfoResponse get_server_info(Call& call, const v1::GetServerInfoRequest& request);
 
   template <class Response>
-  void send_job(Call& call, const Job& job, Response response = {});
+  [[nodiscard]] Response with_job(const Job& job, Response response = {}) const;
 
   Reception& reception_;
   Jobs& jobs_;

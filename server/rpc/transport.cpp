@@ -16,8 +16,9 @@ namespace tls = grpc::experimental;
 
 void set_bounds(grpc::ServerBuilder& builder) {
   constexpr int most_threads = 4096;  // one for each open call
+  constexpr std::size_t most_buffer_bytes = std::size_t{256} << 20;
   grpc::ResourceQuota quota("hashgrove");
-  builder.SetResourceQuota(quota.SetMaxThreads(most_threads));
+  builder.SetResourceQuota(quota.SetMaxThreads(most_threads).Resize(most_buffer_bytes));
   builder.SetMaxReceiveMessageSize(limits::create_request_bytes);
   // A small compressed message could unpack to a huge one, and sealed keys do not compress.
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);

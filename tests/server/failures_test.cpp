@@ -252,6 +252,7 @@ TEST_F(OnASmallDisk, AcceptedJobsFinishAndEveryoneCanFetchAndDeleteWhenItFills) 
   ASSERT_LT(alice.get(running).keys_made(), 500U);
   EXPECT_EQ(alice.fetch(running).size(), 500U);
   for (int starts = 0; starts < 2; ++starts) {
+    fill_the_disk();
     EXPECT_THAT(bob.call("CreateJob", bulky_order(100)), is_refusal(grpc::RESOURCE_EXHAUSTED, "DISK_FULL"));
     EXPECT_EQ(as("bob").fetch(stored).size(), 200U);
     if (starts == 0) restart_server(SIGKILL);
