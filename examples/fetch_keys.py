@@ -15,7 +15,7 @@ from typing import Any
 
 import grpc
 from google.protobuf import json_format
-from google.rpc import error_details_pb2
+from google.rpc import error_details_pb2  # type: ignore[import-untyped]
 from grpc_status import rpc_status
 
 # grpcio-tools compiles the schema as it is imported. A larger program would generate the modules once.

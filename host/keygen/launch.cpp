@@ -89,7 +89,8 @@ LaunchTask LaunchRunner::task(std::vector<Piece> pieces, std::function<void(std:
   const auto stage = std::make_shared<Stage>(std::move(pieces));
   return {.compute = [this, stage] { *stage = compute(std::get<std::vector<Piece>>(std::move(*stage))); },
           .check = [this, stage] { *stage = finish(std::get<ComputedLaunch>(*stage)); },
-          .deliver = [stage, deliver = std::move(deliver)] { deliver(std::get<std::vector<BuiltKey>>(std::move(*stage))); }};
+          .deliver = [stage, deliver = std::move(
+                                 deliver)] { deliver(std::get<std::vector<BuiltKey>>(std::move(*stage))); }};
 }
 
 // The top of a tree is so little work that the reference checks all of it, at every check level.

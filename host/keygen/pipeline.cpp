@@ -30,7 +30,8 @@ std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Ob
     if (planner.done()) return std::nullopt;
     std::vector<Piece> pieces = planner.next_launch();
     const std::size_t count = pieces.size();
-    return runner.task(std::move(pieces), [&, count](const std::vector<BuiltKey>& keys) { deliver(keys, count); });
+    return runner.task(std::move(pieces),
+                       [&, count](const std::vector<BuiltKey>& keys) { deliver(keys, count); });
   });
   return delivered;
 }

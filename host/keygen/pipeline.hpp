@@ -1,4 +1,5 @@
-// From seeds to checked keys, for one order: the planner cuts it into launches, which launch_threads.hpp runs.
+// From seeds to checked keys, for one order: the planner cuts it into launches, which launch_threads.hpp
+// runs.
 #pragma once
 
 #include <cstdint>

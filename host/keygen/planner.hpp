@@ -16,7 +16,9 @@ namespace hashgrove {
 using SeedSource = std::function<void(std::uint64_t number, std::span<std::uint8_t> seed)>;
 
 /// The SeedSource of new keys: OpenSSL's private generator.
-inline void fresh_seed(std::uint64_t /*number*/, std::span<std::uint8_t> seed) { fill_with_secret_random(seed); }
+inline void fresh_seed(std::uint64_t /*number*/, std::span<std::uint8_t> seed) {
+  fill_with_secret_random(seed);
+}
 
 /// How a set's keys are cut up.
 struct Cutting {
@@ -37,11 +39,13 @@ struct Piece {
 class Planner {
  public:
   /// The keys are numbered from `first_number`.
-  Planner(const ParameterSet& set, const Cutting& cutting, std::uint64_t count, SeedSource seeds, std::uint64_t first_number = 0)
+  Planner(const ParameterSet& set, const Cutting& cutting, std::uint64_t count, SeedSource seeds,
+          std::uint64_t first_number = 0)
       : set_(set),
         cutting_(cutting),
         total_pieces_(count * cutting.pieces_per_key),
-        seeds_(std::move(seeds)), first_number_(first_number) {}
+        seeds_(std::move(seeds)),
+        first_number_(first_number) {}
 
   [[nodiscard]] bool done() const { return next_piece_ == total_pieces_; }
 
