@@ -4,6 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - gxx=14
+  - binutils>=2.40  # ar and strip, which a bare system lacks
   - sysroot_linux-64=2.28  # so that the program runs on RHEL 8 and later
   - cmake>=3.28
   - ninja>=1.11
@@ -12,7 +13,9 @@ dependencies:
   - libprotobuf>=6.31
   - cli11>=2.6
   - nlohmann_json>=3.11
-  - libgrpc>=1.83  # even without the server, since it decides the version of libprotobuf
+  # Held to one series, since reloading certificates needs its experimental API. It is installed even without
+  # the server, since it decides the version of libprotobuf.
+  - libgrpc=1.83
   - libsqlite>=3.45
   - spdlog>=1.14
   - prometheus-cpp>=1.3

@@ -31,8 +31,8 @@ Served::Served(unsigned tenants) {
   }
   const std::string out = workspace / "listening";
   std::ofstream(out).flush();
-  server.emplace(std::vector<std::string>{"serve", "--data", workspace / "state"}, allowed_cpus(CPU_SETSIZE),
-                 out);
+  server = std::make_unique<Program>(std::vector<std::string>{"serve", "--data", workspace / "state"},
+                                     allowed_cpus(CPU_SETSIZE), out);
   std::string line;
   while (!(line = text_of(out)).ends_with('\n')) {
     if (server->peak_megabytes() == 0) throw std::runtime_error("the server did not start");
@@ -105,7 +105,7 @@ grpc::Status Caller::fetch(const v1::Job& job,
   for (v1::FetchKeysResponse message; reader->Read(&message); keys += message.keys().size()) {
     if (received) received(message);
   }
-  grpc::Status status = reader->Finish();
+  const grpc::Status status = reader->Finish();
   return status.ok() && keys != job.count() ? grpc::Status(grpc::DATA_LOSS, "keys are missing") : status;
 }
 

@@ -5,7 +5,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,7 +22,7 @@ class Served {
                                          std::uint64_t count);
 
   Workspace workspace;
-  std::optional<Program> server;
+  std::unique_ptr<Program> server;
   std::string address;
 
  private:

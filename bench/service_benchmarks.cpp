@@ -14,8 +14,8 @@ namespace {
 
 using std::chrono::steady_clock;
 
-const std::string usual_set = "XMSS-SHA2_10_256";
-const std::string cheapest_set = "XMSSMT-SHA2_20/4_192";
+constexpr const char* usual_set = "XMSS-SHA2_10_256";
+constexpr const char* cheapest_set = "XMSSMT-SHA2_20/4_192";
 
 /// keygen and submit take turns, each from its start to its exit, for about 20 seconds.
 void big_job(benchmark::State& state) {
@@ -97,7 +97,17 @@ void many_clients(benchmark::State& state) {
   state.counters["server_peak_MB"] = served.server->peak_megabytes();
 }
 
+/// Creates and deletes jobs as fast as it is let.
+void churn(const std::stop_token& stop, const Served& served, unsigned tenant) {
+  Caller caller(served, tenant);
+  for (v1::Job job; !stop.stop_requested();) {
+    if (!caller.create(caller.order(cheapest_set, 1), job).ok() || !caller.remove(job).ok())
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+}
+
 /// From connecting to holding the key, at moments that fall anywhere in the other tenant's launches.
+/// Last, that tenant also has 64 clients that churn.
 void one_key_beside_a_tall_job(benchmark::State& state) {
   constexpr int rounds = 40;
   const Served served(2);
@@ -124,6 +134,10 @@ void one_key_beside_a_tall_job(benchmark::State& state) {
       throw std::runtime_error("the tall job was not running");
     state.counters["median_s"] = median(beside);
     state.counters["worst_s"] = std::ranges::max(beside);
+
+    std::vector<std::jthread> churners(64);
+    for (std::jthread& churner : churners) churner = std::jthread(churn, std::cref(served), 1);
+    state.counters["worst_with_churn_s"] = std::ranges::max(times());
   }
 }
 
@@ -144,8 +158,10 @@ void flat_memory(benchmark::State& state) {
     const double server_at_a_tenth = served.server->peak_megabytes();
     const double submit_at_a_tenth = submit.peak_megabytes();
     double submit_at_the_end = submit_at_a_tenth;
-    for (double peak = 0; (peak = submit.peak_megabytes()) > 0; submit_at_the_end = peak)
+    while (submit.peak_megabytes() > 0) {
+      submit_at_the_end = std::max(submit_at_the_end, submit.peak_megabytes());
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    }
     submit.wait();
 
     const auto start = steady_clock::now();

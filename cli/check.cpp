@@ -89,10 +89,11 @@ class Checker {
     if (sound && !identity_)
       console_.say("No key was opened: " + why_not_opened_ +
                    ". To be sure that they can be, give their --identity.");
-    if (problems_.contains(KeyState::missing))
-      console_.say("Run the batch's keygen command again to finish it.");
+    if (problems_.contains(KeyState::missing)) console_.say(remedy_for_missing_keys);
     return sound ? Exit::done : Exit::answer_is_no;
   }
+
+  std::string remedy_for_missing_keys;
 
  private:
   void report(const std::string& id, KeyState state, const std::string& problem) {
@@ -155,6 +156,9 @@ void check_batch(const Path& path, Checker& checker) {
   const Folder folder = Folder::open(path);
   const BatchDescription description = read_description(folder);
   const v1::Batch& batch = description.batch;
+  checker.remedy_for_missing_keys = "Run the batch's " + printable(batch.command()) +
+                                    " command again to finish it" +
+                                    (batch.request_id().empty() ? "." : ", if the server still has its job.");
   checker.prepare(find_parameter_set(batch.params(0)), {batch.recipients().begin(), batch.recipients().end()},
                   batch.count());
   survey(folder, description, [&](const SurveyedKey& key) { checker.add(key, path / (key.id + ".key")); });

@@ -11,11 +11,25 @@
 namespace hashgrove::cli {
 namespace {
 
+/// People type a token where its file belongs, and errors quote arguments.
+std::string without_tokens(std::string message) {
+  constexpr std::string_view prefix = "hgt_";
+  constexpr std::size_t least_digits = 32;
+  for (std::size_t at = 0; (at = message.find(prefix, at)) != std::string::npos;) {
+    at += prefix.size();
+    const std::size_t digits =
+        std::min(message.find_first_not_of("0123456789abcdef", at), message.size()) - at;
+    if (digits >= least_digits)
+      message.replace(at, digits, "... (a token; put it in a file, for --token-file)");
+  }
+  return message;
+}
+
 /// The one place where errors become exit statuses.
 Exit run_reporting_errors(int argc, const char* const* argv) {
   Console console;
   const auto fail = [&](Exit status, const char* message) {
-    console.say(std::string("hashgrove: ") + message);
+    console.say("hashgrove: " + without_tokens(message));
     return status;
   };
   try {

@@ -28,7 +28,8 @@ void show_first_steps(const ServeOptions& options, const Path& config_file, Addr
   if (address.host == "0.0.0.0" || address.host == "::") address.host = "localhost";
   console.say(steps + "\n  " +
               command_text({"submit", "XMSS-SHA2_10_256", "--count", "10", "--out", "keys", "--server",
-                            address.text(), "--ca", client / "ca.pem", "--token-file", client / "token"}));
+                            address.port == 0 ? "HOST:PORT" : address.text(), "--ca", client / "ca.pem",
+                            "--token-file", client / "token"}));
 }
 
 }  // namespace
@@ -45,7 +46,7 @@ Exit run(const ServeOptions& options, Console& console) {
   forbid_memory_dumps();
   if (options.init) {
     const Address listen = server.listen.value_or(server::FixedSettings().listen);
-    if (server::set_up(server.config_file, listen)) {
+    if (server::set_up(server.config_file, listen, server.metrics)) {
       show_first_steps(options, server.config_file, listen, console);
     } else if (!options.listen) {
       console.say(shown(server.config_file) + " exists already, and was left as it is.");

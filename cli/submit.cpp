@@ -17,9 +17,6 @@ class Reporter {
       : options_(options), set_(set), console_(console) {}
 
   void progress(const v1::Job& job) {
-    if (std::exchange(blocked_reason_, job.blocked_reason()) != job.blocked_reason() &&
-        !blocked_reason_.empty())
-      console_.say("The job is waiting for the server: " + printable(blocked_reason_) + ".");
     const double done = static_cast<double>(job.completed_work()) /
                         static_cast<double>(std::max<std::uint64_t>(job.total_work(), 1));
     const auto leaves = static_cast<std::uint64_t>(
@@ -40,7 +37,6 @@ class Reporter {
   const ParameterSet& set_;
   Console& console_;
   std::optional<ProgressBar> bar_;
-  std::string blocked_reason_;
 };
 
 /// The keys are safe by now, so a failure here is no failure of the command.
@@ -58,10 +54,11 @@ void delete_job(server::Submission& submission, const v1::Job& job, Console& con
 
 void explain_shortfall(const v1::Job& job, const BatchTally& tally, Console& console) {
   if (!job.warning().empty()) console.say("Warning: " + printable(job.warning()) + ".");
-  if (tally.missing > 0) {
+  if (job.keys_made() < job.count()) {
     const std::string fate =
         job.error().empty() ? "was cancelled" : "failed (" + printable(job.error()) + ")";
-    console.say("The job " + fate + ", so " + counted(tally.missing, "key") + " will never be made.");
+    console.say("The job " + fate + ", so " + counted(job.count() - job.keys_made(), "key") +
+                " will never be made.");
   }
   if (tally.unsound > 0)
     console.say("To fetch a key again, move both of its files away and run the command again.");
@@ -91,6 +88,10 @@ Exit run(const SubmitOptions& options, Console& console) {
       {.found = std::bind_front(&Findings::add, &findings),
        .published = [&](const v1::KeyRecord& record) { console.result(key_fields(record)); },
        .progress = std::bind_front(&Reporter::progress, &reporter),
+       .damaged =
+           [&](const std::string& id) {
+             console.say("The server's copy of " + in_quotes(id) + " is damaged.");
+           },
        .retrying = std::bind_front(&Reporter::retrying, &reporter)});
   for (const std::string& fingerprint : recipients->fingerprints()) console.say("Recipient: " + fingerprint);
 
@@ -108,7 +109,7 @@ Exit run(const SubmitOptions& options, Console& console) {
   } catch (const server::Interrupted&) {
     reporter.finish();
     console.say("Interrupted, with " + counted(tally.missing, "key") +
-                " still to fetch. The server goes on making them. " + go_on +
+                " still to fetch. The job stays on the server. " + go_on +
                 ", or see 'hashgrove jobs' to cancel it.");
     return Exit::answer_is_no;
   } catch (const server::CallError& error) {
@@ -123,6 +124,7 @@ Exit run(const SubmitOptions& options, Console& console) {
     explain_shortfall(*job, tally, console);
     return Exit::answer_is_no;
   }
+  if (!job) console.say("This server has no copy for you to erase.");
   if (!complete) return Exit::answer_is_no;
   if (job && !options.keep_job) delete_job(submission, *job, console);
   show_next_commands(options, first_id, console);

@@ -85,7 +85,7 @@ def main() -> None:
         fetch_keys(parser.parse_args())
     except grpc.RpcError as error:
         sys.exit(f"{reason_of(error)}: {error.details()}")
-    except OSError as error:
+    except (OSError, ValueError) as error:
         sys.exit(str(error))
 
 

@@ -4,6 +4,7 @@ add_library(hashgrove_jobs STATIC
   jobs/database.cpp
   jobs/disk_reserve.cpp
   jobs/fair_queue.cpp
+  jobs/job.cpp
   jobs/job_board.cpp
   jobs/job_store.cpp
   jobs/jobs.cpp
@@ -49,3 +50,5 @@ target_link_libraries(hashgrove_server
   PUBLIC hashgrove_host hashgrove_jobs hashgrove_service_proto hashgrove_wire
   PRIVATE gRPC::grpc++_reflection prometheus-cpp::pull spdlog::spdlog tomlplusplus::tomlplusplus
           absl::log_initialize absl::log_sink_registry absl::log_globals)
+# None of this is hot, and gRPC's and Protobuf's headers are slow to optimise.
+target_compile_options(hashgrove_server PRIVATE $<IF:$<BOOL:${HASHGROVE_SANITIZE}>,-O0,-O1>)

@@ -61,8 +61,8 @@ Sealer make_sealer(const JobPlan& plan, const JobRequest& request) {
     decoded.push_back(Recipient::decode(as_bytes(encoded)));
   const auto recipients = std::make_shared<const Recipients>(std::move(decoded));
   // Keys sealed to a public key that the disk has changed could never be opened.
-  if (recipients->fingerprints() != plan.fingerprints)
-    throw std::runtime_error("the job's stored recipients are damaged");
+  if (recipients->fingerprints() != plan.fingerprints || digest_of(plan, request) != plan.digest)
+    throw std::runtime_error("the job's stored request is damaged");
 
   return [set = plan.set, recipients, ids = std::make_shared<const PackedIds>(request.ids, plan.count)](
              const BuiltKey& key, std::uint64_t index, const Engine& engine) {

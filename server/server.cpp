@@ -1,5 +1,7 @@
 #include "server/server.hpp"
 
+#include <sys/stat.h>
+
 #include <condition_variable>
 #include <thread>
 
@@ -51,9 +53,8 @@ class Server {
         backend_(engines_.at(0).backend().name()),
         data_(Folder::create(options.data, 0700)),
         store_(data_.path(), at_start_->fixed.spare_bytes),
-        audit_(at_start_->fixed.audit_log.value_or(data_.path() / "audit.log"),
-               [this] { return store_.reserve().give_up_spare(room_for_a_few_lines); }),
-        reception_{config_, audit_, metrics_},
+        audit_(open_audit_log(options.config_file)),
+        reception_{config_, audit_, metrics_, std::bind_front(&Server::spare_in_use, this)},
         device_in_service_(!data_.has(fault_marker())),
         jobs_(store_, {.engines = engines_,
                        .make_sealer = make_sealer,
@@ -88,6 +89,28 @@ class Server {
   }
 
  private:
+  AuditLog open_audit_log(const Path& config_file) {
+    const std::optional<Path>& chosen = at_start_->fixed.audit_log;
+    struct stat data{};
+    struct stat other{};
+    audit_is_beside_the_data_ = !chosen || (stat(data_.path().c_str(), &data) == 0 &&
+                                            stat(absolute(*chosen).parent_path().c_str(), &other) == 0 &&
+                                            data.st_dev == other.st_dev);
+    try {
+      return {chosen.value_or(data_.path() / "audit.log"), [this] {
+                return audit_is_beside_the_data_ && store_.reserve().give_up_spare(room_for_a_few_lines);
+              }};
+    } catch (const std::runtime_error& error) {
+      if (!chosen) throw;
+      throw InputError(shown(config_file) + ": server.audit_log: " + error.what());
+    }
+  }
+
+  std::uint64_t spare_in_use() {
+    return audit_is_beside_the_data_ && !store_.reserve().has_whole_spare() ? at_start_->fixed.spare_bytes
+                                                                            : 0;
+  }
+
   /// While this file exists, the device stays out of service, across restarts too.
   [[nodiscard]] std::string fault_marker() const { return "out-of-service." + backend_; }
 
@@ -196,15 +219,8 @@ class Server {
       config_is_current_ = true;
       log(Level::info, "config_reloaded");
       audit_.note("config_reloaded", {});
-      const auto fixed_tls = [](const Config& of) {
-        return std::pair(of.tls && of.tls->client_ca, of.tls && of.tls->hybrid_only);
-      };
-      if (config->fixed != at_start_->fixed || fixed_tls(*config) != fixed_tls(*at_start_)) {
-        log(Level::warning, "restart_needed",
-            {{"message",
-              std::string("listen, metrics, audit_log, spare_bytes, hybrid_only, and whether there is a "
-                          "client_ca, change only at a restart")}});
-      }
+      if (const std::vector<std::string> names = needing_a_restart(*at_start_, *config); !names.empty())
+        log(Level::warning, "restart_needed", {{"settings", names}});
     } catch (const std::exception& error) {
       config_is_current_ = false;
       log(Level::error, "config_refused", {{"message", std::string(error.what())}});
@@ -239,6 +255,7 @@ class Server {
   const std::string backend_;
   const Folder data_;
   JobStore store_;
+  bool audit_is_beside_the_data_ = true;
   AuditLog audit_;
   Metrics metrics_;
   Reception reception_;

@@ -89,6 +89,11 @@ Recipient Recipient::parse(ByteView saved) {
   if (Certificate certificate = file.certificate()) {
     EVP_PKEY* key = X509_get0_pubkey(certificate.get());
     if (key == nullptr) throw InputError("the key in its certificate is of an unknown type, or damaged");
+    if (const EvpKey beside = pem_keys > 0 ? file.public_key() : nullptr;
+        pem_keys > 0 && (!beside || EVP_PKEY_eq(beside.get(), key) != 1)) {
+      ERR_clear_error();
+      throw InputError("it holds a certificate and another public key; give each as a recipient of its own");
+    }
     require_usable(key);
     return {key, std::move(certificate)};
   }

@@ -32,10 +32,15 @@ std::shared_ptr<grpc::ChannelCredentials> credentials_for(const ServerAccess& ac
   grpc::SslCredentialsOptions options;
   if (access.ca) options.pem_root_certs = read_certificates(*access.ca);
   if (access.certificate) {
-    const TlsIdentity identity =
-        read_tls_identity(*access.certificate, access.private_key.value_or(*access.certificate));
-    options.pem_cert_chain = identity.chain_pem;
-    options.pem_private_key = identity.key_pem;
+    try {
+      const TlsIdentity identity =
+          read_tls_identity(*access.certificate, access.private_key.value_or(*access.certificate));
+      options.pem_cert_chain = identity.chain_pem;
+      options.pem_private_key = identity.key_pem;
+    } catch (const InputError& error) {
+      throw InputError(error.what() +
+                       std::string(access.private_key ? "" : "; if its key is in another file, give --key"));
+    }
   }
   return grpc::SslCredentials(options);
 }
@@ -82,6 +87,7 @@ class Client::Connection {
       : should_stop(std::move(stop_wanted)),
         address_(Address::parse(access.address)),
         insecure_(access.insecure),
+        has_certificate_(access.certificate.has_value()),
         token_(access.token_file ? read_token(*access.token_file) : ""),
         channel_(open_channel(access, address_)) {}
 
@@ -99,7 +105,10 @@ class Client::Connection {
     const std::unique_ptr<grpc::ClientReader<Response>> reader(
         grpc::internal::ClientReaderFactory<Response>::Create(channel_.get(), method, &context, request));
     try {
-      for (Response response; reader->Read(&response);) receive(response);
+      for (Response response; reader->Read(&response);) {
+        has_been_answered_ = true;
+        receive(response);
+      }
     } catch (...) {
       context.TryCancel();
       throw;
@@ -136,7 +145,11 @@ class Client::Connection {
     const std::string cause = printable(status.error_message());
     std::string message = address_.text() + " answers " +
                           (reason.empty() ? name_of(status.error_code()) : reason) + ": " + cause;
-    if (reason.empty() && status.error_code() == grpc::UNAVAILABLE) {
+    if (reason.empty() && status.error_code() == grpc::DEADLINE_EXCEEDED) {
+      message = address_.text() + " did not answer in time";
+    } else if (reason.empty() && status.error_code() == grpc::UNAVAILABLE && has_been_answered_) {
+      message = "lost the connection to " + address_.text() + " (" + cause + ")";
+    } else if (reason.empty() && status.error_code() == grpc::UNAVAILABLE) {
       message = "cannot reach " + address_.text() + ". " + advice_on(cause) + " (" + cause + ")";
     } else if (status.error_code() == grpc::UNAUTHENTICATED) {
       message += "; check --token-file, or --cert and --key";
@@ -156,12 +169,16 @@ class Client::Connection {
     if (mentions("WRONG VERSION") || mentions("WRONG_VERSION"))
       return "It does not speak TLS: was it started with --insecure?";
     if (mentions("RESOLV")) return "Its name is not known";
-    return insecure_ ? "It may be down, or may want TLS: give --ca in place of --insecure"
-                     : "It may be down, or may have refused your --cert";
+    if (insecure_) return "It may be down, or may want TLS: give --ca in place of --insecure";
+    return has_certificate_ ? "It may have refused your --cert, which must include any intermediate "
+                              "certificates; its log would say why"
+                            : "It may be down";
   }
 
   Address address_;
   bool insecure_;
+  bool has_certificate_;
+  bool has_been_answered_ = false;
   std::string token_;
   std::shared_ptr<grpc::Channel> channel_;
 };

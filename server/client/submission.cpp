@@ -100,7 +100,8 @@ std::optional<v1::Job> Submission::find_job() {
   } catch (const CallError& error) {
     const bool about_a_new_job = error.reason.ends_with("_QUOTA_EXCEEDED") ||
                                  error.reason.ends_with("_NOT_ALLOWED") || error.reason == "DISK_FULL";
-    if (!about_a_new_job && !(is_gone(error) && tally().missing == 0)) throw;
+    const bool no_longer_needed = is_gone(error) && tally().missing == 0;
+    if (!about_a_new_job && !no_longer_needed) throw;
   }
   if (!job.job_id().empty()) return job;
   if (tally().missing == 0) return std::nullopt;
@@ -112,14 +113,27 @@ std::optional<v1::Job> Submission::find_job() {
 
 v1::Job Submission::fetch(const v1::Job& job) {
   v1::Job latest = job;
-  persist([&] {
-    client_.fetch_keys(job.job_id(), next_index_, [&](const v1::FetchKeysResponse& message) {
+  const auto on_message = [&](const v1::FetchKeysResponse& message) {
+    receive(message);
+    latest = message.job();
+    observer_.progress(latest);
+    if (!message.keys().empty() || latest.blocked_reason().empty()) {
       away_since_.reset();
-      receive(message);
-      latest = message.job();
-      observer_.progress(latest);
-    });
-  });
+    } else {
+      // The stream would wait for as long as the server's operator takes.
+      const std::string reason = printable(latest.blocked_reason());
+      throw CallError("the server makes no keys at present: " + reason, CallError::Kind::passing, reason);
+    }
+  };
+  for (bool ended = false; !ended;) {
+    try {
+      persist([&] { client_.fetch_keys(job.job_id(), next_index_, on_message); });
+      ended = true;
+    } catch (const CallError& error) {
+      if (error.reason != "STORED_KEY_DAMAGED" || next_index_ >= order_.ids.size()) throw;
+      observer_.damaged(order_.ids.at(static_cast<std::uint32_t>(next_index_++)));
+    }
+  }
   if (tally().missing == 0) folder_.remove_staged_files();
   return latest;
 }
@@ -194,7 +208,7 @@ void Submission::delete_job(const v1::Job& job) {
 // A server that has never answered is more likely a wrong address or authority than an outage.
 void Submission::persist(const std::function<void()>& call) {
   using std::chrono::steady_clock;
-  while (true) {
+  for (std::uint64_t pause_ms = 200;; pause_ms = std::min<std::uint64_t>(2 * pause_ms, 1000)) {
     try {
       call();
       server_has_answered_ = true;
@@ -208,7 +222,7 @@ void Submission::persist(const std::function<void()>& call) {
       if (!std::exchange(away_since_, since)) observer_.retrying(error);
     }
     // At random, so that clients which lost the server together do not return together.
-    std::this_thread::sleep_for(std::chrono::milliseconds(200 + random_below(400)));
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms + random_below(pause_ms)));
     if (client_.should_stop()) throw Interrupted();
   }
 }

@@ -16,7 +16,7 @@ struct SubmissionOrder {
   IdList ids;
   const Recipients& recipients;
   CheckLevel check;
-  /// How long a server that has answered may then be away, before its error is passed on.
+  /// How long a server that has answered may then be away or out of order, before its error is passed on.
   std::chrono::seconds retry_for;
 };
 
@@ -26,7 +26,9 @@ struct SubmissionObserver {
   /// Each new key, once it is durable.
   std::function<void(const v1::KeyRecord&)> published;
   std::function<void(const v1::Job&)> progress;
-  /// Once for each time that the server goes away.
+  /// An id whose key the server's disk has damaged. It is skipped.
+  std::function<void(const std::string& id)> damaged;
+  /// Once for each time that the server goes away, or stops making keys.
   std::function<void(const CallError&)> retrying;
 };
 

@@ -73,6 +73,7 @@ void read_server(Settings settings, Config& config) {
   FixedSettings& fixed = config.fixed;
   settings.text("listen", [&](const std::string& text) { fixed.listen = Address::parse(text); });
   settings.text("metrics", [&](const std::string& text) { fixed.metrics = Address::parse(text); });
+  fixed.reflection = settings.flag("reflection").value_or(fixed.reflection);
   fixed.audit_log = settings.path("audit_log");
   fixed.spare_bytes = settings.size("spare_bytes").value_or(fixed.spare_bytes);
   if (fixed.spare_bytes < least_spare_bytes)
@@ -119,6 +120,21 @@ Config read_config(const Path& file) {
           read_tenant(name, *settings, config.tls && config.tls->client_ca, credentials));
   }
   return config;
+}
+
+std::vector<std::string> needing_a_restart(const Config& running, const Config& wanted) {
+  std::vector<std::string> names;
+  const auto compare = [&](const char* name, const auto& setting_of) {
+    if (setting_of(running) != setting_of(wanted)) names.emplace_back(name);
+  };
+  compare("server.listen", [](const Config& of) { return of.fixed.listen; });
+  compare("server.metrics", [](const Config& of) { return of.fixed.metrics; });
+  compare("server.audit_log", [](const Config& of) { return of.fixed.audit_log; });
+  compare("server.spare_bytes", [](const Config& of) { return of.fixed.spare_bytes; });
+  compare("server.reflection", [](const Config& of) { return of.fixed.reflection; });
+  compare("tls.client_ca", [](const Config& of) { return of.tls && of.tls->client_ca; });
+  compare("tls.hybrid_only", [](const Config& of) { return of.tls && of.tls->hybrid_only; });
+  return names;
 }
 
 }  // namespace hashgrove::server

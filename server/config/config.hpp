@@ -44,8 +44,7 @@ struct FixedSettings {
   std::optional<Address> metrics{};
   std::optional<Path> audit_log{};
   std::uint64_t spare_bytes = std::uint64_t{32} << 20;
-
-  bool operator==(const FixedSettings&) const = default;
+  bool reflection = true;
 };
 
 struct Config {
@@ -58,5 +57,8 @@ struct Config {
 
 /// An InputError names the file, the line and the setting. It quotes no value that might be a token.
 Config read_config(const Path& file);
+
+/// The names of the settings that differ, and that only a restart puts in force.
+std::vector<std::string> needing_a_restart(const Config& running, const Config& wanted);
 
 }  // namespace hashgrove::server

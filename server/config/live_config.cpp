@@ -20,7 +20,9 @@ std::string state_of(const Path& path) {
 }  // namespace
 
 LiveConfig::LiveConfig(Path file, bool use_tls) : file_(std::move(file)), use_tls_(use_tls) {
-  current_ = load();
+  LoadedConfig config = load_settings();
+  load_certificates(config);
+  put_in_force(config);
 }
 
 std::shared_ptr<const LoadedConfig> LiveConfig::current() const {
@@ -30,11 +32,33 @@ std::shared_ptr<const LoadedConfig> LiveConfig::current() const {
 
 bool LiveConfig::reload_if_changed() {
   const std::string state = state_of_files();
-  if (std::exchange(state_seen_, state) != state || state == state_loaded_) return false;
-  std::shared_ptr<const LoadedConfig> loaded = load();
-  const std::scoped_lock lock(mutex_);
-  current_.swap(loaded);
+  if (std::exchange(state_seen_, state) != state) return false;
+  const bool changed = state != state_loaded_;
+  if (!changed && refusal_.empty()) return false;
+
+  std::optional<LoadedConfig> config;
+  try {
+    config = load_settings();
+    load_certificates(*config);
+  } catch (const std::runtime_error& error) {
+    // A certificate that has expired must not keep a token from being withdrawn.
+    if (config) {
+      config->identity = current()->identity;
+      config->client_ca_pem = current()->client_ca_pem;
+      put_in_force(*config);
+    }
+    if (std::exchange(refusal_, error.what()) != error.what() || changed) throw;
+    return false;
+  }
+  refusal_.clear();
+  put_in_force(*config);
   return true;
+}
+
+void LiveConfig::put_in_force(const LoadedConfig& config) {
+  auto shared = std::make_shared<const LoadedConfig>(config);
+  const std::scoped_lock lock(mutex_);
+  current_.swap(shared);
 }
 
 std::string LiveConfig::state_of_files() const {
@@ -43,14 +67,15 @@ std::string LiveConfig::state_of_files() const {
   return state;
 }
 
-// Each file's state is noted before it is read, so that a change in between is not missed.
-std::shared_ptr<const LoadedConfig> LiveConfig::load() {
+// Before the file is read, so that a change in between is not missed.
+void LiveConfig::watch(const Path& path) {
+  watched_.push_back(path);
+  state_loaded_ += state_of(path);
+}
+
+LoadedConfig LiveConfig::load_settings() {
   watched_.clear();
   state_loaded_.clear();
-  const auto watch = [&](const Path& path) {
-    watched_.push_back(path);
-    state_loaded_ += state_of(path);
-  };
   watch(file_);
   std::error_code unknown;
   const bool absent = symlink_status(file_, unknown).type() == std::filesystem::file_type::not_found;
@@ -59,28 +84,28 @@ std::shared_ptr<const LoadedConfig> LiveConfig::load() {
                      ". Add --init to make one with certificates and a first token, or --insecure to try the "
                      "server on this machine alone");
   }
-  const auto config = std::make_shared<LoadedConfig>(absent ? Config{} : read_config(file_));
-  if (!use_tls_) {
-    if (std::ranges::count(config->tenants, local_tenant, &Tenant::name) == 0)
-      config->tenants.push_back({local_tenant});
-    return config;
-  }
-
-  if (!config->tls)
+  LoadedConfig config{absent ? Config{} : read_config(file_)};
+  if (use_tls_ && !config.tls)
     throw InputError(shown(file_) + ": tls: it is missing; the server needs a certificate and its key");
-  const TlsSettings& tls = *config->tls;
+  if (!use_tls_ && std::ranges::count(config.tenants, local_tenant, &Tenant::name) == 0)
+    config.tenants.push_back({local_tenant});
+  return config;
+}
+
+void LiveConfig::load_certificates(LoadedConfig& config) {
+  if (!use_tls_ || !config.tls) return;
+  const TlsSettings& tls = *config.tls;
   for (const Path& path : {tls.certificate, tls.private_key, tls.client_ca.value_or("")}) watch(path);
   const char* setting = "tls.certificate";
   try {
     read_certificates(tls.certificate);
     setting = "tls.certificate and tls.private_key";
-    config->identity = read_tls_identity(tls.certificate, tls.private_key);
+    config.identity = read_tls_identity(tls.certificate, tls.private_key);
     setting = "tls.client_ca";
-    if (tls.client_ca) config->client_ca_pem = read_certificates(*tls.client_ca);
+    if (tls.client_ca) config.client_ca_pem = read_certificates(*tls.client_ca);
   } catch (const InputError& error) {
     throw InputError(shown(file_) + ": " + setting + ": " + error.what());
   }
-  return config;
 }
 
 }  // namespace hashgrove::server

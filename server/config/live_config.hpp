@@ -28,12 +28,16 @@ class LiveConfig {
   [[nodiscard]] std::shared_ptr<const LoadedConfig> current() const;
 
   /// Loads the files again if they have changed, and have stayed so since the last call: one that is being
-  /// written must not be taken for whole. Returns whether it did. After an InputError, which comes once
-  /// for each change, the old configuration stays. For one thread.
+  /// written must not be taken for whole. Returns whether it did. What is refused is tried again at every
+  /// call, but its InputError comes once. The old configuration then stays or, if only the TLS files are
+  /// at fault, the old certificates. For one thread.
   bool reload_if_changed();
 
  private:
-  [[nodiscard]] std::shared_ptr<const LoadedConfig> load();
+  [[nodiscard]] LoadedConfig load_settings();
+  void load_certificates(LoadedConfig& config);
+  void put_in_force(const LoadedConfig& config);
+  void watch(const Path& path);
   [[nodiscard]] std::string state_of_files() const;
 
   Path file_;
@@ -41,6 +45,7 @@ class LiveConfig {
   std::vector<Path> watched_;
   std::string state_loaded_;
   std::string state_seen_;
+  std::string refusal_;
   mutable std::mutex mutex_;
   std::shared_ptr<const LoadedConfig> current_;
 };

@@ -23,7 +23,7 @@ constexpr const char* config_template =
 
 [server]
 listen = "{}"
-# metrics = "127.0.0.1:9464"
+{}metrics = "{}"
 # retention = "7d"
 
 [tls]
@@ -112,15 +112,21 @@ void write_credentials(const Path& path, const std::string& name, const Issued& 
 
 }  // namespace
 
-bool set_up(const Path& config_file, const Address& listen) {
+bool set_up(const Path& config_file, const Address& listen, const std::optional<Address>& metrics) {
   const Folder folder = Folder::create_for(config_file, 0700);
   if (folder.has(config_file.filename())) return false;
+  if (!folder.try_lock()) throw InputError("another process is setting up " + shown(config_file));
+  // With this mark beside them, the two folders are a killed run's, and nobody has used them.
+  const std::string unfinished = ".setting-up";
   for (const char* name : {"tls", "client"}) {
+    if (folder.has(unfinished)) remove_all(folder.path() / name);
     if (!folder.has(name)) continue;
     throw InputError(
         "cannot set up " + shown(config_file) + ": " + shown(folder.path() / name) +
         " is in the way, and nothing is overwritten. Move it away, or restore the configuration");
   }
+
+  std::ignore = folder.publish(unfinished, {}, private_file_mode);
 
   // A name of its own, so that two such authorities can share a trust store.
   const Issued authority = issue("hashgrove local authority " + to_hex(public_random(4)), {}, nullptr);
@@ -131,8 +137,14 @@ bool set_up(const Path& config_file, const Address& listen) {
   write_credentials(folder.path() / "tls", "server", server, authority);
   write_credentials(folder.path() / "client", "client", client, authority);
   const std::string token_hash = save_new_token(folder.path() / "client" / "token");
-  write_new(folder, config_file.filename(), std::format(config_template, listen.text(), token_hash),
-            private_file_mode);
+  const std::string config = std::format(config_template, listen.text(), metrics ? "" : "# ",
+                                         metrics ? metrics->text() : "127.0.0.1:9464", token_hash);
+  StagedFile staged(folder, config_file.filename(), as_bytes(config), private_file_mode);
+  staged.sync();
+  // The mark goes first, since it must never lie beside credentials that are in use.
+  std::filesystem::remove(folder.path() / unfinished);
+  if (!staged.link()) throw InputError(shown(config_file) + " appeared while the server was being set up");
+  folder.sync();
   return true;
 }
 

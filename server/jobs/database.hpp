@@ -34,8 +34,10 @@ class Statement {
   template <class... Values>
   Statement& with(const Values&... values) {
     restart();
-    [[maybe_unused]] int place = 0;
-    (bind(++place, values), ...);
+    if constexpr (sizeof...(values) > 0) {
+      int place = 0;
+      (bind(++place, values), ...);
+    }
     return *this;
   }
 

@@ -43,12 +43,14 @@ void DiskReserve::lower_to(std::uint64_t promised) {
 
 bool DiskReserve::give_up_spare(std::uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
+  has_whole_spare_ = false;
   return spare_held() > 0 && resize(size_ - std::min(bytes, spare_held()));
 }
 
 bool DiskReserve::replenish() {
   const std::scoped_lock lock(mutex_);
-  return resize(promised_ + spare_);
+  has_whole_spare_ = resize(promised_ + spare_);
+  return has_whole_spare_;
 }
 
 // Asked first, since a failing fallocate fills the disk for a moment.

@@ -1,6 +1,7 @@
 // Disk space that is held for later, as the blocks of a file, so that nothing else on the disk can take it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 
@@ -25,6 +26,7 @@ class DiskReserve {
   /// Frees a part of the spare, and only that, since whatever filled the disk may take it too. False if none
   /// was left.
   bool give_up_spare(std::uint64_t bytes);
+  [[nodiscard]] bool has_whole_spare() const { return has_whole_spare_; }
   /// Takes back what is lacking, if all of that is free. Returns whether everything is held.
   bool replenish();
 
@@ -39,6 +41,7 @@ class DiskReserve {
   mutable std::mutex mutex_;
   std::uint64_t promised_ = 0;
   std::uint64_t size_ = 0;
+  std::atomic<bool> has_whole_spare_ = true;
 };
 
 }  // namespace hashgrove::server

@@ -18,7 +18,7 @@ struct QueuedOrder {
   std::uint64_t pieces;
   std::uint32_t pieces_per_launch;
   std::uint64_t piece_work;     // what the tenant is charged, sealing included
-  std::uint64_t piece_sealing;  // the part of that which is sealing
+  std::uint64_t piece_sealing;  // what it takes of most_sealing_per_launch
 };
 
 struct LaunchPlan {

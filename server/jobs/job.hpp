@@ -43,6 +43,9 @@ struct JobRequest {
   std::vector<std::string> recipients{};
 };
 
+/// What JobPlan::digest must be. Stored jobs are compared by it, so it can never change for the same request.
+std::string digest_of(const JobPlan& plan, const JobRequest& request);
+
 /// The database holds these numbers.
 enum class JobState : std::uint8_t { queued = 0, running = 1, succeeded = 2, cancelled = 3, failed = 4 };
 

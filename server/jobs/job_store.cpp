@@ -65,8 +65,8 @@ JobStore::JobStore(const Path& folder, std::uint64_t spare_bytes)
   // A killed server may have written a commit that it never synced, and its keys are about to be sent.
   try {
     with_room([&] { database_.checkpoint(/*truncate=*/true); });
-  } catch (
-      const DiskFull&) {  // NOLINT(bugprone-empty-catch): the log was synced before that, and can be read
+  } catch (const DiskFull&) {  // NOLINT(bugprone-empty-catch)
+    // The log was synced before that, and can still be read.
   }
   Folder::open(folder).sync();
   reserve_.replenish();

@@ -64,6 +64,9 @@ class Jobs {
   std::vector<std::string> generate(const std::string& tenant, const JobPlan& plan, const JobRequest& request,
                                     const Quota& quota, const KeepWaiting& keep_waiting);
 
+  [[nodiscard]] bool has(const std::string& tenant, const std::string& id) const {
+    return board_.find(tenant, id).has_value();
+  }
   Job get(const std::string& tenant, const std::string& id);
   /// As get(), once the job differs from `seen`.
   Job next_state(const Job& seen, const KeepWaiting& keep_waiting);
@@ -100,6 +103,8 @@ class Jobs {
   };
 
   [[noreturn]] void refuse_absent(const std::string& tenant, const std::string& id);
+  JobRequest await_request(const Job& job);
+  void note_storage(const std::string& cause);
   void collect(std::span<const Yield> yields);
   void take_out_of_service(const DeviceFault& fault);
 
@@ -109,7 +114,6 @@ class Jobs {
   void stop(const Job& job);
   void end(Job& job, JobState state) const;
   bool commit(std::span<const Yield> yields);
-  void note_storage(const std::string& cause);
   void bury(const Job& job, bool expired);
 
   JobStore& store_;

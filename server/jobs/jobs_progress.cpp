@@ -5,8 +5,34 @@
 
 namespace hashgrove::server {
 
+namespace {
+
+constexpr std::chrono::milliseconds time_between_tries{250};
+
+}  // namespace
+
+/// A disk that fails for a while must not fail the job.
+JobRequest Jobs::await_request(const Job& job) {
+  for (bool has_failed = false;; has_failed = true) {
+    const std::optional<Job> now = board_.find(job.tenant, job.id);
+    try {
+      JobRequest request = store_.request_of(job);
+      if (has_failed) note_storage("");
+      return request;
+    } catch (const MachineError& error) {
+      if (!now || now->ended() || draining_) {
+        if (has_failed) note_storage("");
+        throw;
+      }
+      // Only the second time, since the job may have been deleted just now.
+      if (has_failed) note_storage(error.what());
+    }
+    std::this_thread::sleep_for(time_between_tries);
+  }
+}
+
 void Jobs::start(const Job& job) {
-  const auto make_sealer = [this, job] { return setup_.make_sealer(job.plan, store_.request_of(job)); };
+  const auto make_sealer = [this, job] { return setup_.make_sealer(job.plan, await_request(job)); };
   const OrderId order = producer_.start(job.tenant, job.plan, job.made, make_sealer);
   productions_[order] = std::make_unique<Production>(job.tenant, job.id, job.plan, job.leaves);
 }
@@ -54,7 +80,7 @@ void Jobs::collect(std::span<const Yield> yields) {
     }
     if (draining_) return;
     lock.unlock();
-    std::this_thread::sleep_for(std::chrono::milliseconds(250));
+    std::this_thread::sleep_for(time_between_tries);
     lock.lock();
   }
 }
@@ -73,7 +99,7 @@ bool Jobs::commit(std::span<const Yield> yields) {
     job.made += production.records.size();
     if (job.made == job.plan.count) {
       end(job, JobState::succeeded);
-    } else if (!production.error.empty()) {
+    } else if (!production.error.empty() && !draining_) {
       job.error = "sealing failed: " + production.error;
       end(job, JobState::failed);
     }
@@ -108,8 +134,6 @@ void Jobs::note_storage(const std::string& cause) {
 void Jobs::take_out_of_service(const DeviceFault& fault) {
   const std::scoped_lock lock(mutex_);
   device_in_service_ = false;
-  if (setup_.events.device_failed) setup_.events.device_failed(fault);
-
   // Sampling may take several launches to notice a fault. Only `cross` would have caught it at once.
   std::vector<JobUpdate> updates;
   for (Job& job : board_.all([&](const Job& one) {
@@ -127,6 +151,8 @@ void Jobs::take_out_of_service(const DeviceFault& fault) {
   } catch (const MachineError& error) {
     note_storage(error.what());
   }
+  // After the warnings are stored, so that whoever acts on this cannot lose them.
+  if (setup_.events.device_failed) setup_.events.device_failed(fault);
 }
 
 }  // namespace hashgrove::server

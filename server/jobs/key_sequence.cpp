@@ -2,26 +2,35 @@
 
 #include <algorithm>
 #include <iterator>
+#include <utility>
 
 namespace hashgrove::server {
 
 SealedRun KeySequence::seal(std::span<const BuiltKey> keys, const Engine& engine) {
   SealedRun run{};
   if (keys.empty()) return run;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (!sealer_) sealer_ = make_sealer_();
-    run.first = next_to_seal_;
-    next_to_seal_ += keys.size();
+  std::unique_lock lock(mutex_);
+  run.first = std::exchange(next_to_seal_, next_to_seal_ + keys.size());
+  Sealer sealer = sealer_;
+  lock.unlock();
+  // Without the lock, since it may wait for the disk.
+  if (!sealer) {
+    sealer = make_sealer_();
+    const std::scoped_lock keeping(mutex_);
+    sealer_ = sealer;
   }
-  for (const BuiltKey& key : keys)
-    run.records.push_back(sealer_(key, run.first + run.records.size(), engine));
+  for (const BuiltKey& key : keys) run.records.push_back(sealer(key, run.first + run.records.size(), engine));
   return run;
 }
 
 void KeySequence::add(SealedRun run) {
   const std::scoped_lock lock(mutex_);
   if (!run.records.empty()) runs_.emplace(run.first, std::move(run.records));
+}
+
+void KeySequence::rest() {
+  const std::scoped_lock lock(mutex_);
+  sealer_ = nullptr;
 }
 
 void KeySequence::take(std::vector<std::string>& records) {

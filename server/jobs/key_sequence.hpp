@@ -26,20 +26,22 @@ struct SealedRun {
 /// Thread-safe.
 class KeySequence {
  public:
-  /// The sealer is made when the first key is ready, so that a waiting order takes little memory.
+  /// The sealer is made when a key is ready, so that a waiting order takes little memory.
   KeySequence(std::uint64_t first, std::function<Sealer()> make_sealer)
       : make_sealer_(std::move(make_sealer)), next_to_seal_(first), next_to_take_(first) {}
 
   /// If it throws, or its run is never added, no later key can be taken.
   SealedRun seal(std::span<const BuiltKey> keys, const Engine& engine);
   void add(SealedRun run);
+  /// Frees the sealer, until it is needed again.
+  void rest();
 
   /// Moves the records that follow the last one taken, without a gap, to the end of `records`.
   void take(std::vector<std::string>& records);
 
  private:
+  const std::function<Sealer()> make_sealer_;
   std::mutex mutex_;
-  std::function<Sealer()> make_sealer_;
   Sealer sealer_;
   std::uint64_t next_to_seal_;
   std::uint64_t next_to_take_;

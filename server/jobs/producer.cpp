@@ -26,12 +26,25 @@ void Producer::forget(OrderId order) {
   scheduler_.withdraw(order);
   const std::scoped_lock lock(mutex_);
   sequences_.erase(order);
+  std::erase(with_sealers_, order);
 }
 
 std::shared_ptr<KeySequence> Producer::sequence_of(OrderId order) {
   const std::scoped_lock lock(mutex_);
   const auto found = sequences_.find(order);
   return found == sequences_.end() ? nullptr : found->second;
+}
+
+// A sealer holds its job's ids, up to megabytes, and any number of jobs may have been begun.
+void Producer::note_sealing(OrderId order) {
+  constexpr std::size_t most_sealers = 16;
+  const std::scoped_lock lock(mutex_);
+  if (!sequences_.contains(order)) return;
+  std::erase(with_sealers_, order);
+  with_sealers_.push_back(order);
+  if (with_sealers_.size() <= most_sealers) return;
+  sequences_.at(with_sealers_.front())->rest();
+  with_sealers_.pop_front();
 }
 
 void Producer::deliver(const Engine& engine, std::span<const Delivery> deliveries) {
@@ -43,7 +56,10 @@ void Producer::deliver(const Engine& engine, std::span<const Delivery> deliverie
     yields.push_back({delivery.order, delivery.leaves, ""});
     try {
       runs.emplace_back(sequence, sequence->seal(delivery.keys, engine));
+      if (!delivery.keys.empty()) note_sealing(delivery.order);
     } catch (const MismatchError&) {
+      throw;
+    } catch (const std::bad_alloc&) {
       throw;
     } catch (const std::exception& error) {
       // One caller's recipient must not stop the work of the others.

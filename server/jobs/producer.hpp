@@ -1,6 +1,7 @@
 // Turns orders into sealed records, in the order of their indices.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
@@ -44,12 +45,14 @@ class Producer {
 
  private:
   std::shared_ptr<KeySequence> sequence_of(OrderId order);
+  void note_sealing(OrderId order);
   void deliver(const Engine& engine, std::span<const Delivery> deliveries);
 
   const Hooks hooks_;
   std::mutex mutex_;
   OrderId orders_started_ = 0;
   std::map<OrderId, std::shared_ptr<KeySequence>> sequences_;
+  std::deque<OrderId> with_sealers_;  // the one that sealed last comes last
   Scheduler scheduler_;
 };
 

@@ -44,7 +44,8 @@ void Scheduler::submit(OrderId id, const std::string& tenant, const JobPlan& pla
                   .pieces = count * cutting.pieces_per_key,
                   .pieces_per_launch = cutting.pieces_per_launch,
                   .piece_work = (hashing + plan.sealing_work) / cutting.pieces_per_key,
-                  .piece_sealing = plan.sealing_work / cutting.pieces_per_key});
+                  // This also holds a launch's records to 4 MiB, which the store's journal counts on.
+                  .piece_sealing = std::max(plan.sealing_work, 2 * plan.key_bytes) / cutting.pieces_per_key});
   changed_.notify_all();
 }
 
@@ -85,6 +86,7 @@ std::optional<LaunchTask> Scheduler::next_task() {
 
 LaunchTask Scheduler::task_for(Lane& lane, std::vector<Piece> pieces, const LaunchPlan& plan) {
   std::vector<Delivery> deliveries;
+  deliveries.reserve(plan.pieces.size());
   for (const auto& [id, count] : plan.pieces)
     deliveries.push_back({id, std::uint64_t{count} << lane.runner.cutting().piece_height, {}});
 

@@ -30,7 +30,8 @@ void require_known_format(const Database& database) {
   const std::string opening = "cannot use " + shown(database.path()) + ": ";
   if (database.integer("PRAGMA application_id") != application_id)
     throw InputError(opening + "it is not a hashgrove server's database");
-  if (const std::int64_t format = database.integer("PRAGMA user_version"); format != database_format) {
+  if (const std::int64_t format = database.integer("PRAGMA user_version");
+      std::cmp_not_equal(format, database_format)) {
     throw InputError(opening + "it is of format " + std::to_string(format) + ", and " + program_version() +
                      " reads format " + std::to_string(database_format) + "; use a newer hashgrove");
   }

@@ -1,6 +1,7 @@
 #include "server/observe/audit.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,8 @@
 
 namespace hashgrove::server {
 namespace {
+
+constexpr int patience_with_a_pipe_ms = 2000;
 
 bool ends_in_mid_line(const Path& path, const struct stat& status) {
   if (!S_ISREG(status.st_mode) || status.st_size == 0) return false;
@@ -34,11 +37,6 @@ void AuditLog::note(const std::string& event, const JsonFields& fields) {
     write_line(event, fields, /*durably=*/false);
   } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): set_failure has logged it
   }
-}
-
-bool AuditLog::works() const {
-  const std::scoped_lock lock(mutex_);
-  return works_;
 }
 
 void AuditLog::write_line(const std::string& event, const JsonFields& fields, bool durably) {
@@ -71,12 +69,19 @@ int AuditLog::try_to_append(const std::string& line) {
   for (std::size_t written = 0; written < text.size();) {
     const ssize_t count = write(file_->get(), text.data() + written, text.size() - written);
     if (const int error = errno; count < 0 && error != EINTR) {
+      // A pipe's reader gets a moment to catch up, but only once: every other call is waiting too.
+      if (error == EAGAIN && is_keeping_up_) {
+        pollfd pipe{file_->get(), POLLOUT, 0};
+        is_keeping_up_ = poll(&pipe, 1, patience_with_a_pipe_ms) != 0;
+        continue;
+      }
       if (written > 0 && ftruncate(file_->get(), start) != 0) ends_in_mid_line_ = true;
       return error;
     }
     written += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
   }
   ends_in_mid_line_ = false;
+  is_keeping_up_ = true;
   return 0;
 }
 
@@ -87,7 +92,8 @@ int AuditLog::open_if_moved() {
       named.st_dev == held.st_dev && named.st_ino == held.st_ino) {
     return 0;
   }
-  Descriptor opened(open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, private_file_mode));
+  Descriptor opened(
+      open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, private_file_mode));
   if (opened.get() < 0 || fstat(opened.get(), &held) != 0) return errno;
   if (S_ISREG(held.st_mode)) Folder::open(absolute(path_).parent_path()).sync();
   ends_in_mid_line_ = ends_in_mid_line(path_, held);
@@ -96,9 +102,8 @@ int AuditLog::open_if_moved() {
 }
 
 void AuditLog::set_failure(const std::string& cause) {
-  const std::scoped_lock lock(mutex_);
-  if (std::exchange(works_, cause.empty()) == cause.empty()) return;
-  if (works_) {
+  if (works_.exchange(cause.empty()) == cause.empty()) return;
+  if (cause.empty()) {
     log(Level::info, "audit_log_recovered");
   } else {
     log(Level::error, "audit_log_failed", {{"message", cause}});

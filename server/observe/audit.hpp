@@ -2,6 +2,7 @@
 // caller must know whether its line reached the disk.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -25,7 +26,7 @@ class AuditLog {
   void note(const std::string& event, const JsonFields& fields);
 
   /// Whether the last line was written.
-  [[nodiscard]] bool works() const;
+  [[nodiscard]] bool works() const { return works_; }
 
  private:
   void write_line(const std::string& event, const JsonFields& fields, bool durably);
@@ -36,10 +37,11 @@ class AuditLog {
 
   const Path path_;
   const std::function<bool()> make_room_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::shared_ptr<const Descriptor> file_;
   bool ends_in_mid_line_ = false;
-  bool works_ = true;
+  bool is_keeping_up_ = true;
+  std::atomic<bool> works_ = true;
 };
 
 }  // namespace hashgrove::server

@@ -27,8 +27,11 @@ spdlog::logger& logger() {
 class LibrarySink final : public absl::LogSink {
  public:
   void Send(const absl::LogEntry& entry) override {
-    if (entry.log_severity() < absl::LogSeverity::kWarning || !throttle_.pass()) return;
-    log(Level::warning, "library_message", {{"message", std::string(entry.text_message())}});
+    // To gRPC a refused certificate is mere information, and nothing else tells the operator of it.
+    const bool is_handshake = entry.text_message().find("Handshake failed") != std::string_view::npos;
+    if ((entry.log_severity() < absl::LogSeverity::kWarning && !is_handshake) || !throttle_.pass()) return;
+    log(Level::warning, is_handshake ? "handshake_failed" : "library_message",
+        {{"message", std::string(entry.text_message())}});
   }
 
  private:

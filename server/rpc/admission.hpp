@@ -1,6 +1,7 @@
 // Bounds the threads, memory and CPU time that a tenant's calls can take from the others.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -33,6 +34,11 @@ struct TenantLoad {
   std::counting_semaphore<> receiving{4};
   /// Checking recipients takes CPU time that no quota counts, so a tenant gets one core for it at most.
   std::counting_semaphore<> validating{1};
+  /// Commits wait in one line, in which a tenant gets two places. Erasing is slow, and has one to itself.
+  std::counting_semaphore<> changing{1};
+  std::counting_semaphore<> erasing{1};
+  /// Its calls since the disk became so full that their audit lines come out of the spare.
+  std::atomic<std::uint64_t> calls_on_the_spare = 0;
 
   std::mutex mutex;
   std::uint64_t open_calls = 0;

@@ -62,6 +62,8 @@ grpc::Status Call::serve(Reception& reception, const std::string& method, grpc::
   const std::string reason = refusal ? name_of(refusal->reason) : "";
   if (refusal) context.AddTrailingMetadata(reason_trailer, reason);
   if (refusal && !refusal->field.empty()) call.report("field", refusal->field);
+  // No other message: it may quote what the caller sent, which may be a secret in the wrong field.
+  if (refusal && refusal->reason == Reason::unauthenticated) call.report("cause", refusal->what());
   call.record_outcome(status, reason);
   reception.metrics.count_call(method, call.caller_.tenant != nullptr ? call.tenant().name : "",
                                name_of(status.error_code()), reason,
@@ -73,6 +75,22 @@ void Call::admit() {
   caller_ = authenticate(context_, *config_);
   require_open();
   ticket_ = std::make_unique<Ticket>(reception_.admission.load_of(tenant().name), tenant());
+  ration();
+}
+
+// Half of the spare is for audit lines, in equal shares, so that no tenant's calls can stop another's. Half
+// of a share is kept for the calls with which a client gets its keys.
+void Call::ration() {
+  constexpr std::uint64_t most_audit_bytes_of_a_call = 2560;
+  std::atomic<std::uint64_t>& calls = ticket_->load().calls_on_the_spare;
+  const std::uint64_t spare = reception_.spare_in_use();
+  if (spare == 0) {
+    calls = 0;
+    return;
+  }
+  const std::uint64_t share = spare / 2 / config_->tenants.size() / most_audit_bytes_of_a_call;
+  over_ration_ = calls >= (method_ == "FetchKeys" || method_ == "CreateJob" ? share : share / 2);
+  if (!over_ration_) ++calls;
 }
 
 void Call::receive(google::protobuf::Message& request, std::size_t most_bytes) {
@@ -97,10 +115,14 @@ void Call::receive(google::protobuf::Message& request, std::size_t most_bytes) {
   parse_request(received, request);
 }
 
-void Call::end_turns() {
+void Call::end_parsing() {
   // The allocator would keep a large request's memory for this thread, and the next comes on another.
   if (parsing_large_request_) malloc_trim(0);
   parsing_large_request_.reset();
+}
+
+void Call::end_turns() {
+  end_parsing();
   receiving_.reset();
 }
 
@@ -112,6 +134,11 @@ JsonFields Call::heading() const {
 }
 
 void Call::audit(const JsonFields& request) {
+  if (over_ration_) {
+    throw Refusal(Reason::disk_full,
+                  "the server's disk is full, and you have used your share of what is left for "
+                  "its audit log; deleting a job still works, and makes room");
+  }
   JsonFields fields = heading();
   fields.insert(fields.end(), request.begin(), request.end());
   try {
@@ -126,7 +153,7 @@ void Call::audit(const JsonFields& request) {
 void Call::report(const std::string& name, const std::string& value) { outcome_[name] = value; }
 
 void Call::record_outcome(const grpc::Status& status, const std::string& reason) {
-  // No message: it may quote what the caller sent, which may be a secret in the wrong field.
+  if (over_ration_ || (!ticket_ && reception_.spare_in_use() > 0)) return;
   JsonFields fields = heading();
   fields.emplace_back("code", name_of(status.error_code()));
   if (!reason.empty()) fields.emplace_back("reason", reason);
@@ -141,8 +168,8 @@ void Call::record_outcome(const grpc::Status& status, const std::string& reason)
   reception_.audit.note("outcome", fields);
 }
 
-Turn Call::turn_to_validate() {
-  return {ticket_->load().validating, [this] { require_wanted(); }};
+Turn Call::turn_at(std::counting_semaphore<> TenantLoad::* places) {
+  return {ticket_->load().*places, [this] { require_wanted(); }};
 }
 
 void Call::send(const google::protobuf::Message& message) {

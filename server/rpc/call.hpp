@@ -27,6 +27,8 @@ struct Reception {
   const LiveConfig& config;
   AuditLog& audit;
   Metrics& metrics;
+  /// The size of the reserve's spare while the audit log is living on it, and otherwise 0.
+  std::function<std::uint64_t()> spare_in_use;
   Admission admission{};
   Watchdog watchdog{};
   Throttle strangers_in_audit_log{10};
@@ -53,7 +55,11 @@ class Call {
   void report(const std::string& name, const std::string& value);
 
   void allow_for_answer(std::uint64_t bytes) { ticket_->allow_for_answer(bytes); }
-  [[nodiscard]] Turn turn_to_validate();
+  [[nodiscard]] Turn turn_at(std::counting_semaphore<> TenantLoad::* places);
+  /// Lets the next large request be parsed. Call it when this one's memory has been freed.
+  void end_parsing();
+  /// For a call that will make room, which a tenant may do even when its share of a full disk is used up.
+  void waive_ration() { over_ration_ = false; }
   void send(const google::protobuf::Message& message);
 
   /// Refuses if the client is gone, or its credentials have been withdrawn meanwhile.
@@ -66,6 +72,7 @@ class Call {
 
   void admit();
   void end_turns();
+  void ration();
   [[nodiscard]] JsonFields heading() const;
   void record_outcome(const grpc::Status& status, const std::string& reason);
 
@@ -82,6 +89,7 @@ class Call {
   std::optional<Turn> receiving_;
   std::optional<Turn> parsing_large_request_;
   bool audited_ = false;
+  bool over_ration_ = false;
   std::map<std::string, std::string> outcome_;
 };
 

@@ -15,10 +15,17 @@
 namespace hashgrove::server {
 namespace {
 
-template <class Request>
-ValidRequest validated(Call& call, const Request& request) {
-  const Turn turn = call.turn_to_validate();
+ValidRequest validated(Call& call, const v1::GenerateKeysRequest& request) {
+  const Turn turn = call.turn_at(&TenantLoad::validating);
   return validate(request);
+}
+
+ValidRequest validated(Call& call, v1::CreateJobRequest& request) {
+  ValidRequest valid = validate_all_but_spec(request);
+  call.end_parsing();
+  const Turn turn = call.turn_at(&TenantLoad::validating);
+  validate_spec(request.spec(), valid);
+  return valid;
 }
 
 void audit_about_job(Call& call, const std::string& job_id, JsonFields more = {}) {
@@ -27,11 +34,16 @@ void audit_about_job(Call& call, const std::string& job_id, JsonFields more = {}
   call.audit(more);
 }
 
-void add_key(const std::string& stored, std::uint64_t index,
-             google::protobuf::RepeatedPtrField<v1::KeyRecord>& keys) {
-  v1::KeyRecord& key = *keys.Add();
-  if (key.ParseFromString(stored) && key.checksum() == checksum_of(key)) return;
-  log(Level::error, "stored_key_damaged", {{"index", std::to_string(index)}});
+/// False, with nothing added, if the record is damaged.
+bool add_key(const std::string& stored, google::protobuf::RepeatedPtrField<v1::KeyRecord>& keys) {
+  v1::KeyRecord key;
+  if (!key.ParseFromString(stored) || key.checksum() != checksum_of(key)) return false;
+  keys.Add(std::move(key));
+  return true;
+}
+
+[[noreturn]] void refuse_damaged(const Job& job, std::uint64_t index) {
+  log(Level::error, "stored_key_damaged", {{"job_id", job.id}, {"index", std::to_string(index)}});
   throw Refusal(Reason::stored_key_damaged,
                 std::format("the key at index {} is damaged on the server; fetch from {} for those after it",
                             index, index + 1));
@@ -55,13 +67,13 @@ KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend)
 }
 
 template <class Request, class Response>
-void KeyService::add(const std::string& method, Response (KeyService::*work)(Call&, const Request&),
+void KeyService::add(const std::string& method, Response (KeyService::*work)(Call&, Request&),
                      std::size_t most_request_bytes) {
   const auto handle = [=, this](grpc::ServerContext* context, RawStream* stream) {
     return Call::serve(reception_, method, *context, *stream, [&](Call& call) {
       // The request may be large, and is gone before the answer waits for the client.
       const auto answer = [&] {
-        Request request;
+        std::remove_const_t<Request> request;
         call.receive(request, most_request_bytes);
         return (this->*work)(call, request);
       };
@@ -92,12 +104,12 @@ v1::GenerateKeysResponse KeyService::generate_keys(Call& call, const v1::Generat
   v1::GenerateKeysResponse response;
   for (const std::string& record : jobs_.generate(call.tenant().name, valid.plan, valid.request,
                                                   call.tenant().quota, [&] { call.require_wanted(); })) {
-    add_key(record, response.keys().size(), *response.mutable_keys());
+    if (!add_key(record, *response.mutable_keys())) throw std::runtime_error("a new key changed in memory");
   }
   return response;
 }
 
-v1::CreateJobResponse KeyService::create_job(Call& call, const v1::CreateJobRequest& request) {
+v1::CreateJobResponse KeyService::create_job(Call& call, v1::CreateJobRequest& request) {
   const ValidRequest valid = validated(call, request);
   JsonFields fields = audit_fields(valid);
   fields.insert(fields.end(),
@@ -109,6 +121,7 @@ v1::CreateJobResponse KeyService::create_job(Call& call, const v1::CreateJobRequ
   std::optional<Job> job = jobs_.repeated(tenant.name, request.request_id(), valid.plan.digest);
   if (!job) {
     require_allowed(tenant, valid.plan);
+    const Turn turn = call.turn_at(&TenantLoad::changing);
     job = jobs_.create({.tenant = tenant.name, .request_id = request.request_id(), .plan = valid.plan},
                        valid.request, tenant.quota, request.validate_only());
   }
@@ -149,6 +162,7 @@ void KeyService::watch_job(Call& call, const v1::WatchJobRequest& request) {
 
 v1::CancelJobResponse KeyService::cancel_job(Call& call, const v1::CancelJobRequest& request) {
   audit_about_job(call, request.job_id());
+  const Turn turn = call.turn_at(&TenantLoad::changing);
   return with_job<v1::CancelJobResponse>(jobs_.cancel(call.tenant().name, request.job_id()));
 }
 
@@ -165,21 +179,16 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
     v1::FetchKeysResponse response;
     std::vector<std::string> page;
     if (next < job.made) page = jobs_.records(job, next, limits::fetch_message_bytes);
-    const auto send = [&] {
-      response.set_next_index(next);
-      call.report("next_index", std::to_string(next));
-      call.send(with_job(job, std::move(response)));
-    };
-    try {
-      for (; !page.empty() && next < end; page.erase(page.begin()), ++next)
-        add_key(page.front(), next, *response.mutable_keys());
-    } catch (const Refusal&) {
-      // The sound keys before a damaged one are still the caller's.
-      response.mutable_keys()->RemoveLast();
-      send();
-      throw;
+    bool sound = true;
+    for (auto record = page.begin(); record != page.end() && next < end && sound; ++record) {
+      sound = add_key(*record, *response.mutable_keys());
+      if (sound) ++next;
     }
-    send();
+    page = {};
+    response.set_next_index(next);
+    call.report("next_index", std::to_string(next));
+    call.send(with_job(job, std::move(response)));
+    if (!sound) refuse_damaged(job, next);
     if (next >= end || (job.ended() && next >= job.made)) return;
     call.require_open();
     job =
@@ -188,6 +197,8 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
 }
 
 v1::DeleteJobResponse KeyService::delete_job(Call& call, const v1::DeleteJobRequest& request) {
+  const Turn turn = call.turn_at(&TenantLoad::erasing);
+  if (jobs_.has(call.tenant().name, request.job_id())) call.waive_ration();
   audit_about_job(call, request.job_id());
   jobs_.remove(call.tenant().name, request.job_id());
   return {};

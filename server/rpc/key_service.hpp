@@ -23,11 +23,11 @@ class KeyService final : public grpc::Service {
  private:
   /// A method that streams sends its own messages, and returns void.
   template <class Request, class Response>
-  void add(const std::string& method, Response (KeyService::*work)(Call&, const Request&),
+  void add(const std::string& method, Response (KeyService::*work)(Call&, Request&),
            std::size_t most_request_bytes);
 
   v1::GenerateKeysResponse generate_keys(Call& call, const v1::GenerateKeysRequest& request);
-  v1::CreateJobResponse create_job(Call& call, const v1::CreateJobRequest& request);
+  v1::CreateJobResponse create_job(Call& call, v1::CreateJobRequest& request);
   v1::GetJobResponse get_job(Call& call, const v1::GetJobRequest& request);
   v1::ListJobsResponse list_jobs(Call& call, const v1::ListJobsRequest& request);
   void watch_job(Call& call, const v1::WatchJobRequest& request);

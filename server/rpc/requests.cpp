@@ -56,36 +56,13 @@ Recipients read_recipients(const v1::KeySpec& spec) {
   return reading(field, [&] { return Recipients(std::move(recipients)); });
 }
 
-ValidRequest plan_for(const v1::KeySpec& spec, const IdList& ids) {
-  require_known_fields(spec, "spec");
-  if (spec.params().empty()) throw Refusal(Reason::invalid_field, "it is required", "spec.params");
-  const ParameterSet* set = reading("spec.params", [&] { return &find_parameter_set(spec.params()); });
-  if (!v1::CheckLevel_IsValid(spec.check()))
-    throw Refusal(Reason::invalid_field,
-                  std::format("{} is not a check level", static_cast<int>(spec.check())), "spec.check");
-  const Recipients recipients = read_recipients(spec);
-
-  ValidRequest valid{{.set = set,
-                      .check = from_message(spec.check()),
-                      .count = ids.size(),
-                      .named_ids = ids.is_named(),
-                      .fingerprints = recipients.fingerprints(),
-                      .key_bytes = record_bytes_bound(*set, ids.at(ids.size() - 1).size(), recipients)},
-                     {},
-                     ids.is_named() ? ids.digest() : ""};
-  JobPlan& plan = valid.plan;
-  for (std::uint32_t index = 0; ids.is_named() && index < ids.size(); ++index)
+ValidRequest with_ids(const IdList& ids) {
+  ValidRequest valid{.plan = {.count = ids.size(), .named_ids = ids.is_named()},
+                     .longest_id_bytes = ids.at(ids.size() - 1).size()};
+  if (!ids.is_named()) return valid;
+  for (std::uint32_t index = 0; index < ids.size(); ++index)
     valid.request.ids.append(ids.at(index)).append("\n");
-  plan.request_bytes = valid.request.ids.size();
-  for (const Recipient& recipient : recipients.all()) {
-    plan.sealing_work += recipient.sealing_work();
-    plan.request_bytes += valid.request.recipients.emplace_back(as_text(recipient.encoded())).size();
-  }
-  // Stored jobs are compared by this, so a later version must give the same for the same request.
-  const std::string meaning = joined({set->name, name_of(plan.check), std::to_string(plan.count),
-                                      valid.ids_sha256, joined(plan.fingerprints, " ")},
-                                     "\n");
-  plan.digest = to_hex(sha256(as_bytes(meaning)));
+  valid.ids_sha256 = to_hex(sha256(as_bytes(valid.request.ids)));
   return valid;
 }
 
@@ -106,23 +83,50 @@ IdList read_ids(const v1::CreateJobRequest& request) {
 
 }  // namespace
 
+void validate_spec(const v1::KeySpec& spec, ValidRequest& valid) {
+  JobPlan& plan = valid.plan;
+  require_known_fields(spec, "spec");
+  if (spec.params().empty()) throw Refusal(Reason::invalid_field, "it is required", "spec.params");
+  plan.set = reading("spec.params", [&] { return &find_parameter_set(spec.params()); });
+  if (!v1::CheckLevel_IsValid(spec.check()))
+    throw Refusal(Reason::invalid_field,
+                  std::format("{} is not a check level", static_cast<int>(spec.check())), "spec.check");
+  plan.check = from_message(spec.check());
+
+  const Recipients recipients = read_recipients(spec);
+  plan.fingerprints = recipients.fingerprints();
+  plan.key_bytes = record_bytes_bound(*plan.set, valid.longest_id_bytes, recipients);
+  require_at_most(plan.key_bytes, limits::served_key_bytes, "byte", "spec.recipients",
+                  " for one key; give bare public keys");
+  plan.request_bytes = valid.request.ids.size();
+  for (const Recipient& recipient : recipients.all()) {
+    plan.sealing_work += recipient.sealing_work();
+    plan.request_bytes += valid.request.recipients.emplace_back(as_text(recipient.encoded())).size();
+  }
+  plan.digest = digest_of(plan, valid.request);
+}
+
 ValidRequest validate(const v1::GenerateKeysRequest& request) {
   const std::string remedy = " for one GenerateKeys call; use CreateJob";
   require_known_fields(request, "request");
   require_at_most(request.count(), limits::generate_keys, "key", "count", remedy);
-  ValidRequest valid = plan_for(request.spec(), IdList::numbered(std::max(request.count(), 1U)));
+  ValidRequest valid = with_ids(IdList::numbered(std::max(request.count(), 1U)));
+  validate_spec(request.spec(), valid);
   const std::string field = valid.plan.count == 1 ? "spec.params" : "count";
   require_at_most(valid.plan.work(), limits::generate_work, "compression", field, remedy);
   require_at_most(valid.plan.count * valid.plan.key_bytes, limits::generate_bytes, "byte", field, remedy);
   return valid;
 }
 
-ValidRequest validate(const v1::CreateJobRequest& request) {
+ValidRequest validate_all_but_spec(v1::CreateJobRequest& request) {
   require_known_fields(request, "request");
   require_at_most(request.request_id().size(), limits::request_id_bytes, "byte", "request_id");
   if (!is_printable(request.request_id()))
     throw Refusal(Reason::invalid_field, "it has a control character", "request_id");
-  return plan_for(request.spec(), read_ids(request));
+  ValidRequest valid = with_ids(read_ids(request));
+  // Clearing would keep the memory.
+  google::protobuf::RepeatedPtrField<std::string>().Swap(request.mutable_ids());
+  return valid;
 }
 
 void validate_job_id(const std::string& job_id) {

@@ -10,13 +10,17 @@
 namespace hashgrove::server {
 
 struct ValidRequest {
-  JobPlan plan;
-  JobRequest request;
-  std::string ids_sha256;  // as in batch.json, if the ids are named
+  JobPlan plan{};
+  JobRequest request{};
+  std::size_t longest_id_bytes = 0;
+  std::string ids_sha256{};  // as in batch.json, if the ids are named
 };
 
 ValidRequest validate(const v1::GenerateKeysRequest& request);
-ValidRequest validate(const v1::CreateJobRequest& request);
+/// In two steps, because the first takes much memory and the second may take much time. The first empties the
+/// request's ids.
+ValidRequest validate_all_but_spec(v1::CreateJobRequest& request);
+void validate_spec(const v1::KeySpec& spec, ValidRequest& valid);
 void validate_job_id(const std::string& job_id);
 std::size_t validate_page_size(std::int32_t page_size, std::size_t by_default);
 

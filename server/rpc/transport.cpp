@@ -14,6 +14,15 @@ namespace {
 
 namespace tls = grpc::experimental;
 
+/// Linking the library registers its plugin for every server.
+class WithoutReflection final : public grpc::ServerBuilderOption {
+ public:
+  void UpdateArguments(grpc::ChannelArguments* /*arguments*/) override {}
+  void UpdatePlugins(std::vector<std::unique_ptr<grpc::ServerBuilderPlugin>>* plugins) override {
+    std::erase_if(*plugins, [](const auto& plugin) { return plugin->name() == "proto_server_reflection"; });
+  }
+};
+
 void set_bounds(grpc::ServerBuilder& builder) {
   constexpr int most_threads = 4096;  // one for each open call
   constexpr std::size_t most_buffer_bytes = std::size_t{256} << 20;
@@ -48,6 +57,7 @@ Transport::Transport(const Address& listen, const LoadedConfig& config, grpc::Se
 
   grpc::ServerBuilder builder;
   set_bounds(builder);
+  if (!config.fixed.reflection) builder.SetOption(std::make_unique<WithoutReflection>());
   int port = 0;
   builder.AddListeningPort(listen.text(), credentials_for(config), &port);
   server_ = builder.RegisterService(&service).BuildAndStart();

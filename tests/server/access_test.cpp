@@ -113,6 +113,7 @@ TEST_F(Access, AClientCertificateNamesItsTenantOnlyIfOurAuthorityIssuedIt) {
 
   expect({"serve", "--init", "--data", "elsewhere"}, 0);
   EXPECT_EQ(Caller(connect("state/client/ca.pem", "elsewhere/client"), "").greet().code, grpc::UNAVAILABLE);
+  await_log("handshake_failed");
   expect({"jobs", "--server", address, "--ca", "elsewhere/client/ca.pem", "--token-file", "token"}, 3,
          "is not trusted");
 }
@@ -148,6 +149,10 @@ TEST_F(Access, CertificatesReloadAndABadFileLeavesTheOldOnesInForce) {
   EXPECT_THAT(server->err_so_far(), HasSubstr("is not the key of the first certificate"));
   EXPECT_THAT(as("alice").greet(), is_ok());
   EXPECT_TRUE(eventually([&] { return metric("config_ok") == 0; }));
+  configure("", "max_jobs = 0");
+  EXPECT_TRUE(eventually([&] {
+    return connected.call("CreateJob", order(1)).reason == "JOB_QUOTA_EXCEEDED";
+  })) << "tenants still reload";
 
   renew("ca.pem");
   renew("server.key");
@@ -182,6 +187,38 @@ TEST_F(Access, InitSetsUpAWorkingServerOnceAndStoresOnlyTheTokensHash) {
          "cannot listen on");
   std::filesystem::remove(scratch / "new/config.toml");
   expect({"serve", "--init", "--data", "new"}, 2, "nothing is overwritten");
+}
+
+TEST_F(Access, InitFinishesWhatAKilledOneBegan) {
+  const Environment killed = {{"LD_PRELOAD", HASHGROVE_FAILING_DISK_DIR "/libfailing_disk.so"},
+                              {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+                              {"DISK_FAULT", "kill"},
+                              {"DISK_FAULT_AT", "25"}};
+  expect({"serve", "--init", "--data", "new"}, 128 + SIGKILL, "", killed);
+  ASSERT_TRUE(exists(scratch / "new/tls"));
+  expect({"serve", "--init", "--data", "new"}, 0, "Made 'new/config.toml'");
+}
+
+TEST_F(Access, ReflectionCanBeTurnedOff) {
+  const auto reflect = [&] {
+    const Caller anyone(connect(), "");
+    const auto context = anyone.new_context();
+    const grpc::Slice nothing(std::string{});
+    const std::unique_ptr<grpc::ClientReader<grpc::ByteBuffer>> reader(
+        grpc::internal::ClientReaderFactory<grpc::ByteBuffer>::Create(
+            anyone.channel.get(),
+            {"/grpc.reflection.v1.ServerReflection/ServerReflectionInfo",
+             grpc::internal::RpcMethod::SERVER_STREAMING},
+            context.get(), grpc::ByteBuffer(&nothing, 1)));
+    grpc::ByteBuffer answer;
+    return reader->Read(&answer);
+  };
+  start_server();
+  EXPECT_TRUE(reflect());
+  configure("reflection = false");
+  await_log("restart_needed");
+  restart_server(SIGTERM);
+  EXPECT_FALSE(reflect());
 }
 
 TEST_F(Access, InsecureIsForLoopbackAloneAndNeverTheDefault) {

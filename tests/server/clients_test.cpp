@@ -133,6 +133,13 @@ TEST_F(Clients, SubmitStopsIfTheServerOffersAnotherKeyForAnIdThatItHolds) {
   EXPECT_EQ(as("alice").list().size(), 1U);
 }
 
+TEST_F(Clients, SubmitDoesNotWaitForEverForADeviceThatIsOutOfService) {
+  server_program = HASHGROVE_FAULTY_PROGRAM;
+  restart_server(SIGTERM);
+  expect(submit(4, {"--retry-for", "1"}), 3, "DEVICE_OUT_OF_SERVICE. Run the same command again");
+  expect({"check", "keys"}, 1, "submit command again");
+}
+
 TEST_F(Clients, TheJobIsDeletedOnlyOnceEveryKeyIsSoundAndDurableHere) {
   Environment full_disk = {{"LD_PRELOAD", HASHGROVE_FAILING_DISK_DIR "/libfailing_disk.so"},
                            {"ASAN_OPTIONS", "verify_asan_link_order=0"},
@@ -208,12 +215,15 @@ TEST_F(Clients, CredentialFilesWorkHoweverTheyWereSaved) {
   }
   write_text(scratch / "token", "two words");
   expect(with_access({"jobs"}), 2, "cannot use 'token' as a token");
+  expect({"jobs", "--server", address, "--token-file", "hgt_" + std::string(64, 'a')}, 2,
+         "'hgt_... (a token;");
 }
 
 TEST_F(Clients, ThePythonExampleSavesKeysThatTheCommandLineUses) {
   if (!fs::exists(HASHGROVE_PYTHON)) GTEST_SKIP() << "CMake's HASHGROVE_PYTHON names no Python with grpcio";
-  const Words example = with_access({HASHGROVE_PYTHON, "-B", HASHGROVE_SOURCE_DIR "/examples/fetch_keys.py",
-                                     small_set, "--count", "3", "--to", "identity.pub", "--out", "keys"});
+  const std::string script = HASHGROVE_SOURCE_DIR "/examples/fetch_keys.py";
+  const Words example = with_access(
+      {HASHGROVE_PYTHON, "-B", script, small_set, "--count", "3", "--to", "identity.pub", "--out", "keys"});
   const Environment direct = {{"no_grpc_proxy", "127.0.0.1"}};
   const Outcome outcome = Child(example, scratch.path(), direct).wait();
   ASSERT_EQ(outcome.status, 0) << outcome.err;

@@ -1,7 +1,9 @@
 // Kills, a full disk, a faulty device, and clients that vanish or stop reading.
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,6 +12,7 @@
 #include <set>
 #include <thread>
 
+#include "host/storage/files.hpp"
 #include "tests/server/service.hpp"
 #include "tests/support/trees.hpp"
 
@@ -53,14 +56,14 @@ TEST_F(Failures, SigtermFinishesSynchronousCallsEndsStreamsAndKeepsJobs) {
   stream.read_until(1);
   const Caller bob = as("bob");
   auto synchronous = std::async(std::launch::async, [&] {
-    return bob.ask<v1::GenerateKeysResponse>("GenerateKeys", small_order(20, "XMSS-SHA2_10_256"));
+    return bob.ask<v1::GenerateKeysResponse>("GenerateKeys", small_order(10, "XMSS-SHA2_10_256"));
   });
   ASSERT_TRUE(eventually([&] { return metric(R"(keys_total{params="XMSS-SHA2_10_256")") > 0; }));
 
   server->signal(SIGTERM);
   EXPECT_THAT(stream.read_to_end(), is_refusal(grpc::UNAVAILABLE, "SHUTTING_DOWN"));
   EXPECT_EQ(alice.call("CreateJob", order(1)).code, grpc::UNAVAILABLE);
-  EXPECT_EQ(synchronous.get().keys_size(), 20);
+  EXPECT_EQ(synchronous.get().keys_size(), 10);
   EXPECT_EQ(server->wait().status, 0);
 
   start_server();
@@ -163,7 +166,13 @@ TEST_F(Failures, AFailedCheckTakesTheDeviceOutOfServiceUntilTheOperatorActs) {
 
 TEST_F(Failures, AKeyThatTheDiskHasDamagedIsNotSentButTheOthersAre) {
   start_server();
-  const v1::Job job = as("alice").create(order(5));
+  const Words submit = with_access(
+      {"submit", small_set, "--count", "5", "--to", "identity.pub", "--out", "keys", "--keep-job"});
+  expect(submit, 0);
+  for (const auto& [name, text] : files_in(scratch / "keys")) {
+    if (name != "batch.json") std::filesystem::remove(scratch / "keys" / name);
+  }
+  const v1::Job job = as("alice").list().at(0);
   const std::vector<v1::KeyRecord> keys = as("alice").fetch(job);
   stop_server(SIGTERM);
   std::string database = read_text(scratch / "state/jobs.db");
@@ -174,7 +183,39 @@ TEST_F(Failures, AKeyThatTheDiskHasDamagedIsNotSentButTheOthersAre) {
   Fetch before = as("alice").start_fetch(job);
   EXPECT_THAT(before.read_to_end(), is_refusal(grpc::DATA_LOSS, "STORED_KEY_DAMAGED", "index 2"));
   EXPECT_EQ(before.keys.size(), 2U);
-  EXPECT_THAT(as("alice").start_fetch(job, 3).read_to_end(), is_ok());
+  EXPECT_EQ(before.last.next_index(), 2U);
+  expect(submit, 1, "The server's copy of 'key-000003' is damaged");
+  EXPECT_EQ(lines_of(run({"list", "keys"}).out).size(), 4U);
+  EXPECT_EQ(as("alice").list().size(), 1U);
+}
+
+TEST_F(Failures, AJobWhoseStoredIdsAreDamagedFailsAndMakesNoKeyUnderAWrongId) {
+  server_program = HASHGROVE_FAULTY_PROGRAM;
+  start_server();
+  v1::CreateJobRequest request = order(0);
+  request.add_ids("serial-1");
+  const v1::Job job = as("alice").create(request);
+  await_log("device_out_of_service");
+  stop_server(SIGTERM);
+  std::string database = read_text(scratch / "state/jobs.db");
+  write_text(scratch / "state/jobs.db", database.replace(database.find("serial-1"), 8, "serial-2"));
+  start_server({"--backend", "cpu"});
+  EXPECT_THAT(as("alice").finish(job).error(), HasSubstr("stored request is damaged"));
+  EXPECT_TRUE(as("alice").fetch(job).empty());
+}
+
+TEST_F(Failures, AnAuditPipeThatNobodyReadsRefusesCallsButHangsNothing) {
+  ASSERT_EQ(mkfifo((scratch / "state/pipe").c_str(), 0600), 0);
+  const Descriptor reader(open((scratch / "state/pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  ASSERT_GT(fcntl(reader.get(), F_SETPIPE_SZ, 4096), 0);
+  configure("audit_log = 'pipe'");
+  start_server();
+  const Caller alice = as("alice");
+  Answer answer = alice.greet();
+  for (int i = 0; i < 100 && answer.code == grpc::OK; ++i) answer = alice.greet();
+  EXPECT_THAT(answer, is_refusal(grpc::UNAVAILABLE, "AUDIT_FAILED"));
+  EXPECT_TRUE(eventually([&] { return health() == "NOT_SERVING 1"; }));
+  EXPECT_EQ(stop_server(SIGTERM).status, 0);
 }
 
 TEST_F(Failures, KeysThatCannotBeCommittedAreNotSentAndTheJobGoesOnWhenTheyCan) {
@@ -261,6 +302,29 @@ TEST_F(OnASmallDisk, AcceptedJobsFinishAndEveryoneCanFetchAndDeleteWhenItFills) 
   EXPECT_THAT(as("alice").call("DeleteJob", about<v1::DeleteJobRequest>(running)), is_ok());
   EXPECT_EQ(bob.fetch(bob.create(bulky_order(100))).size(), 100U);
   EXPECT_FALSE(audit_lines().empty());
+}
+
+TEST_F(OnASmallDisk, ATenantThatKeepsCallingCannotUseUpTheSpareOfTheOthers) {
+  configure("spare_bytes = '8 MiB'", "max_calls_per_second = 1e6");
+  restart_server(SIGTERM);
+  const Caller alice = as("alice");
+  const Caller bob = as("bob");
+  const v1::Job hers = alice.finish(alice.create(order(2)));
+  const v1::Job his = bob.finish(bob.create(order(2)));
+  restart_server(SIGTERM);
+  fill_the_disk();
+  const Caller poller = as("alice");
+  Answer answer = poller.greet();
+  for (int i = 0; i < 100'000 && answer.code == grpc::OK; ++i) answer = poller.greet();
+  EXPECT_THAT(answer, is_refusal(grpc::RESOURCE_EXHAUSTED, "DISK_FULL", "your share"));
+  EXPECT_GT(file_size(scratch / data / "reserve"), 6U << 20);
+  EXPECT_EQ(as("bob").fetch(his).size(), 2U);
+  EXPECT_THAT(as("bob").call("DeleteJob", about<v1::DeleteJobRequest>(his)), is_ok());
+  EXPECT_EQ(poller.fetch(hers).size(), 2U);
+  EXPECT_THAT(poller.call("DeleteJob", about<v1::DeleteJobRequest>(hers)), is_ok());
+
+  std::filesystem::remove(scratch / data / "filler");
+  EXPECT_TRUE(eventually([&] { return poller.greet().code == grpc::OK; }));
 }
 
 TEST_F(OnASmallDisk, DeletingWorksWithNotOneBlockFree) {

@@ -59,7 +59,7 @@ class RunningJobs : public ::testing::Test {
       return std::make_shared<FaultyBackend>(cpu, fault, launch_work, launchers);
     };
     // The first engine's size asks for three finishers. The second's launches hold four small keys.
-    std::vector<Engine> engines = {
+    const std::vector<Engine> engines = {
         Engine(TreeKind::xmss_sha2_192, device(3U << 26)),
         Engine(TreeKind::xmss_sha2_256, device(4 * find_parameter_set(small).key_work()))};
     jobs = std::make_unique<Jobs>(
@@ -74,7 +74,8 @@ class RunningJobs : public ::testing::Test {
 
   /// A record is its owner, its index, its seed and its public key.
   Sealer make_sealer(const JobPlan& /*plan*/, const JobRequest& request) {
-    return [this, owner = request.recipients.at(0)](const BuiltKey& key, std::uint64_t index, const Engine&) {
+    return [this, alive = sealers_alive, owner = request.recipients.at(0)](
+               const BuiltKey& key, std::uint64_t index, const Engine&) {
       if (owner == "unsealable") throw MachineError("no such algorithm");
       if (owner == "changed seed") throw MismatchError("the seed changed");
       // So that finishers overtake each other.
@@ -136,6 +137,7 @@ class RunningJobs : public ::testing::Test {
   std::atomic<int> minutes_ahead = 0;
   std::atomic<unsigned> shared_launches = 0;
   std::atomic<unsigned> sealed = 0;
+  std::shared_ptr<int> sealers_alive = std::make_shared<int>();
   std::mutex seeds_mutex;
   std::set<std::string> seeds;
   Quota quota;
@@ -192,6 +194,15 @@ TEST_F(RunningJobs, ATallKeyHoldsUpNeitherAnotherTenantNorItsOwn) {
   EXPECT_EQ(finish(create("a", plan(3))).made, 3U);
   EXPECT_EQ(wait_until(slow, [&](const Job& now) { return now.leaves > slow.leaves; }).state,
             JobState::running);
+}
+
+TEST_F(RunningJobs, FewOfTheJobsThatAreUnderWayKeepTheirRequestInMemory) {
+  std::vector<Job> begun;
+  for (int i = 0; i < 30; ++i) begun.push_back(create(std::to_string(i), plan(1000)));
+  for (const Job& job : begun) wait_until(job, [](const Job& now) { return now.made > 1; });
+  // Each finisher may hold one more, and a copy.
+  EXPECT_LE(sealers_alive.use_count(), 1 + 16 + 2 * 3);
+  expect_own_keys_in_order("0", records_of(begun[0]));
 }
 
 TEST_F(RunningJobs, RestartsKeepWhatWasCommittedAndFinishTheRest) {

@@ -58,6 +58,13 @@ TEST_F(Refusals, ABadOrderNamesItsFieldAndLimitAndCostsNoKeyGeneration) {
   expect_invalid("spec.recipients[1]", "", with_recipient(""));
   expect_invalid("spec.recipients[1]", "", with_recipient(read_text(scratch / "identity")));
   expect_invalid("spec.recipients[1]", "262144", with_recipient(std::string(300'000, 'x')));
+  ASSERT_EQ(run_program({HASHGROVE_OPENSSL, "req", "-x509", "-newkey", "ec", "-pkeyopt", "group:P-256",
+                         "-noenc", "-subj", "/CN=escrow", "-keyout", "ec.key", "-out", "ec.pem"},
+                        scratch.path())
+                .status,
+            0);
+  expect_invalid("spec.recipients[1]", "",
+                 with_recipient(read_text(scratch / "identity.pub") + read_text(scratch / "ec.pem")));
   expect_invalid("count", "", [](Request& request) { request.clear_count(); });
   expect_invalid("count", "", [](Request& request) { request.add_ids("both"); });
   expect_invalid("count", "10000000", [](Request& request) { request.set_count(UINT64_MAX); });

@@ -184,6 +184,9 @@ void Service::start_server(const Words& more, const Environment& added) {
       server_program, "serve", "--json",    "--data",      data,        "--config", "state/config.toml",
       "--listen",     address, "--metrics", "127.0.0.1:0", "--threads", "1"};
   command.insert(command.end(), more.begin(), more.end());
+  // Some tests act while a job is still running, which on a GPU it would not be.
+  if (server_program == HASHGROVE_PROGRAM && std::ranges::count(more, "--backend") == 0)
+    command.insert(command.end(), {"--backend", "cpu"});
   server = std::make_unique<Child>(command, scratch.path(), added);
   if (!eventually([&] { return server->out_so_far().ends_with('\n') || server->has_ended(); }) ||
       server->has_ended())

@@ -47,7 +47,7 @@ Request about(const v1::Job& job) {
 /// succeed.
 class Caller {
  public:
-  Caller(std::shared_ptr<grpc::Channel> channel, std::string authorization);
+  Caller(std::shared_ptr<grpc::Channel> connection, std::string authorization);
 
   [[nodiscard]] std::unique_ptr<grpc::ClientContext> new_context() const;
 
