@@ -8,6 +8,7 @@ if(HASHGROVE_SERVER)
   target_link_libraries(hashgrove_bench PRIVATE hashgrove_server hashgrove_service_stub)
 endif()
 target_link_libraries(hashgrove_bench PRIVATE hashgrove benchmark::benchmark)
+compile_in_groups(hashgrove_bench)
 
 function(add_bare_loop name lanes)
   add_library(bare_${name} OBJECT bare_lanes.cpp)

@@ -12,7 +12,7 @@ namespace hashgrove::bench {
 namespace {
 
 constexpr double seconds_a_run = 10;
-constexpr std::size_t rounds = 5;
+constexpr std::size_t turns_each = 3;
 
 /// Sealing to one ML-KEM-1024 recipient and writing under TMPDIR. All its threads share `cpus`.
 Program::Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus) {
@@ -35,7 +35,7 @@ void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
   std::array<std::vector<double>, 2> bare;  // compressions a second, on one thread and on two
   std::array<std::vector<double>, 2> keygen;
   while (state.KeepRunning()) {
-    for (std::size_t run = 0; run < 2 * rounds; ++run) {
+    for (std::size_t run = 0; run < 2 * turns_each; ++run) {
       const std::vector<int> cpus = allowed_cpus(run % 2 + 1);
       bare[run % 2].push_back(loop.rate(cpus, seconds_a_run));
       const auto count = static_cast<std::uint64_t>(bare[run % 2].back() * seconds_a_run / key_work) + 1;
@@ -55,6 +55,27 @@ void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
   state.SetLabel("against " + loop.name);
 }
 
+/// Against a stated baseline, since no registry offers wolfSSL with these schemes: version 5.9.4 took
+/// `baseline_seconds` for a key on one Zen 3 core, whose bare rate was 50 million compressions a second.
+void against_wolfssl(benchmark::State& state, const ParameterSet& set, double baseline_seconds) {
+  constexpr double baseline_bare_rate = 50e6;
+  constexpr std::uint64_t count = 8;
+  const std::vector<int> cpu = allowed_cpus(1);
+  const BareLoop loop = fastest_bare_loop();
+  std::vector<double> bare;
+  std::vector<double> seconds;
+  while (state.KeepRunning()) {
+    for (std::size_t turn = 0; turn < turns_each; ++turn) {
+      bare.push_back(loop.rate(cpu, 3));
+      seconds.push_back(run_keygen(set, count, cpu).seconds / count);
+    }
+  }
+  const double scaled = baseline_seconds * baseline_bare_rate / std::ranges::max(bare);
+  state.counters["seconds_a_key"] = std::ranges::min(seconds);
+  state.counters["scaled_baseline_seconds"] = scaled;
+  state.counters["times_as_fast"] = scaled / std::ranges::min(seconds);
+}
+
 void one_tall_key(benchmark::State& state, const ParameterSet& set) {
   const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
   const BareLoop loop = fastest_bare_loop();
@@ -71,17 +92,19 @@ void one_tall_key(benchmark::State& state, const ParameterSet& set) {
 }  // namespace
 
 void register_command_benchmarks() {
-  for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192"}) {
-    benchmark::RegisterBenchmark(std::string("keygen/batch/") + name, efficiency_and_scaling,
-                                 find_parameter_set(name))
+  const auto add = [](const std::string& group, const std::string& name, auto function, auto... more) {
+    return benchmark::RegisterBenchmark("keygen/" + group + "/" + name, function, find_parameter_set(name),
+                                        more...)
         ->Iterations(1)
         ->Unit(benchmark::kSecond);
-  }
-  benchmark::RegisterBenchmark("keygen/one/XMSS-SHA2_20_256", one_tall_key,
-                               find_parameter_set("XMSS-SHA2_20_256"))
-      ->Iterations(1)
-      ->UseManualTime()
-      ->Unit(benchmark::kSecond);
+  };
+  for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192", "LMS_SHA256_H10_W4", "LMS_SHA256_H10_W8",
+                           "SLH-DSA-SHA2-128s"})
+    add("batch", name, efficiency_and_scaling);
+  add("against_wolfssl", "XMSS-SHAKE256_10_256", against_wolfssl, 1.665);
+  add("against_wolfssl", "XMSS-SHA2_10_512", against_wolfssl, 2.722);
+  for (const char* name : {"XMSS-SHA2_20_256", "LMS_SHA256_H25_W2"})
+    add("one", name, one_tall_key)->UseManualTime();
 }
 
 }  // namespace hashgrove::bench

@@ -17,13 +17,15 @@ void report_rates(benchmark::State& state, const ParameterSet& set, std::uint64_
                               benchmark::Counter::kIsIterationInvariantRate);
   };
   state.counters["keys"] = rate(keys);
-  state.counters["compressions"] = rate(keys * set.key_work());
+  state.counters["work"] = rate(keys * set.key_work());
 }
 
 /// One request at a time, on a warm back end.
 void time_trees(benchmark::State& state, Backend& backend, std::size_t variant, const ParameterSet& set,
                 std::uint64_t keys) {
-  const std::vector<TreeJob> jobs(keys);
+  TreeJob job{};
+  job.tree_height = set.tree_height();
+  const std::vector<TreeJob> jobs(keys, job);
   const TreeRequest request{.kind = set.kind,
                             .height = set.tree_height(),
                             .jobs = jobs,
@@ -53,23 +55,29 @@ void add(const std::string& name, const Run& run) {
 }
 
 void register_backend(const std::shared_ptr<Backend>& backend) {
-  for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192"}) {
-    const ParameterSet* set = &find_parameter_set(name);
-    const std::uint64_t full_launch = std::max<std::uint64_t>(backend->launch_work() / set->key_work(), 1);
-    // On a GPU the best variant depends on the size, so those in between are timed too.
+  const bool gpu = backend->leaves_cpu_idle();
+  for (const char* name :
+       {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192", "LMS_SHA256_H10_W4", "LMS_SHA256_H10_W8", "SLH-DSA-SHA2-128s",
+        "XMSS-SHA2_10_512", "XMSS-SHAKE256_10_256", "SLH-DSA-SHAKE-128s"}) {
+    const ParameterSet set = find_parameter_set(name);
+    const std::uint64_t full_launch =
+        std::clamp<std::uint64_t>(backend->launch_work() / set.key_work(), 1, 1024);
+    // On a GPU the best variant depends on the size, so smaller ones are timed too.
     std::vector<std::uint64_t> sizes;
-    for (std::uint64_t keys = 1; keys < full_launch; keys *= 4) sizes.push_back(keys);
+    for (std::uint64_t keys = 1; gpu && keys < full_launch; keys *= 8) sizes.push_back(keys);
     sizes.push_back(full_launch);
     for (std::size_t variant = 0; variant < backend->variants().size(); ++variant) {
       for (const std::uint64_t keys : sizes) {
         add("trees/" + backend->name() + "/" + backend->variants()[variant] + "/" + name +
                 "/keys:" + std::to_string(keys),
-            [=](benchmark::State& state) { time_trees(state, *backend, variant, *set, keys); });
+            [=](benchmark::State& state) { time_trees(state, *backend, variant, set, keys); });
       }
     }
   }
-  if (backend->name() != "cuda") return;
-  for (const auto& [name, keys] : {std::pair("XMSS-SHA2_10_256", 4096U), std::pair("XMSS-SHA2_20_256", 1U)}) {
+  if (!gpu) return;
+  for (const auto& [name, keys] :
+       {std::pair("XMSS-SHA2_10_256", 4096U), std::pair("XMSS-SHA2_20_256", 1U),
+        std::pair("LMS_SHA256_H10_W4", 8192U), std::pair("SLH-DSA-SHA2-128s", 32768U)}) {
     add(std::string("pipeline/cuda/") + name + "/keys:" + std::to_string(keys),
         [=](benchmark::State& state) { time_pipeline(state, backend, find_parameter_set(name), keys); });
   }

@@ -20,7 +20,7 @@ struct Registration {
 
 int main(int argc, char** argv) try {
   const Registration registration;
-  hashgrove::ignore_built_in_openssl_configuration();
+  hashgrove::set_up_openssl();
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   hashgrove::bench::register_kernel_benchmarks();

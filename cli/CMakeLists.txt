@@ -23,6 +23,11 @@ else()
   add_library(hashgrove_service_commands STATIC service_absent.cpp)
 endif()
 target_link_libraries(hashgrove_commands INTERFACE hashgrove_service_commands)
+compile_in_groups(hashgrove_commands hashgrove_service_commands)
+# Nothing here is hot, and CLI11 is slow to optimise.
+foreach(target hashgrove_commands hashgrove_service_commands)
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${HASHGROVE_SANITIZE}>,-O0,-O1>)
+endforeach()
 
 add_executable(hashgrove_program)
 target_link_libraries(hashgrove_program PRIVATE hashgrove_commands hashgrove)

@@ -214,7 +214,8 @@ class Parser {
         "crosscheck", "Give the same throwaway seeds to every back end, and compare every node",
         {"crosscheck", "crosscheck XMSS-SHA2_10_256 --count 20 --require cuda --emit answers.jsonl",
          "crosscheck XMSS-SHA2_16_256 --skip reference --skip portable"});
-    add_text(command, "SET", "", options->sets, "Parameter sets (default: two small ones for each hash)");
+    add_text(command, "SET", "", options->sets,
+             "Parameter sets (default: a small one for each kind of tree)");
     command->add_option("--count", options->count, "Keys of each set (default: 1)")
         ->type_name("N")
         ->transform(decimal(1, limits::keys_in_crosscheck));
@@ -240,9 +241,11 @@ class Parser {
 
   void add_listings() {
     const auto [params, options] = add_command<ParamsOptions>(
-        "params", "List parameter sets, with their sizes, signature counts and work",
-        {"params", "params _192 --json"});
-    add_text(params, "FILTER", "", options->filter, "Only the sets whose name contains this");
+        "params", "List parameter sets, with their sizes, work, time and standards",
+        {"params", "params SLH-DSA --json", "params 15/4,10/8"});
+    add_text(params, "FILTER", "", options->filter,
+             "A part of the sets' names, or a whole name in any spelling");
+    add_backend(params, options->backend);
     add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest",
                                  {"backends"});
   }

@@ -27,7 +27,7 @@ class Checker {
 
   /// Finds the identity that opens `keys` keys of `set`, which are sealed to `recipients`.
   void prepare(const ParameterSet& set, const std::vector<std::string>& recipients, std::uint64_t keys) {
-    set_ = &set;
+    set_ = set;
     keys_left_ = keys;
     to_rebuild_ = std::min(options_.sample.value_or(keys), keys);
 
@@ -104,10 +104,9 @@ class Checker {
 
   void rebuild_group() {
     if (group_.empty() || !engine_) return;
-    const std::vector<std::string> problems =
-        rebuild_keys(*engine_, *set_, group_, [&](std::uint64_t leaves) {
-          if (bar_) bar_->update((std::uint64_t{rebuilt_} << set_->tree_height()) + leaves);
-        });
+    const std::vector<std::string> problems = rebuild_keys(*engine_, set_, group_, [&](std::uint64_t leaves) {
+      if (bar_) bar_->update((std::uint64_t{rebuilt_} << set_.tree_height()) + leaves);
+    });
     for (std::size_t i = 0; i < group_.size(); ++i) {
       if (problems[i].empty()) continue;
       report(group_[i].rest.id(), KeyState::damaged,
@@ -135,7 +134,7 @@ class Checker {
 
   const CheckOptions& options_;
   Console& console_;
-  const ParameterSet* set_ = nullptr;
+  ParameterSet set_{};
   std::optional<Identity> identity_;
   std::string why_not_opened_;
   std::optional<Engine> engine_;

@@ -67,6 +67,7 @@ struct KatOptions {
 
 struct ParamsOptions {
   std::string filter;
+  BackendChoice backend;
 };
 
 struct BackendsOptions {};

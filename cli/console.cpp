@@ -26,6 +26,9 @@ std::size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+constexpr double seconds_before_first_line = 15;
+constexpr double most_seconds_between_lines = 600;
+
 bool can_draw() {
   const char* terminal = secure_getenv("TERM");
   return isatty(STDERR_FILENO) == 1 && (terminal == nullptr || std::string_view(terminal) != "dumb");
@@ -118,12 +121,13 @@ ProgressBar::ProgressBar(Console& console, std::uint64_t keys, unsigned tree_hei
       keys_(keys),
       tree_height_(tree_height),
       leaves_before_(leaves_before),
-      visible_(keys > 0 && can_draw()) {
+      on_terminal_(can_draw()),
+      next_drawing_(on_terminal_ ? 0 : seconds_before_first_line) {
   update(leaves_before);
 }
 
 ProgressBar::~ProgressBar() {
-  if (visible_) console_.show_status("");
+  if (on_terminal_ && keys_ > 0) console_.show_status("");
 }
 
 double ProgressBar::seconds() const {
@@ -134,8 +138,9 @@ void ProgressBar::update(std::uint64_t leaves) {
   constexpr std::size_t bar_width = 20;
   constexpr double seconds_between_drawings = 0.1;
   const double elapsed = seconds();
-  if (!visible_ || elapsed < next_drawing_) return;
-  next_drawing_ = elapsed + seconds_between_drawings;
+  if (keys_ == 0 || elapsed < next_drawing_) return;
+  next_drawing_ =
+      elapsed + (on_terminal_ ? seconds_between_drawings : std::min(elapsed, most_seconds_between_lines));
 
   const auto in_keys = [&](std::uint64_t count) {
     return std::ldexp(static_cast<double>(count), -static_cast<int>(tree_height_));
@@ -149,7 +154,11 @@ void ProgressBar::update(std::uint64_t leaves) {
     line += std::format("  {}  {} left", rate_text(keys_done, elapsed),
                         duration_text(elapsed / keys_done * (1 - fraction) * static_cast<double>(keys_)));
   }
-  console_.show_status(line.substr(0, terminal_width() - 1));
+  if (on_terminal_) {
+    console_.show_status(line.substr(0, terminal_width() - 1));
+  } else {
+    console_.say(line);
+  }
 }
 
 }  // namespace hashgrove::cli

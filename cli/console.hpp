@@ -49,7 +49,8 @@ class Console {
   std::string status_;
 };
 
-/// Shown only if standard error is a terminal, and gone when it is destroyed.
+/// On a terminal it is redrawn, and gone when it is destroyed. A log gets a line now and then, if the work
+/// takes long.
 class ProgressBar {
  public:
   /// `leaves_before` were built before it began, and do not count in the rate.
@@ -66,9 +67,9 @@ class ProgressBar {
   std::uint64_t keys_;
   unsigned tree_height_;
   std::uint64_t leaves_before_;
-  bool visible_;
+  bool on_terminal_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  double next_drawing_ = 0;
+  double next_drawing_;
 };
 
 }  // namespace hashgrove::cli

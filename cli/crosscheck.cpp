@@ -16,14 +16,16 @@ namespace {
 
 constexpr std::size_t test_seed_bytes = 8;
 
-std::vector<const ParameterSet*> chosen_sets(const std::vector<std::string>& names) {
-  std::vector<const ParameterSet*> sets;
-  sets.reserve(names.size());
-  for (const std::string& name : names) sets.push_back(&find_parameter_set(name));
-  if (!sets.empty()) return sets;
-  for (const ParameterSet& set : parameter_sets()) {
-    if (set.total_height == 10 || (set.total_height == 20 && set.layers == 4)) sets.push_back(&set);
+std::vector<ParameterSet> chosen_sets(const std::vector<std::string>& names) {
+  if (names.empty()) {
+    // The smallest set of each kind of tree, and one whose leaves take several blocks of a GPU.
+    std::vector<ParameterSet> sets = {find_parameter_set("XMSS-SHA2_10_256")};
+    for (const TreeKind kind : tree_kinds()) sets.push_back(smallest_set(kind));
+    return sets;
   }
+  std::vector<ParameterSet> sets;
+  sets.reserve(names.size());
+  for (const std::string& name : names) sets.push_back(find_parameter_set(name));
   return sets;
 }
 
@@ -126,7 +128,7 @@ class Report {
 }  // namespace
 
 Exit run(const CrosscheckOptions& options, Console& console) {
-  const std::vector<const ParameterSet*> sets = chosen_sets(options.sets);
+  const std::vector<ParameterSet> sets = chosen_sets(options.sets);
   const Bytes seed = chosen_seed(options.seed);
   const std::vector<std::unique_ptr<Backend>> owned = chosen_backends(options, console);
   std::vector<Backend*> backends;
@@ -141,14 +143,14 @@ Exit run(const CrosscheckOptions& options, Console& console) {
 
   Report report(options, seed, console);
   std::string answers;
-  for (const ParameterSet* set : sets) {
-    ProgressBar bar(console, options.count, set->tree_height());
+  for (const ParameterSet& set : sets) {
+    ProgressBar bar(console, options.count, set.tree_height());
     const CrosscheckResult result =
-        crosscheck(*set, options.count, seed, backends, [&](std::uint64_t leaves) { bar.update(leaves); });
-    report.add(*set, result);
+        crosscheck(set, options.count, seed, backends, [&](std::uint64_t leaves) { bar.update(leaves); });
+    report.add(set, result);
     for (std::uint64_t key = 0; options.emit && key < options.count; ++key) {
-      answers += json_line({{"params", set->name},
-                            {"seed", to_hex(test_key_seed(seed, *set, key))},
+      answers += json_line({{"params", set.name},
+                            {"seed", to_hex(test_key_seed(seed, set, key))},
                             {"public_key", to_hex(result.public_keys[key])},
                             {"source", "hashgrove " + result.rows.front().backend}}) +
                  "\n";

@@ -11,9 +11,12 @@ namespace hashgrove::cli {
 Exit run(const InspectOptions& options, Console& console) {
   const v1::KeyRecord record = read_record(options.key);
   JsonFields fields = key_fields(record);
-  fields.emplace_back("signatures", std::to_string(find_parameter_set(record.params()).signatures()));
-  fields.emplace_back("first_index", std::to_string(record.first_index()));
-  fields.emplace_back("end_index", std::to_string(record.end_index()));
+  const ParameterSet set = find_parameter_set(record.params());
+  fields.emplace_back("signatures", set.signature_count_in_decimal());
+  if (set.stateful()) {
+    fields.emplace_back("first_index", std::to_string(record.first_index()));
+    fields.emplace_back("end_index", std::to_string(record.end_index()));
+  }
   fields.emplace_back("check", record.check());
   fields.emplace_back("backend", record.backend());
   if (!record.check_backend().empty()) fields.emplace_back("check_backend", record.check_backend());

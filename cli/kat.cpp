@@ -57,6 +57,8 @@ class KnownAnswers {
 
   Exit conclude() {
     if (matched_ + differed_ + computed_ + unusable_ == 0) {
+      if (partly_checked_ > 0)
+        throw InputError("no line has a seed, and this version checks only public keys");
       throw InputError(options_.only.empty()
                            ? "the input has no lines"
                            : "no line's params contain " + in_quotes(joined(options_.only, "' and '")));
@@ -75,7 +77,7 @@ class KnownAnswers {
 
  private:
   struct Question {
-    const ParameterSet* set;
+    ParameterSet set;
     Bytes seed;
     std::optional<Bytes> public_key;
     std::vector<std::string> unchecked;
@@ -93,7 +95,7 @@ class KnownAnswers {
     return "";
   }
 
-  std::optional<Question> read_question(std::string_view text, JsonFields& answer) const {
+  std::optional<Question> read_question(std::string_view text, JsonFields& answer) {
     const Json line = Json::parse(text, nullptr, false);
     if (!line.is_object()) throw InputError("it is not a JSON object");
     const std::optional<std::string> params = text_field(line, "params");
@@ -104,15 +106,20 @@ class KnownAnswers {
     if (!std::ranges::all_of(options_.only, is_in_params)) return std::nullopt;
     answer.emplace_back("params", *params);
 
-    const ParameterSet& set = find_parameter_set(*params);
+    const ParameterSet set = find_parameter_set(*params);
     answer.back().second = set.name;
     const std::optional<Bytes> seed = hex_field(line, "seed");
-    if (!seed) throw InputError("it has no seed, and this version checks only public keys");
+    if (!seed && line.contains("signature")) {
+      answer.emplace_back("unchecked", std::vector<std::string>{"valid"});
+      ++partly_checked_;
+      return std::nullopt;
+    }
+    if (!seed) throw InputError("it has no seed");
     if (seed->size() != set.seed_bytes()) {
       throw InputError("its seed has " + counted(seed->size(), "byte") + ", and " + set.name + " takes " +
                        std::to_string(set.seed_bytes()));
     }
-    Question question{&set, *seed, hex_field(line, "public_key"), {}};
+    Question question{set, *seed, hex_field(line, "public_key"), {}};
     if (line.contains("message") || line.contains("signature")) question.unchecked.emplace_back("signature");
     if (line.contains("format") || line.contains("private_key"))
       question.unchecked.emplace_back("private_key");
@@ -120,14 +127,14 @@ class KnownAnswers {
   }
 
   void answer_question(const Question& question, JsonFields& answer) {
-    const TreeKind kind = question.set->kind;
+    const TreeKind kind = question.set.kind;
     if (!engines_.contains(kind))
       engines_.emplace(kind, open_engine(options_.backend, kind, CheckLevel::sample, console_));
     Bytes public_key;
-    ProgressBar bar(console_, 1, question.set->tree_height());
+    ProgressBar bar(console_, 1, question.set.tree_height());
     build_keys(
         engines_.at(kind),
-        {.set = *question.set,
+        {.set = question.set,
          .count = 1,
          .seeds = [&](std::uint64_t,
                       std::span<std::uint8_t> seed) { std::ranges::copy(question.seed, seed.begin()); },

@@ -6,7 +6,7 @@
 namespace hashgrove::cli {
 
 Exit run(const KeygenOptions& options, Console& console) {
-  const ParameterSet& set = find_parameter_set(options.set);
+  const ParameterSet set = find_parameter_set(options.set);
   IdList ids = ids_of(options);
   const std::string first_id = ids.at(0);
   std::optional<Recipients> recipients;

@@ -55,6 +55,6 @@ Exit run_reporting_errors(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   hashgrove::cli::prepare_process();
-  hashgrove::ignore_built_in_openssl_configuration();
+  hashgrove::set_up_openssl();
   return static_cast<int>(hashgrove::cli::run_reporting_errors(argc, argv));
 }

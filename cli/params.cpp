@@ -1,32 +1,97 @@
 #include "host/params.hpp"
 
+#include <algorithm>
+#include <format>
+#include <map>
+
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "host/backends.hpp"
+#include "host/keygen/estimate.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 
 namespace hashgrove::cli {
+namespace {
+
+/// Those whose names contain the filter, and the one that it spells, if any: 20/4 does both.
+std::vector<ParameterSet> matching_sets(const std::string& filter) {
+  std::vector<ParameterSet> sets;
+  for (const ParameterSet& set : parameter_sets()) {
+    if (ascii_upper(set.name).find(ascii_upper(filter)) != std::string::npos) sets.push_back(set);
+  }
+  try {
+    ParameterSet spelt = find_parameter_set(filter);
+    if (std::ranges::count(sets, spelt.name, &ParameterSet::name) == 0) sets.push_back(std::move(spelt));
+  } catch (const InputError&) {
+    if (sets.empty()) throw;
+  }
+  return sets;
+}
+
+/// Times each kind of tree once, on the back end that keygen would take for it.
+class Estimates {
+ public:
+  explicit Estimates(BackendChoice choice) : choice_(std::move(choice)) {}
+
+  struct Estimate {
+    std::string backend;
+    double leaf_seconds;
+  };
+
+  const Estimate& of(TreeKind kind) {
+    if (!estimates_.contains(kind)) {
+      if (!backend_ || !backend_->leaves_cpu_idle())
+        backend_ = open_backend(choice_.name, {.threads = choice_.threads, .fastest_for = kind});
+      estimates_[kind] = {backend_->name(), estimate_leaf_seconds(*backend_, kind)};
+    }
+    return estimates_.at(kind);
+  }
+
+ private:
+  BackendChoice choice_;
+  std::unique_ptr<Backend> backend_;  // kept, if it is a GPU
+  std::map<TreeKind, Estimate> estimates_;
+};
+
+std::string estimate_text(double seconds) {
+  if (seconds >= 1) return duration_text(seconds);
+  const double milliseconds = 1000 * seconds;
+  return milliseconds >= 10 ? std::format("{:.0f} ms", milliseconds) : std::format("{:.2g} ms", milliseconds);
+}
+
+}  // namespace
 
 Exit run(const ParamsOptions& options, Console& console) {
-  const std::string filter = ascii_upper(options.filter);
+  Estimates estimates(options.backend);
   std::vector<std::vector<std::string>> rows = {
-      {"SET", "SIGNATURES", "PUBLIC KEY", "SIGNATURE", "COMPRESSIONS A KEY"}};
-  for (const ParameterSet& set : parameter_sets()) {
-    if (set.name.find(filter) == std::string::npos) continue;
+      {"SET", "SIGNATURES", "PUBLIC KEY", "SIGNATURE", "WORK", "TIME", "LISTED IN"}};
+  for (const ParameterSet& set : matching_sets(options.filter)) {
+    const auto& [backend, leaf_seconds] = estimates.of(set.kind);
+    const double seconds = leaf_seconds * (1U << set.tree_height());
     console.result({{"params", set.name},
-                    {"signatures", std::to_string(set.signatures())},
+                    {"signatures", set.signature_count_in_decimal()},
+                    {"stateful", set.stateful()},
                     {"public_key_bytes", static_cast<std::uint32_t>(set.public_key_bytes())},
-                    {"signature_bytes", static_cast<std::uint32_t>(set.signature_bytes())},
+                    {"signature_bytes", static_cast<std::uint32_t>(set.signature_bytes)},
                     {"seed_bytes", static_cast<std::uint32_t>(set.seed_bytes())},
-                    {"work", std::to_string(set.key_work())}});
-    rows.push_back({set.name, "2^" + std::to_string(set.total_height),
-                    std::to_string(set.public_key_bytes()) + " B",
-                    std::to_string(set.signature_bytes()) + " B", std::to_string(set.key_work())});
+                    {"work", std::to_string(set.key_work())},
+                    {"estimated_seconds", seconds},
+                    {"backend", backend},
+                    {"listed_in", set.listed_in.names()}});
+    const std::string listed_in = joined(set.listed_in.names(), ", ");
+    rows.push_back({set.name, "2^" + std::to_string(set.signature_count_bits()),
+                    std::to_string(set.public_key_bytes()) + " B", std::to_string(set.signature_bytes) + " B",
+                    std::to_string(set.key_work()), estimate_text(seconds),
+                    listed_in.empty() ? "-" : listed_in});
   }
-  if (rows.size() == 1)
-    throw InputError("no parameter set's name contains " + in_quotes(options.filter) +
-                     "; 'hashgrove params' lists them all");
   console.text_result(table(rows));
+  if (!console.json) {
+    console.say(
+        "WORK is for one key, in SHA-256 compressions. TIME is an estimate for this machine, without sealing "
+        "or the disk.\n"
+        "For HSS, join up to 8 LMS sets with commas, the top level first.");
+  }
   return Exit::done;
 }
 

@@ -69,7 +69,7 @@ void explain_shortfall(const v1::Job& job, const BatchTally& tally, Console& con
 }  // namespace
 
 Exit run(const SubmitOptions& options, Console& console) {
-  const ParameterSet& set = find_parameter_set(options.set);
+  const ParameterSet set = find_parameter_set(options.set);
   IdList ids = ids_of(options);
   const std::string first_id = ids.at(0);
   std::optional<Recipients> recipients;

@@ -32,3 +32,10 @@ if(HASHGROVE_SANITIZE)
   add_compile_options(${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)
   add_link_options(${HASHGROVE_ADDRESS_SANITIZER})
 endif()
+
+# Compiles a target's files several at a time. Most of a file's time goes to the headers of Protobuf, gRPC,
+# GoogleTest and the standard library, so this more than halves the build. Private names must then differ
+# between the target's files. The linter still reads each file alone.
+function(compile_in_groups)
+  set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+endfunction()

@@ -5,13 +5,22 @@ add_library(hashgrove_trees STATIC
   checking/sampler.cpp
   checking/self_test.cpp
   keygen/engine.cpp
+  keygen/estimate.cpp
   keygen/launch.cpp
   keygen/launch_threads.cpp
   keygen/pipeline.cpp
   keygen/planner.cpp
   params.cpp
+  reference/hasher.cpp
+  reference/lms.cpp
+  reference/slh_dsa.cpp
   reference/tree.cpp
   reference/xmss.cpp
+  schemes/lms.cpp
+  schemes/lms_names.cpp
+  schemes/slh_dsa.cpp
+  schemes/table.cpp
+  schemes/xmss.cpp
   storage/files.cpp
   util/openssl.cpp
   util/text.cpp
@@ -38,6 +47,7 @@ add_library(hashgrove_host STATIC
   storage/record.cpp
   util/json_line.cpp)
 target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto PRIVATE nlohmann_json::nlohmann_json)
+compile_in_groups(hashgrove_host)
 
 add_library(hashgrove INTERFACE)
 target_link_libraries(hashgrove INTERFACE hashgrove_host hashgrove_cuda)

@@ -1,5 +1,7 @@
 #include "host/backends.hpp"
 
+#include <algorithm>
+
 #include "host/limits.hpp"
 #include "host/reference/tree.hpp"
 #include "host/util/text.hpp"
@@ -75,8 +77,15 @@ std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendO
 }
 
 std::unique_ptr<Backend> open_other_cpu_backend(const Backend& first, const BackendOptions& options) {
+  // By code and not by name, since one instruction set may borrow another's kernels.
+  const auto code_of = [&](const kernels::InstructionSet& set) {
+    return set.kernels(options.fastest_for).leaf;
+  };
+  const auto& sets = kernels::instruction_sets();
+  const auto taken = std::ranges::find(sets, first.name(), &kernels::InstructionSet::name);
   for (const kernels::InstructionSet& set : kernels::ranked_instruction_sets(options.fastest_for)) {
-    if (set.name != first.name()) return kernels::make_cpu_backend(set, thread_count(options));
+    if (taken == sets.end() || code_of(set) != code_of(*taken))
+      return kernels::make_cpu_backend(set, thread_count(options));
   }
   return reference::make_backend(thread_count(options));
 }

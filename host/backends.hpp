@@ -11,8 +11,8 @@
 namespace hashgrove {
 
 struct BackendOptions {
-  unsigned threads = 0;                            // 0 follows OMP_NUM_THREADS and the CPU affinity
-  TreeKind fastest_for = TreeKind::xmss_sha2_256;  // what `auto` and `cpu` time the CPU paths on
+  unsigned threads = 0;    // 0 follows OMP_NUM_THREADS and the CPU affinity
+  TreeKind fastest_for{};  // what `auto` and `cpu` time the CPU paths on
 };
 
 /// Every back end's own name, with `reference` last. `auto` and `cpu` stand for one of these.

@@ -14,6 +14,7 @@ inline constexpr std::size_t record_bytes = std::size_t{2} << 20;
 inline constexpr std::size_t key_file_bytes = std::size_t{256} << 10;  // a recipient or an identity
 inline constexpr std::size_t known_answer_file_bytes = std::size_t{64} << 20;
 inline constexpr std::uint64_t keys_in_crosscheck = 100'000;
+inline constexpr unsigned hss_total_height = 60;
 inline constexpr unsigned threads = 1024;
 
 }  // namespace hashgrove::limits

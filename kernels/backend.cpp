@@ -2,14 +2,20 @@
 
 #include <stdexcept>
 
+#include "kernels/scheme/schemes.hpp"
+
 namespace hashgrove {
 namespace {
+
+/// For asking the schemes about themselves. No kernel is compiled for it.
+struct Unbuilt : kernels::ScalarTarget<Unbuilt> {};
 
 void require(bool holds, const char* complaint) {
   if (!holds) throw std::invalid_argument(complaint);
 }
 
 void validate(const TreeRequest& request, unsigned bottom_level, std::size_t variant_count) {
+  leaf_work(request.kind);  // It refuses a kind that no scheme makes.
   require(request.height < 32, "a subtree's height must be below 32");
   require(bottom_level <= request.lowest_level && request.lowest_level <= request.height,
           "the lowest level to hand back lies outside the subtree");
@@ -19,6 +25,8 @@ void validate(const TreeRequest& request, unsigned bottom_level, std::size_t var
   const std::uint32_t leaves = 1U << request.height;
   for (const TreeJob& job : request.jobs) {
     require(job.first_leaf % leaves == 0, "a subtree must start at a multiple of its leaf count");
+    require(job.tree_height < 32 && std::uint64_t{job.first_leaf} + leaves <= 1U << job.tree_height,
+            "a subtree must lie within its tree");
   }
   for (const LeafRef& path : request.paths) {
     require(path.job < request.jobs.size() && path.leaf < leaves, "a path lies outside the request");
@@ -30,17 +38,22 @@ ByteView part(const Bytes& bytes, std::size_t offset, std::size_t size) {
   return ByteView(bytes).subspan(offset, size);
 }
 
+template <class Question>
+unsigned ask_scheme(TreeKind kind, const Question& question) {
+  unsigned answer = 0;
+  kernels::with_scheme<Unbuilt>(kind, [&](auto scheme) { answer = question(scheme); });
+  require(answer > 0, "there is no such kind of tree");
+  return answer;
+}
+
 }  // namespace
 
-TreeTraits traits_of(TreeKind kind) {
-  // chains * (secret + 15 * step) + (chains - 1) * L-tree node, with each PRF's constant blocks cached.
-  switch (kind) {
-    case TreeKind::xmss_sha2_256:
-      return {.node_bytes = 32, .leaf_work = 67 * (2 + 15 * 4) + 66 * 6};
-    case TreeKind::xmss_sha2_192:
-      return {.node_bytes = 24, .leaf_work = 51 * (1 + 15 * 5) + 50 * 8};
-  }
-  throw std::invalid_argument("unknown kind of tree");
+std::uint64_t leaf_work(TreeKind kind) {
+  return ask_scheme(kind, [&](auto scheme) { return decltype(scheme)::type::leaf_work(kind); });
+}
+
+unsigned chain_count(TreeKind kind) {
+  return ask_scheme(kind, [&](auto scheme) { return decltype(scheme)::type::chains(kind); });
 }
 
 std::vector<std::uint32_t> TreeRequest::path_positions() const {
@@ -57,7 +70,7 @@ std::vector<std::uint32_t> TreeRequest::path_positions() const {
 TreeNodes::TreeNodes(const TreeRequest& request)
     : forest_(request.forest()),
       lowest_level_(request.lowest_level),
-      node_bytes_(traits_of(request.kind).node_bytes),
+      node_bytes_(request.kind.node_bytes),
       rows_(forest_.nodes_down_to(lowest_level_) * node_bytes_),
       paths_(request.paths.size() * (request.height + 1) * node_bytes_) {}
 
@@ -92,7 +105,7 @@ TreeNodes Backend::trees(const TreeRequest& request) {
 TreeNodes Backend::reduce(const TreeRequest& request, unsigned level, ByteView row) {
   validate(request, level, variants().size());
   require(request.paths.empty(), "reduce hands back no paths");
-  require(row.size() == std::size_t{request.forest().row_size(level)} * traits_of(request.kind).node_bytes,
+  require(row.size() == std::size_t{request.forest().row_size(level)} * request.kind.node_bytes,
           "the row to reduce has the wrong size");
   TreeNodes result(request);
   if (!request.jobs.empty()) compute(request, level, row, result);

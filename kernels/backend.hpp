@@ -15,12 +15,12 @@ namespace hashgrove {
 using Bytes = std::vector<std::uint8_t>;
 using ByteView = std::span<const std::uint8_t>;
 
-struct TreeTraits {
-  unsigned node_bytes;
-  std::uint64_t leaf_work;  // the fewest compressions that make a leaf
-};
+/// The least work that makes a leaf. Work is counted in SHA-256 compressions; a SHA-512 compression or a
+/// Keccak permutation counts as four. Throws std::invalid_argument if there is no such kind.
+std::uint64_t leaf_work(TreeKind kind);
 
-TreeTraits traits_of(TreeKind kind);
+/// How many chains a one-time key has. Throws as leaf_work does.
+unsigned chain_count(TreeKind kind);
 
 /// A leaf of a request, counted from the left edge of its job's subtree.
 struct LeafRef {
@@ -87,7 +87,7 @@ class Backend {
   [[nodiscard]] virtual std::string description() const = 0;
   /// The ways in which it can compute the same nodes; checks force each in turn.
   [[nodiscard]] virtual std::vector<std::string> variants() const { return {"default"}; }
-  /// The compressions in a request that fills the hardware and still ends in a fraction of a second.
+  /// The work in a request that fills the hardware and still ends in a fraction of a second.
   [[nodiscard]] virtual std::uint64_t launch_work() const = 0;
   /// How many requests must be under way at once to keep the hardware busy.
   [[nodiscard]] virtual unsigned concurrency() const { return 1; }

@@ -1,6 +1,7 @@
 // The plain data that crosses the seam into a back end, and from there onto a device.
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 
@@ -8,18 +9,30 @@
 
 namespace hashgrove {
 
-/// How leaves and nodes are hashed: the scheme, the kind of leaf, the hash and the node size.
-enum class TreeKind : std::uint8_t { xmss_sha2_256, xmss_sha2_192 };
+enum class SchemeId : std::uint8_t { xmss, lms, slh_dsa };
+enum class HashId : std::uint8_t { sha256, sha512, shake128, shake256 };
+
+/// How leaves and nodes are hashed. scheme/schemes.hpp lists the kinds that exist.
+struct TreeKind {
+  SchemeId scheme = SchemeId::xmss;
+  HashId hash = HashId::sha256;  // of the chains
+  std::uint8_t node_bytes = 32;
+  std::uint8_t digit_bits = 4;  // a chain has 2^digit_bits values
+
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the 0 of a defaulted comparison
+  auto operator<=>(const TreeKind&) const = default;
+};
 
 /// One subtree of one key. It holds a secret, so keep jobs in a SecretVector.
 struct TreeJob {
   static constexpr std::size_t max_seed_bytes = 64;
 
   std::uint8_t secret_seed[max_seed_bytes];  // the first n bytes count; reduce() does not read it
-  std::uint8_t public_seed[max_seed_bytes];
-  std::uint64_t tree;        // which tree of its layer
-  std::uint32_t layer;       // 0 is the bottom layer
-  std::uint32_t first_leaf;  // a multiple of the subtree's leaf count
+  std::uint8_t public_seed[max_seed_bytes];  // likewise; for LMS, the 16 bytes of I
+  std::uint64_t tree;                        // which tree of its layer
+  std::uint32_t layer;                       // 0 is the bottom layer
+  std::uint32_t first_leaf;                  // a multiple of the subtree's leaf count
+  std::uint32_t tree_height;                 // of the whole tree, by which LMS numbers its nodes
 };
 
 /// Where the nodes of equally tall subtrees lie in one array: row by row from the roots down, and

@@ -55,15 +55,16 @@ step backends 30 "$hashgrove" backends --json
 step known-answers 60 "$hashgrove" kat "$here/share/known-answers.jsonl" --backend "$backend" ||
   ! grep -q unavailable "$out/known-answers.log" || exit 1
 step crosscheck 60 "$hashgrove" crosscheck --count 3 --require "$backend" --json
-step crosscheck-full-launch 90 "$hashgrove" crosscheck XMSS-SHA2_10_256 --count "$many" --require "$backend" "${only_fast[@]}" --json
+step crosscheck-full-launch 90 "$hashgrove" crosscheck XMSS-SHA2_10_256 LMS_SHA256_H10_W4 SLH-DSA-SHA2-128s \
+  SLH-DSA-SHAKE-128s SLH-DSA-SHA2-256s --count "$many" --require "$backend" "${only_fast[@]}" --json
 step crosscheck-tall 60 "$hashgrove" crosscheck XMSS-SHA2_16_192 --require "$backend" "${only_fast[@]}" --json
 
 # The smaller nodes go first: buffers only grow, and larger ones would hide an overrun. Height 10 takes a second
 # Merkle launch. initcheck could find nothing, because every launch zeroes its buffers.
 for tool in memcheck racecheck synccheck; do
   step "$tool" 50 compute-sanitizer --tool "$tool" --error-exitcode 1 --log-file "$out/$tool.report" \
-    "$hashgrove" crosscheck XMSSMT-SHA2_20/4_192 XMSSMT-SHA2_20/4_256 XMSS-SHA2_10_256 --count 3 \
-    --require "$backend" "${only_fast[@]}" --json
+    "$hashgrove" crosscheck SLH-DSA-SHAKE-128f SLH-DSA-SHA2-192f XMSSMT-SHA2_20/4_192 XMSSMT-SHA2_20/4_256 \
+    LMS_SHA256_H5_W1 XMSSMT-SHA2_20/4_512 XMSS-SHA2_10_256 --count 3 --require "$backend" "${only_fast[@]}" --json
 done
 
 step benchmark 120 "$here/bin/hashgrove-bench" --benchmark_filter="^(trees|pipeline)/$backend/" --benchmark_format=json
@@ -74,6 +75,8 @@ check=("$hashgrove" check "$scratch/keys" --identity "$scratch/identity" --json)
 step keygen 60 "${keygen[@]}" XMSS-SHA2_10_256 --count $((25 * many)) --out "$scratch/keys"
 step keygen-twice 30 "${keygen[@]}" XMSS-SHA2_16_256 --check twice --out "$scratch/twice"
 step keygen-cross 30 "${keygen[@]}" XMSS-SHA2_10_192 --count 10 --check cross --out "$scratch/cross"
+step keygen-lms 30 "${keygen[@]}" 15/4,10/8 --count 2 --check cross --out "$scratch/lms"
+step keygen-slh-dsa 30 "${keygen[@]}" SLH-DSA-SHA2-128s --count $((25 * many)) --out "$scratch/slh-dsa"
 step rebuild 40 "${check[@]}" --backend "$backend"
 step rebuild-on-cpu 60 "${check[@]}" --backend cpu --sample $((many * $(nproc) / 4))
 exit "$verdict"

@@ -52,3 +52,4 @@ target_link_libraries(hashgrove_server
           absl::log_initialize absl::log_sink_registry absl::log_globals)
 # None of this is hot, and gRPC's and Protobuf's headers are slow to optimise.
 target_compile_options(hashgrove_server PRIVATE $<IF:$<BOOL:${HASHGROVE_SANITIZE}>,-O0,-O1>)
+compile_in_groups(hashgrove_jobs hashgrove_server)

@@ -1,7 +1,8 @@
 #include "server/key_making.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <memory>
-#include <set>
 
 #include "host/backends.hpp"
 #include "host/batch/ids.hpp"
@@ -36,20 +37,16 @@ class PackedIds {
 }  // namespace
 
 std::vector<Engine> open_engines(const std::string& backend, unsigned threads) {
-  std::set<TreeKind> kinds;
-  for (const ParameterSet& set : parameter_sets()) kinds.insert(set.kind);
-
   // The fastest CPU path depends on the kind, but a GPU is opened once.
   std::shared_ptr<Backend> gpu;
   std::vector<Engine> engines;
-  for (const TreeKind kind : kinds) {
+  for (const TreeKind kind : tree_kinds()) {
     const BackendOptions options{.threads = threads, .fastest_for = kind};
     const std::shared_ptr<Backend> first = gpu ? gpu : open_backend(backend, options);
     if (first->name() == "cuda") gpu = first;
     // A server that is kept off the GPU, perhaps because that failed, does not check with it either.
     const std::shared_ptr<Backend> other = open_other_cpu_backend(*first, options);
-    for (const CheckLevel level : check_levels)
-      engines.emplace_back(kind, first, level, level == CheckLevel::cross ? other : nullptr);
+    std::ranges::move(Engine::at_every_level(kind, first, other), std::back_inserter(engines));
   }
   return engines;
 }

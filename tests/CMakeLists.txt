@@ -1,6 +1,6 @@
 include(GoogleTest)
 set(HASHGROVE_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
-    "A folder whose xmss.jsonl holds other implementations' keys; without one, those tests are skipped")
+    "A folder whose xmss.jsonl, lms.jsonl and slh-dsa.jsonl hold other implementations' keys; without one, those tests are skipped")
 find_program(HASHGROVE_OPENSSL openssl HINTS "${OPENSSL_INCLUDE_DIR}/../bin" REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 # Tests spend their time in the library, and compile in half the time unoptimised.
@@ -23,15 +23,19 @@ target_link_libraries(test_support PUBLIC hashgrove_trees GTest::gmock nlohmann_
 target_compile_definitions(test_support PUBLIC
   HASHGROVE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" HASHGROVE_VECTORS="${HASHGROVE_VECTORS}" HASHGROVE_OPENSSL="${HASHGROVE_OPENSSL}")
 
+compile_in_groups(test_support)
+
 function(add_tests name)
   add_executable(${name} ${ARGN})
   target_compile_options(${name} PRIVATE ${unoptimised})
   target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
+  compile_in_groups(${name})
   discover_tests(${name})
 endfunction()
 
 add_library(backend_contract OBJECT kernels/backend_contract.cpp)
 target_link_libraries(backend_contract PUBLIC test_support GTest::gmock_main)
+target_compile_options(backend_contract PRIVATE ${unoptimised})
 
 add_tests(kernels kernels/backends_test.cpp kernels/instruction_set_test.cpp)
 target_link_libraries(kernels PRIVATE backend_contract hashgrove)
@@ -39,7 +43,7 @@ target_compile_definitions(kernels PRIVATE
   HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>")
 if(NOT HASHGROVE_SANITIZE)
   target_sources(kernels PRIVATE kernels/sixteen_lanes.cpp)
-  set_source_files_properties(kernels/sixteen_lanes.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
+  set_source_files_properties(kernels/sixteen_lanes.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi;-DHASHGROVE_QUICK_BUILD")
 endif()
 if(HASHGROVE_CUDA)
   target_sources(kernels PRIVATE kernels/machine_code_test.cpp)
@@ -57,7 +61,8 @@ add_tests(host
   host/pipeline_test.cpp
   host/recipient_test.cpp
   host/record_test.cpp
-  host/sealing_test.cpp)
+  host/sealing_test.cpp
+  host/set_names_test.cpp)
 target_link_libraries(host PRIVATE hashgrove)
 
 add_executable(hashgrove_with_faulty_device cli/faulty_device.cpp)
@@ -71,7 +76,8 @@ target_compile_definitions(program_paths INTERFACE
   HASHGROVE_FAULTY_PROGRAM="$<TARGET_FILE:hashgrove_with_faulty_device>"
   HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")
 
-add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/keygen_test.cpp)
+add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/keygen_test.cpp
+  cli/schemes_test.cpp)
 target_link_libraries(cli PRIVATE program_paths)
 
 if(HASHGROVE_SERVER)

@@ -78,7 +78,7 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
   // The hungriest back end is given launches of the size that it gets in keygen.
   const Backend* hungriest = std::ranges::max(backends, {}, &Backend::launch_work);
   const std::uint64_t pieces_per_launch =
-      std::clamp<std::uint64_t>(hungriest->launch_work() / (traits_of(set.kind).leaf_work << height), 1,
+      std::clamp<std::uint64_t>(hungriest->launch_work() / (leaf_work(set.kind) << height), 1,
                                 TreeRequest::max_nodes_in_a_row >> height);
 
   Contest contest(backends);

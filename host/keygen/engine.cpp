@@ -16,11 +16,26 @@ Engine::Engine(TreeKind kind, std::shared_ptr<Backend> backend, CheckLevel level
   }
   self_test(*backend_, kind);
   if (second_) self_test(*second_, kind);
-  if (level == CheckLevel::twice) second_ = backend_;
-  if (level != CheckLevel::cross && backend_->leaves_cpu_idle()) {
+  if (level != CheckLevel::cross) check_with_own_backend(level);
+}
+
+std::vector<Engine> Engine::at_every_level(TreeKind kind, std::shared_ptr<Backend> backend,
+                                           std::shared_ptr<Backend> other) {
+  const Engine cross(kind, std::move(backend), CheckLevel::cross, std::move(other));
+  Engine sample = cross;
+  sample.check_with_own_backend(CheckLevel::sample);
+  Engine twice = sample;
+  twice.check_with_own_backend(CheckLevel::twice);
+  return {sample, twice, cross};
+}
+
+void Engine::check_with_own_backend(CheckLevel level) {
+  level_ = level;
+  second_ = level == CheckLevel::twice ? backend_ : nullptr;
+  if (backend_->leaves_cpu_idle() && !spotter_) {
     // One thread each, since several finishers use it at once.
-    spotter_ = kernels::make_cpu_backend(kernels::ranked_instruction_sets(kind).front(), 1);
-    self_test(*spotter_, kind);
+    spotter_ = kernels::make_cpu_backend(kernels::ranked_instruction_sets(kind_).front(), 1);
+    self_test(*spotter_, kind_);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "host/checking/level.hpp"
 #include "kernels/backend.hpp"
@@ -15,6 +16,10 @@ class Engine {
   Engine(TreeKind kind, std::shared_ptr<Backend> backend, CheckLevel level = CheckLevel::sample,
          std::shared_ptr<Backend> other = nullptr);
 
+  /// One for each check level, for the price of one known-answer test on each back end.
+  static std::vector<Engine> at_every_level(TreeKind kind, std::shared_ptr<Backend> backend,
+                                            std::shared_ptr<Backend> other);
+
   [[nodiscard]] TreeKind kind() const { return kind_; }
   [[nodiscard]] CheckLevel level() const { return level_; }
   [[nodiscard]] Backend& backend() const { return *backend_; }
@@ -24,6 +29,9 @@ class Engine {
   [[nodiscard]] Backend* spotter() const { return spotter_.get(); }
 
  private:
+  /// For the levels other than cross.
+  void check_with_own_backend(CheckLevel level);
+
   TreeKind kind_;
   CheckLevel level_;
   std::shared_ptr<Backend> backend_;

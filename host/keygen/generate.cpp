@@ -17,9 +17,11 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   state.set_id(id);
   state.set_params(set.name);
   state.set_public_key(as_text(key.public_key));
-  state.set_end_index(set.signatures());
-  state.mutable_cache()->set_level(key.cache_level);
-  state.mutable_cache()->set_nodes(as_text(key.cache));
+  state.set_end_index(set.index_count());
+  if (key.cache_level < set.tree_height()) {
+    state.mutable_cache()->set_level(key.cache_level);
+    state.mutable_cache()->set_nodes(as_text(key.cache));
+  }
 
   v1::KeyRecord record;
   record.set_format(record_format);

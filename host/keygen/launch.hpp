@@ -24,6 +24,7 @@ class LaunchRunner {
  public:
   LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level);
 
+  [[nodiscard]] const ParameterSet& set() const { return set_; }
   [[nodiscard]] const Cutting& cutting() const { return cutting_; }
 
   ComputedLaunch compute(std::vector<Piece> pieces);
@@ -43,7 +44,7 @@ class LaunchRunner {
   [[nodiscard]] BuiltKey built_key(const GrowingKey& key, const TreeNodes& top, std::uint32_t job) const;
   void reject_if(const std::optional<NodeDifference>& difference, const std::string& witness) const;
 
-  const ParameterSet& set_;
+  ParameterSet set_;
   const Engine& engine_;
   unsigned cache_level_;
   Cutting cutting_;

@@ -17,7 +17,7 @@ static_assert(most_pieces_per_launch << tallest_piece <= TreeRequest::max_nodes_
 }  // namespace
 
 Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t launch_work) {
-  const std::uint64_t leaves = std::max<std::uint64_t>(launch_work / traits_of(set.kind).leaf_work, 1);
+  const std::uint64_t leaves = std::max<std::uint64_t>(launch_work / leaf_work(set.kind), 1);
   piece_height =
       std::min({set.tree_height(), tallest_piece, static_cast<unsigned>(std::bit_width(leaves) - 1)});
   row_level = std::min(piece_height, cache_level);
@@ -30,8 +30,8 @@ std::vector<Piece> Planner::take(std::uint32_t most) {
   const auto keys_begun_before = [&](std::uint64_t piece) {
     return (piece + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
   };
-  const auto storage = std::make_shared<SecretBytes>(
-      (keys_begun_before(end) - keys_begun_before(next_piece_)) * set_.seed_bytes());
+  const auto storage =
+      std::make_shared<SecretBytes>((keys_begun_before(end) - keys_begun_before(next_piece_)) * seed_bytes_);
   std::span<std::uint8_t> unused = *storage;
 
   std::vector<Piece> launch;
@@ -39,11 +39,11 @@ std::vector<Piece> Planner::take(std::uint32_t most) {
     const auto index = static_cast<std::uint32_t>(next_piece_ % cutting_.pieces_per_key);
     if (index == 0) {
       const std::uint64_t number = first_number_ + next_piece_ / cutting_.pieces_per_key;
-      const std::span<std::uint8_t> seed = unused.first(set_.seed_bytes());
+      const std::span<std::uint8_t> seed = unused.first(seed_bytes_);
       unused = unused.subspan(seed.size());
       seeds_(number, seed);
-      open_key_ = std::make_shared<GrowingKey>(
-          number, Seed(storage, seed), Bytes(set_.row_bytes(cutting_.row_level)), cutting_.pieces_per_key);
+      open_key_ = std::make_shared<GrowingKey>(number, Seed(storage, seed), Bytes(row_bytes_),
+                                               cutting_.pieces_per_key);
     }
     launch.push_back({open_key_, index});
     if (index + 1 == cutting_.pieces_per_key) open_key_.reset();

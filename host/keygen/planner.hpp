@@ -41,7 +41,8 @@ class Planner {
   /// The keys are numbered from `first_number`.
   Planner(const ParameterSet& set, const Cutting& cutting, std::uint64_t count, SeedSource seeds,
           std::uint64_t first_number = 0)
-      : set_(set),
+      : seed_bytes_(set.seed_bytes()),
+        row_bytes_(set.row_bytes(cutting.row_level)),
         cutting_(cutting),
         total_pieces_(count * cutting.pieces_per_key),
         seeds_(std::move(seeds)),
@@ -54,7 +55,8 @@ class Planner {
   std::vector<Piece> next_launch() { return take(cutting_.pieces_per_launch); }
 
  private:
-  const ParameterSet& set_;
+  std::size_t seed_bytes_;
+  std::size_t row_bytes_;
   Cutting cutting_;
   std::uint64_t total_pieces_;
   SeedSource seeds_;

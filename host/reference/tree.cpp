@@ -4,7 +4,6 @@
 #include <stdexcept>
 #include <vector>
 
-#include "host/reference/xmss.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::reference {
@@ -71,11 +70,13 @@ class ReferenceBackend final : public Backend {
 }  // namespace
 
 std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job) {
-  switch (kind) {
-    case TreeKind::xmss_sha2_256:
-      return make_xmss_tree({.hash = "SHA2-256", .n = 32, .prefix_bytes = 32}, job);
-    case TreeKind::xmss_sha2_192:
-      return make_xmss_tree({.hash = "SHA2-256", .n = 24, .prefix_bytes = 4}, job);
+  switch (kind.scheme) {
+    case SchemeId::xmss:
+      return make_xmss_tree(kind, job);
+    case SchemeId::lms:
+      return make_lms_tree(kind, job);
+    case SchemeId::slh_dsa:
+      return make_slh_dsa_tree(kind, job);
   }
   throw std::invalid_argument("unknown kind of tree");
 }

@@ -24,6 +24,11 @@ class Tree {
 
 std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job);
 
+// What it chooses from, one in each scheme's file.
+std::unique_ptr<Tree> make_xmss_tree(TreeKind kind, const TreeJob& job);
+std::unique_ptr<Tree> make_lms_tree(TreeKind kind, const TreeJob& job);
+std::unique_ptr<Tree> make_slh_dsa_tree(TreeKind kind, const TreeJob& job);
+
 /// One request uses one thread; `threads` is how many the back end asks to be given at once.
 std::unique_ptr<Backend> make_backend(unsigned threads);
 

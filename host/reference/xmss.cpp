@@ -1,27 +1,16 @@
 // RFC 8391 and SP 800-208, as written.
-#include "host/reference/xmss.hpp"
-
-#include <algorithm>
 #include <array>
 #include <cmath>
-#include <initializer_list>
 #include <vector>
 
-#include "host/util/openssl.hpp"
+#include "host/reference/hasher.hpp"
+#include "host/reference/tree.hpp"
 #include "kernels/secret.hpp"
 
 namespace hashgrove::reference {
 namespace {
 
 constexpr unsigned w = 16;
-
-/// An n-byte string in its first n bytes. It lives on the stack, which leaf() wipes.
-using Value = std::array<std::uint8_t, EVP_MAX_MD_SIZE>;
-
-// RFC 8391, 2.4.
-void to_byte(std::uint64_t x, std::span<std::uint8_t> out) {
-  for (std::size_t i = out.size(); i-- > 0; x >>= 8) out[i] = static_cast<std::uint8_t>(x);
-}
 
 // RFC 8391, 2.5.
 class Address {
@@ -53,12 +42,7 @@ class Address {
 
 class XmssTree final : public Tree {
  public:
-  XmssTree(const XmssParameters& parameters, const TreeJob& job)
-      : n_(parameters.n),
-        prefix_bytes_(parameters.prefix_bytes),
-        job_(job),
-        digest_(check_openssl(EVP_MD_fetch(nullptr, parameters.hash, nullptr), "loading a hash")),
-        context_(check_openssl(EVP_MD_CTX_new(), "loading a hash")) {}
+  XmssTree(TreeKind kind, const TreeJob& job) : n_(kind.node_bytes), job_(job), hash_(kind.hash, n_) {}
 
   // The body of the loop in RFC 8391, 4.1.6 (treeHash).
   Bytes leaf(std::uint32_t index) override {
@@ -67,19 +51,18 @@ class XmssTree final : public Tree {
     ots.set_ots_address(index);
     Address l_tree_address(job_, Address::Type::l_tree);
     l_tree_address.set_l_tree_address(index);
-    return to_node(l_tree(wots_gen_pk(ots), l_tree_address));
+    return hash_.to_node(l_tree(wots_gen_pk(ots), l_tree_address));
   }
 
   Bytes parent(unsigned level, std::uint32_t index, ByteView left, ByteView right) override {
     Address address(job_, Address::Type::hash_tree);
     address.set_tree_height(level - 1);
     address.set_tree_index(index);
-    return to_node(rand_hash(left, right, address));
+    return hash_.to_node(rand_hash(left, right, address));
   }
 
  private:
-  [[nodiscard]] ByteView view(const Value& value) const { return ByteView(value).first(n_); }
-  [[nodiscard]] Bytes to_node(const Value& value) const { return {value.data(), value.data() + n_}; }
+  [[nodiscard]] ByteView view(const Value& value) const { return hash_.view(value); }
   [[nodiscard]] ByteView seed() const { return {job_.public_seed, n_}; }
 
   // RFC 8391, 3.1.1.
@@ -89,26 +72,22 @@ class XmssTree final : public Tree {
     return static_cast<std::size_t>(len_1 + len_2);
   }
 
-  Value hash(std::uint64_t function, std::initializer_list<ByteView> parts) {
-    Value prefix{};
-    to_byte(function, std::span(prefix).first(prefix_bytes_));
-    bool ok = EVP_DigestInit_ex2(context_.get(), digest_.get(), nullptr) == 1 &&
-              EVP_DigestUpdate(context_.get(), prefix.data(), prefix_bytes_) == 1;
-    for (const ByteView part : parts)
-      ok = ok && EVP_DigestUpdate(context_.get(), part.data(), part.size()) == 1;
-    Value result{};
-    check_openssl(ok && EVP_DigestFinal_ex(context_.get(), result.data(), nullptr) == 1, "hashing");
-    return result;
+  // RFC 8391, 5.1, and SP 800-208, 5: a function's number takes n bytes, or four when n is 24.
+  template <class... Parts>
+  Value hash(std::uint64_t function, const Parts&... parts) {
+    Value storage{};
+    const auto number = std::span(storage).first(n_ == 24 ? 4 : n_);
+    to_byte(function, number);
+    return hash_({number, parts...});
   }
 
-  // RFC 8391, 5.1, and SP 800-208, 5.1.
-  Value f(const Value& key, const Value& m) { return hash(0, {view(key), view(m)}); }
+  Value f(const Value& key, const Value& m) { return hash(0, view(key), view(m)); }
   Value h(const Value& key, const Value& left, const Value& right) {
-    return hash(1, {view(key), view(left), view(right)});
+    return hash(1, view(key), view(left), view(right));
   }
-  Value prf(const Address& address) { return hash(3, {seed(), address.bytes()}); }
+  Value prf(const Address& address) { return hash(3, seed(), address.bytes()); }
   Value prf_keygen(const Address& address) {
-    return hash(4, {{job_.secret_seed, n_}, seed(), address.bytes()});
+    return hash(4, ByteView(job_.secret_seed, n_), seed(), address.bytes());
   }
 
   static Value masked(ByteView value, Value mask) {
@@ -165,16 +144,14 @@ class XmssTree final : public Tree {
   }
 
   std::size_t n_;
-  std::size_t prefix_bytes_;
   const TreeJob& job_;
-  Owned<EVP_MD, EVP_MD_free> digest_;
-  Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_;
+  Hasher hash_;
 };
 
 }  // namespace
 
-std::unique_ptr<Tree> make_xmss_tree(const XmssParameters& parameters, const TreeJob& job) {
-  return std::make_unique<XmssTree>(parameters, job);
+std::unique_ptr<Tree> make_xmss_tree(TreeKind kind, const TreeJob& job) {
+  return std::make_unique<XmssTree>(kind, job);
 }
 
 }  // namespace hashgrove::reference

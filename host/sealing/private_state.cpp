@@ -41,9 +41,10 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
   require_same(std::ranges::equal(set.public_key(key.seed, set.root_of(public_key)), public_key),
                "public seed");
 
-  if (state.first_index() >= state.end_index() || state.end_index() > set.signatures()) {
-    throw InputError("its sealed index range is empty or lies outside " + set.name);
-  }
+  const bool range_fits =
+      set.stateful() ? state.first_index() < state.end_index() && state.end_index() <= set.index_count()
+                     : state.first_index() == 0 && state.end_index() == 0;
+  if (!range_fits) throw InputError("its sealed index range is empty or lies outside " + set.name);
   const v1::TreeCache& cache = state.cache();
   if (state.has_cache() && (cache.level() > set.tree_height() || cache.nodes().size() > limits::cache_bytes ||
                             cache.nodes().size() != set.row_bytes(cache.level()))) {
@@ -68,7 +69,7 @@ OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity) {
     throw InputError("it is not sealed to this identity (" + identity.fingerprint() + ") but to " +
                      printable(joined({record.recipients().begin(), record.recipients().end()}, " and ")));
   }
-  const ParameterSet& set = find_parameter_set(record.params());
+  const ParameterSet set = find_parameter_set(record.params());
   if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
   const SecretBytes plaintext = unseal(as_bytes(record.sealed()), identity);
 

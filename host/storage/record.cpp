@@ -45,7 +45,7 @@ void require_sound_record(const v1::KeyRecord& record) {
     throw InputError("its id is longer than " + counted(limits::id_bytes, "byte") + ", or it has more than " +
                      counted(limits::recipients, "recipient"));
   }
-  const ParameterSet& set = find_parameter_set(record.params());
+  const ParameterSet set = find_parameter_set(record.params());
   if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
   require_sound_envelope(as_bytes(record.sealed()));
 }

@@ -18,8 +18,9 @@ void check_openssl(bool succeeded, const char* doing) {
                      (reason != nullptr ? reason : "it gave no reason"));
 }
 
-void ignore_built_in_openssl_configuration() {
-  if (secure_getenv("OPENSSL_CONF") == nullptr) OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+void set_up_openssl() {
+  const bool configured = secure_getenv("OPENSSL_CONF") != nullptr;
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT | (configured ? 0 : OPENSSL_INIT_NO_LOAD_CONFIG), nullptr);
 }
 
 Bio reading_bio(ByteView bytes) {

@@ -36,9 +36,10 @@ T* check_openssl(T* object, const char* doing) {
   return object;
 }
 
-/// Stops OpenSSL from reading the configuration, and so the modules, of the place where it was built.
-/// OPENSSL_CONF is still honoured. For programs, before any other call.
-void ignore_built_in_openssl_configuration();
+/// Stops OpenSSL from reading the configuration, and so the modules, of the place where it was built;
+/// OPENSSL_CONF is still honoured. Also stops it from tearing itself down at exit, when gRPC's detached
+/// threads may still be ending. For programs, before any other call.
+void set_up_openssl();
 
 /// Reads `bytes` in place.
 Bio reading_bio(ByteView bytes);

@@ -1,16 +1,10 @@
-// Eight lanes of AVX2.
-#include <cstdint>
-
+// AVX2: eight lanes of SHA-256, and four at a time of SHA-512 and Keccak.
 #include "kernels/cpu/instantiate.hpp"
-#include "kernels/hash/sha256_core.hpp"
 
 namespace hashgrove::kernels {
 namespace {
 
-struct Avx2 {
-  using Word = std::uint32_t __attribute__((vector_size(32)));
-  using Sha256 = Sha256Core<Avx2>;
-};
+struct Avx2 : VectorTarget<Avx2, 32> {};
 
 }  // namespace
 

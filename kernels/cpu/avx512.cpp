@@ -1,16 +1,11 @@
-// Sixteen lanes of AVX-512F. The compiler finds the rotates and the three-input logic.
-#include <cstdint>
-
+// AVX-512F: sixteen lanes of SHA-256, and eight at a time of SHA-512 and Keccak. The compiler finds the
+// rotates and the three-input logic.
 #include "kernels/cpu/instantiate.hpp"
-#include "kernels/hash/sha256_core.hpp"
 
 namespace hashgrove::kernels {
 namespace {
 
-struct Avx512 {
-  using Word = std::uint32_t __attribute__((vector_size(64)));
-  using Sha256 = Sha256Core<Avx512>;
-};
+struct Avx512 : VectorTarget<Avx512, 64> {};
 
 }  // namespace
 

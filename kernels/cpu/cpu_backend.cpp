@@ -23,11 +23,13 @@ class ForestBuilder {
   ForestBuilder(const TreeRequest& request, unsigned bottom_level, const LaneKernels& kernels)
       : forest_(request.forest()),
         jobs_(request.jobs.data()),
+        kind_(request.kind),
         kernels_(kernels),
-        node_bytes_(traits_of(request.kind).node_bytes),
-        nodes_(forest_.nodes_down_to(bottom_level) * node_bytes_) {}
+        nodes_(std::size_t{forest_.nodes_down_to(bottom_level)} * kind_.node_bytes) {}
 
-  std::uint8_t* node(std::uint32_t position) { return nodes_.data() + position * node_bytes_; }
+  std::uint8_t* node(std::uint32_t position) {
+    return nodes_.data() + std::size_t{position} * kind_.node_bytes;
+  }
 
   void make_leaves(unsigned threads) {
     const std::uint32_t count = forest_.row_size(0);
@@ -36,7 +38,7 @@ class ForestBuilder {
       // Dynamic, because the threads that check and seal take turns on the same cores.
 #pragma omp for schedule(dynamic) nowait
       for (std::uint32_t first = 0; first < count; first += kernels_.lanes)
-        kernels_.leaf(tasks(0, first).data());
+        kernels_.leaf(kind_, tasks(0, first).data());
       wipe_stack();
     }
   }
@@ -63,8 +65,8 @@ class ForestBuilder {
 
   Forest forest_;
   const TreeJob* jobs_;
+  TreeKind kind_;
   LaneKernels kernels_;
-  std::size_t node_bytes_;
   Bytes nodes_;
 };
 
@@ -98,7 +100,7 @@ class CpuBackend final : public Backend {
     std::copy_n(builder.node(0), result.row_bytes().size(), result.row_bytes().data());
     std::uint8_t* path_node = result.path_bytes().data();
     for (const std::uint32_t position : request.path_positions()) {
-      path_node = std::copy_n(builder.node(position), traits_of(request.kind).node_bytes, path_node);
+      path_node = std::copy_n(builder.node(position), request.kind.node_bytes, path_node);
     }
   }
 

@@ -10,7 +10,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-Clock::duration time_per_leaf(const LaneKernels& kernels) {
+Clock::duration time_per_leaf(const LaneKernels& kernels, TreeKind kind) {
   const TreeJob job{};
   alignas(4) std::array<std::uint8_t, TreeJob::max_seed_bytes> ignored{};
   std::array<NodeTask, LaneKernels::max_lanes> tasks{};
@@ -18,7 +18,7 @@ Clock::duration time_per_leaf(const LaneKernels& kernels) {
   auto best = Clock::duration::max();
   for (int attempt = 0; attempt < 3; ++attempt) {
     const auto start = Clock::now();
-    kernels.leaf(tasks.data());
+    kernels.leaf(kind, tasks.data());
     best = std::min(best, Clock::now() - start);
   }
   return best / kernels.lanes;
@@ -40,13 +40,17 @@ const std::vector<InstructionSet>& instruction_sets() {
 
 std::vector<InstructionSet> ranked_instruction_sets(TreeKind kind) {
   const InstructionSet& portable = instruction_sets().back();
-  std::multimap<Clock::duration, InstructionSet> by_time;
-  for (const InstructionSet& set : instruction_sets()) {
-    if (set.supported && &set != &portable) by_time.emplace(time_per_leaf(set.kernels(kind)), set);
-  }
   std::vector<InstructionSet> ranked;
-  ranked.reserve(by_time.size() + 1);
-  for (const auto& [time, set] : by_time) ranked.push_back(set);
+  for (const InstructionSet& set : instruction_sets()) {
+    if (set.supported && set.kernels(kind).leaf != portable.kernels(kind).leaf) ranked.push_back(set);
+  }
+  // Only the SHA extensions can beat a wider vector. Short chains rank the sets as long ones do.
+  if (kind.hash == HashId::sha256 && ranked.size() > 1) {
+    kind.digit_bits = std::min<std::uint8_t>(kind.digit_bits, 4);
+    std::map<std::string_view, Clock::duration> times;
+    for (const InstructionSet& set : ranked) times[set.name] = time_per_leaf(set.kernels(kind), kind);
+    std::ranges::stable_sort(ranked, {}, [&](const InstructionSet& set) { return times.at(set.name); });
+  }
   ranked.push_back(portable);
   return ranked;
 }

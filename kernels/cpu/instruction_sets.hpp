@@ -15,11 +15,11 @@ struct InstructionSet {
   KernelTable kernels;
 };
 
-/// All of them, with `portable` last.
+/// All of them, with the vectors from the widest down to `portable`, which is last.
 const std::vector<InstructionSet>& instruction_sets();
 
-/// The supported ones, fastest for `kind` first. The widest vector is not always the fastest, so they
-/// are timed, which takes a few milliseconds.
+/// The supported ones that have code of their own for `kind`, fastest first. The widest vector is not always
+/// the fastest, so they may be timed, which takes a few milliseconds.
 std::vector<InstructionSet> ranked_instruction_sets(TreeKind kind);
 
 }  // namespace hashgrove::kernels

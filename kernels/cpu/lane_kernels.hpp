@@ -10,7 +10,7 @@ struct LaneKernels {
   static constexpr unsigned max_lanes = 16;
 
   unsigned lanes;
-  void (*leaf)(const NodeTask* tasks);
+  void (*leaf)(TreeKind kind, const NodeTask* tasks);
   void (*parent)(const NodeTask* tasks, unsigned level);
 };
 

@@ -1,16 +1,10 @@
-// Four lanes, in whatever the compiler's baseline instruction set offers.
-#include <cstdint>
-
+// Vectors of 128 bits, in whatever the compiler's baseline instruction set offers.
 #include "kernels/cpu/instantiate.hpp"
-#include "kernels/hash/sha256_core.hpp"
 
 namespace hashgrove::kernels {
 namespace {
 
-struct Portable {
-  using Word = std::uint32_t __attribute__((vector_size(16)));
-  using Sha256 = Sha256Core<Portable>;
-};
+struct Portable : VectorTarget<Portable, 16> {};
 
 }  // namespace
 

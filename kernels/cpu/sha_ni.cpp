@@ -1,19 +1,20 @@
-// Four interleaved streams on the SHA extensions.
-#include <cstdint>
-
+// Four interleaved streams on the SHA extensions. They help SHA-256 alone, so chains on any other hash get
+// the portable kernels.
 #include "kernels/cpu/instantiate.hpp"
 #include "kernels/cpu/sha_ni_core.hpp"
 
 namespace hashgrove::kernels {
 namespace {
 
-struct ShaNi {
-  using Word = std::uint32_t __attribute__((vector_size(16)));
-  using Sha256 = ShaNiCore<ShaNi>;
+struct ShaNi : VectorTarget<ShaNi, 16> {
+  using Sha256Core = ShaNiCore<ShaNi>;
 };
 
 }  // namespace
 
-LaneKernels sha_ni_kernels(TreeKind kind) { return instantiate<ShaNi>(kind); }
+LaneKernels sha_ni_kernels(TreeKind kind) {
+  const LaneKernels own = instantiate<ShaNi, true>(kind);
+  return own.leaf != nullptr ? own : portable_kernels(kind);
+}
 
 }  // namespace hashgrove::kernels

@@ -21,6 +21,9 @@ constexpr std::size_t thread_per_chain = 1;
 // With fewer leaves than this for each multiprocessor, a thread per leaf leaves schedulers idle.
 constexpr std::uint32_t filling_leaves_per_multiprocessor = 512;
 
+// A run of chain ends gets this much memory for each of those leaves: enough for 67 chains of 32 bytes.
+constexpr std::uint32_t chain_end_bytes_per_filling_leaf = 67 * 32;
+
 // 64 ALU lanes at 2 GHz do this many compressions in about a tenth of a second.
 constexpr std::uint64_t launch_work_per_multiprocessor = 12'000'000;
 
@@ -44,9 +47,9 @@ class Workspace {
     if (!row.empty()) {
       stream_.upload(stage(pinned_row_, row), nodes.subspan(nodes.size() - row.size(), row.size()));
     } else if (variant_for(request) == thread_per_leaf) {
-      launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, jobs, forest, nodes);
+      launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, request.kind, jobs, forest, nodes);
     } else {
-      queue_leaves_by_chain<Scheme>(jobs, forest, nodes);
+      queue_leaves_by_chain<Scheme>(request.kind, jobs, forest, nodes);
     }
     for (unsigned bottom = level; bottom < forest.height; bottom += merkle_levels_per_launch) {
       const unsigned top = std::min(bottom + merkle_levels_per_launch, forest.height);
@@ -79,23 +82,26 @@ class Workspace {
 
   /// In runs of leaves, which bounds the memory for chain ends.
   template <class Scheme>
-  void queue_leaves_by_chain(DeviceSpan<TreeJob> jobs, Forest forest, DeviceSpan<std::uint8_t> nodes) {
+  void queue_leaves_by_chain(TreeKind kind, DeviceSpan<TreeJob> jobs, Forest forest,
+                             DeviceSpan<std::uint8_t> nodes) {
     const std::uint32_t total = forest.row_size(0);
-    const std::uint32_t run = std::min(total, filling_leaves_);
-    const auto ends = chain_ends_.hold<std::uint8_t>(std::size_t{run} * Scheme::chains * Scheme::node_bytes);
+    const std::uint32_t leaf_bytes = Scheme::chains(kind) * Scheme::node_bytes;
+    const std::uint32_t run =
+        std::min(total, filling_leaves_ * chain_end_bytes_per_filling_leaf / leaf_bytes);
+    const auto ends = chain_ends_.hold<std::uint8_t>(std::size_t{run} * leaf_bytes);
     for (std::uint32_t first = 0; first < total; first += run) {
       const LeafRange leaves{first, std::min(run, total - first)};
       stream_.zero(ends);
-      launch(stream_, blocks_for(leaves.count * Scheme::chains), chain_kernel<Scheme>, jobs, forest, leaves,
-             ends);
-      launch(stream_, blocks_for(leaves.count, fold_leaves_per_block<Scheme>), fold_kernel<Scheme>, jobs,
-             forest, leaves, ends, nodes);
+      launch(stream_, blocks_for(leaves.count * Scheme::chains(kind)), chain_kernel<Scheme>, kind, jobs,
+             forest, leaves, ends);
+      launch(stream_, blocks_for(leaves.count, fold_leaves_per_block<Scheme>), fold_kernel<Scheme>, kind,
+             jobs, forest, leaves, ends, nodes);
     }
   }
 
   /// Gathers the requested paths, a word at a time. Returns where they will be after wait().
   std::span<std::uint8_t> queue_paths(const TreeRequest& request, DeviceSpan<std::uint8_t> nodes) {
-    const std::uint32_t node_words = traits_of(request.kind).node_bytes / 4;
+    const std::uint32_t node_words = request.kind.node_bytes / 4;
     std::vector<std::uint32_t> sources;
     for (const std::uint32_t position : request.path_positions()) {
       for (std::uint32_t word = 0; word < node_words; ++word) sources.push_back(position * node_words + word);
@@ -188,8 +194,9 @@ std::unique_ptr<Backend> make_cuda_backend() {
   auto backend = std::make_unique<CudaBackend>(device);
 
   cudaFuncAttributes attributes{};
-  const cudaError_t loaded = with_scheme<Gpu>(TreeKind::xmss_sha2_256, [&](auto scheme) {
-    return cudaFuncGetAttributes(&attributes, leaf_kernel<typename decltype(scheme)::type>);
+  cudaError_t loaded = cudaSuccess;
+  with_scheme<Gpu>(TreeKind{}, [&](auto scheme) {
+    loaded = cudaFuncGetAttributes(&attributes, leaf_kernel<typename decltype(scheme)::type>);
   });
   if (loaded == cudaErrorNoKernelImageForDevice || loaded == cudaErrorInvalidDeviceFunction) {
     cudaGetLastError();

@@ -23,9 +23,9 @@ namespace hashgrove::kernels {
 /// Every kernel is compiled for, and launched with, blocks of this many threads.
 inline constexpr unsigned block_threads = 128;
 
-/// Three resident blocks allow 168 registers a thread. Left to itself, ptxas stops at 128 and spills.
-inline constexpr unsigned resident_blocks = 3;
-#define HG_KERNEL __global__ __launch_bounds__(block_threads, resident_blocks)
+/// Asks for so many resident blocks. Three allow 168 registers a thread, and two 255. Left to itself, ptxas
+/// stops at 128 and spills.
+#define HG_KERNEL(resident_blocks) __global__ __launch_bounds__(block_threads, resident_blocks)
 
 inline void check_cuda(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;

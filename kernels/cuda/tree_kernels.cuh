@@ -12,15 +12,16 @@
 #include <cstring>
 
 #include "kernels/cuda/runtime.cuh"
-#include "kernels/hash/sha256_core.hpp"
+#include "kernels/hash/target.hpp"
 #include "kernels/tree_job.hpp"
 
 namespace hashgrove::kernels {
 
-struct Gpu {
-  using Word = std::uint32_t;
-  using Sha256 = Sha256Core<Gpu>;
-};
+struct Gpu : ScalarTarget<Gpu> {};
+
+/// The states of SHA-512 and Keccak need more registers.
+template <class Scheme>
+inline constexpr unsigned resident_blocks = Scheme::hash == HashId::sha256 ? 3 : 2;
 
 /// A run of columns in the forest's row of leaves.
 struct LeafRange {
@@ -34,24 +35,26 @@ HG_INLINE std::uint8_t* node_at(std::uint8_t* nodes, std::uint32_t position) {
 }
 
 template <class Scheme>
-HG_KERNEL void leaf_kernel(DeviceSpan<TreeJob> jobs, Forest forest, DeviceSpan<std::uint8_t> nodes) {
+HG_KERNEL(resident_blocks<Scheme>) void leaf_kernel(TreeKind kind, DeviceSpan<TreeJob> jobs, Forest forest,
+                                                    DeviceSpan<std::uint8_t> nodes) {
   const std::uint32_t column = blockIdx.x * block_threads + threadIdx.x;
   if (column >= forest.row_size(0)) return;
   std::uint8_t* leaf = node_at<Scheme>(nodes.data(), forest.row_start(0) + column);
   const NodeTask task = task_at(forest, jobs.data(), 0, column, nullptr, leaf);
-  Scheme::leaf(&task);
+  Scheme::leaf(kind, &task);
 }
 
 /// Threads run on from one leaf's chains into the next, so warps are full whatever the chain count.
 template <class Scheme>
-HG_KERNEL void chain_kernel(DeviceSpan<TreeJob> jobs, Forest forest, LeafRange leaves,
-                            DeviceSpan<std::uint8_t> chain_ends) {
+HG_KERNEL(resident_blocks<Scheme>) void chain_kernel(TreeKind kind, DeviceSpan<TreeJob> jobs, Forest forest,
+                                                     LeafRange leaves, DeviceSpan<std::uint8_t> chain_ends) {
   const std::uint32_t thread = blockIdx.x * block_threads + threadIdx.x;
-  const std::uint32_t leaf = thread / Scheme::chains;
+  const unsigned chains = Scheme::chains(kind);
+  const std::uint32_t leaf = thread / chains;
   if (leaf >= leaves.count) return;
   const NodeTask task = task_at(forest, jobs.data(), 0, leaves.first + leaf, nullptr,
                                 node_at<Scheme>(chain_ends.data(), thread));
-  Scheme::chain_end(&task, thread % Scheme::chains);
+  Scheme::chain_end(kind, &task, thread % chains);
 }
 
 /// As many leaves as give each thread one node in the first round.
@@ -59,18 +62,20 @@ template <class Scheme>
 inline constexpr unsigned fold_leaves_per_block =
     Scheme::fold_width(1) < block_threads ? block_threads / Scheme::fold_width(1) : 1;
 
-/// The cascade from chain ends to leaves (for XMSS, the L-trees). The rounds take turns with two rows
-/// of shared memory, so one barrier a round is enough.
+/// The cascade from chain ends to leaves (for XMSS, the L-trees; otherwise one long hash). The rounds take
+/// turns with two rows of shared memory, so one barrier a round is enough.
 template <class Scheme>
-HG_KERNEL void fold_kernel(DeviceSpan<TreeJob> jobs, Forest forest, LeafRange leaves,
-                           DeviceSpan<std::uint8_t> chain_ends, DeviceSpan<std::uint8_t> nodes) {
+HG_KERNEL(resident_blocks<Scheme>) void fold_kernel(TreeKind kind, DeviceSpan<TreeJob> jobs, Forest forest,
+                                                    LeafRange leaves, DeviceSpan<std::uint8_t> chain_ends,
+                                                    DeviceSpan<std::uint8_t> nodes) {
   constexpr unsigned capacity = fold_leaves_per_block<Scheme>;
   alignas(16) __shared__ std::uint8_t rows[2][capacity * Scheme::fold_width(1) * Scheme::node_bytes];
 
   const std::uint32_t first = blockIdx.x * capacity;
   const unsigned count = leaves.count - first < capacity ? leaves.count - first : capacity;
   std::uint8_t* const leaf_row = node_at<Scheme>(nodes.data(), forest.row_start(0) + leaves.first + first);
-  std::uint8_t* below = node_at<Scheme>(chain_ends.data(), first * Scheme::chains);
+  unsigned width_below = Scheme::chains(kind);
+  std::uint8_t* below = node_at<Scheme>(chain_ends.data(), first * width_below);
   HG_KEEP_LOOP
   for (unsigned round = 0; round < Scheme::fold_rounds; ++round) {
     std::uint8_t* const row = round + 1 == Scheme::fold_rounds ? leaf_row : rows[round % 2];
@@ -78,13 +83,13 @@ HG_KERNEL void fold_kernel(DeviceSpan<TreeJob> jobs, Forest forest, LeafRange le
     HG_KEEP_LOOP
     for (unsigned item = threadIdx.x; item < count * width; item += block_threads) {
       const unsigned leaf = item / width;
-      const NodeTask task =
-          task_at(forest, jobs.data(), 0, leaves.first + first + leaf,
-                  node_at<Scheme>(below, leaf * Scheme::fold_width(round)), node_at<Scheme>(row, item));
-      Scheme::fold(&task, round, item % width);
+      const NodeTask task = task_at(forest, jobs.data(), 0, leaves.first + first + leaf,
+                                    node_at<Scheme>(below, leaf * width_below), node_at<Scheme>(row, item));
+      Scheme::fold(kind, &task, round, item % width);
     }
     __syncthreads();
     below = row;
+    width_below = width;
   }
 }
 
@@ -94,8 +99,9 @@ inline constexpr unsigned merkle_levels_per_launch = std::bit_width(block_thread
 /// The cascade from the row at `bottom` to that at `top`, in shared memory as in fold_kernel. The next
 /// launch carries on across blocks. A block may span trees: siblings never do.
 template <class Scheme>
-HG_KERNEL void merkle_kernel(DeviceSpan<TreeJob> jobs, Forest forest, unsigned bottom, unsigned top,
-                             DeviceSpan<std::uint8_t> nodes) {
+HG_KERNEL(resident_blocks<Scheme>) void merkle_kernel(DeviceSpan<TreeJob> jobs, Forest forest,
+                                                      unsigned bottom, unsigned top,
+                                                      DeviceSpan<std::uint8_t> nodes) {
   alignas(16) __shared__ std::uint8_t rows[2][block_threads * Scheme::node_bytes];
 
   std::uint8_t* below =

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "kernels/attributes.hpp"
+#include "kernels/hash/sha2_rounds.hpp"
 #include "kernels/hash/words.hpp"
 
 namespace hashgrove::kernels {
@@ -28,8 +29,6 @@ HG_INLINE Words<Word, 8> sha256_initial_value() {
 }
 
 /// A core is what Sha256 needs of the hardware: a state in whatever layout suits it, and rounds.
-/// `Target` names the word type. It is private to one translation unit, which keeps the linker from
-/// mixing up code that was compiled for different instruction sets.
 template <class Target>
 struct Sha256Core {
   using Word = Target::Word;
@@ -51,42 +50,17 @@ struct Sha256Core {
     return working;
   }
 
-  HG_INLINE static State add(const State& left, const State& right) {
-    State sum{};
-    HG_UNROLL
-    for (unsigned i = 0; i < 8; ++i) sum.at[i] = left.at[i] + right.at[i];
-    return sum;
-  }
+  HG_INLINE static State add(const State& left, const State& right) { return Rounds::add(left, right); }
 
  private:
-  // FIPS 180-4, 4.1.2.
-  HG_INLINE static Word rotr(const Word& x, unsigned bits) { return (x >> bits) | (x << (32 - bits)); }
-  HG_INLINE static Word ch(const Word& x, const Word& y, const Word& z) { return z ^ (x & (y ^ z)); }
-  HG_INLINE static Word maj(const Word& x, const Word& y, const Word& z) { return y ^ ((x ^ y) & (y ^ z)); }
-  HG_INLINE static Word big_sigma0(const Word& x) { return rotr(x, 2) ^ rotr(x, 13) ^ rotr(x, 22); }
-  HG_INLINE static Word big_sigma1(const Word& x) { return rotr(x, 6) ^ rotr(x, 11) ^ rotr(x, 25); }
-  HG_INLINE static Word sigma0(const Word& x) { return rotr(x, 7) ^ rotr(x, 18) ^ (x >> 3); }
-  HG_INLINE static Word sigma1(const Word& x) { return rotr(x, 17) ^ rotr(x, 19) ^ (x >> 10); }
+  using Rounds = Sha2Rounds<Word, 32>;
 
-  // The working variables stay in place and their names rotate, so after 64 rounds they are in order.
   template <unsigned T, unsigned Last>
   HG_INLINE static void run([[maybe_unused]] State& working, [[maybe_unused]] Word (&w)[16]) {
     if constexpr (T < Last) {
-      if constexpr (T >= 16) {
-        w[T % 16] += sigma0(w[(T - 15) % 16]) + w[(T - 7) % 16] + sigma1(w[(T - 2) % 16]);
-      }
+      if constexpr (T >= 16) Rounds::template expand<T>(w);
       constexpr std::uint32_t k = sha256_round_constants[T];
-      const Word& a = working.at[(64 - T) % 8];
-      const Word& b = working.at[(65 - T) % 8];
-      const Word& c = working.at[(66 - T) % 8];
-      Word& d = working.at[(67 - T) % 8];
-      const Word& e = working.at[(68 - T) % 8];
-      const Word& f = working.at[(69 - T) % 8];
-      const Word& g = working.at[(70 - T) % 8];
-      Word& h = working.at[(71 - T) % 8];
-      const Word t1 = h + (w[T % 16] + k) + ch(e, f, g) + big_sigma1(e);
-      d += t1;
-      h = t1 + big_sigma0(a) + maj(a, b, c);
+      Rounds::template round<T>(working, w[T % 16] + k);
       run<T + 1, Last>(working, w);
     }
   }

@@ -83,7 +83,33 @@ HG_INLINE Words<Word, Count> operator^(const Words<Word, Count>& left, const Wor
   return result;
 }
 
-HG_INLINE constexpr std::uint32_t swap_bytes(std::uint32_t word) {
+/// A string of bytes that need not fill its last word, whose other bytes are then zero.
+template <class Word, unsigned Size>
+struct Message {
+  Words<Word, (Size + 3) / 4> words;
+};
+
+template <class Word, unsigned Count>
+HG_INLINE Message<Word, 4 * Count> as_message(const Words<Word, Count>& whole) {
+  return {whole};
+}
+
+template <class Word, unsigned Size, unsigned Count>
+HG_INLINE Message<Word, Size + 4 * Count> concat(const Message<Word, Size>& head,
+                                                 const Words<Word, Count>& body) {
+  Message<Word, Size + 4 * Count> whole{concat(head.words, body)};
+  if constexpr (constexpr unsigned shift = 8 * (Size % 4); shift > 0) {
+    HG_UNROLL
+    for (unsigned i = 0; i < Count; ++i) {
+      whole.words.at[Size / 4 + i] |= body.at[i] >> shift;
+      whole.words.at[Size / 4 + i + 1] = body.at[i] << (32 - shift);
+    }
+  }
+  return whole;
+}
+
+template <class Word>
+HG_INLINE Word swap_bytes(const Word& word) {
   static_assert(std::endian::native == std::endian::little);
   return (word >> 24) | ((word >> 8) & 0xff00U) | ((word << 8) & 0xff0000U) | (word << 24);
 }

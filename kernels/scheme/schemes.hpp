@@ -1,39 +1,57 @@
 // The one list of schemes. Back ends reach a scheme only through with_scheme().
 //
-// A scheme has these static members. Each function takes one NodeTask for each of its `lanes`.
+// A scheme has these static members. Those with `tasks` take one NodeTask for each of its `lanes`.
 //
-//   lanes, node_bytes
-//   leaf(tasks)                writes leaf `index`
-//   parent(tasks, level)       writes node `index` of `level` from the two nodes at `input`
+//   hash, lanes, node_bytes
+//   makes(kind), leaf_work(kind)
+//   leaf(kind, tasks)                writes leaf `index`
+//   parent(tasks, level)             writes node `index` of `level` from the two nodes at `input`
 //
 // and, for a back end that spreads one leaf over many threads, the same leaf in pieces:
 //
-//   chains
-//   chain_end(tasks, chain)    writes the end of one chain of leaf `index`
-//   fold_rounds                the chain ends become the leaf in this many rounds
-//   fold_width(round)          how many nodes enter a round: `chains` at first, and at last 1
-//   fold(tasks, round, slot)   writes one node of the next round; `input` holds all of this one's
+//   chains(kind)
+//   chain_end(kind, tasks, chain)    writes the end of one chain of leaf `index`
+//   fold_rounds                      the chain ends become the leaf in this many rounds
+//   fold_width(rounds)               how many nodes are left after one round or more; at last 1
+//   fold(kind, tasks, round, slot)   writes one node of those; `input` holds all that enter the round
 #pragma once
 
 #include <type_traits>
 
 #include "kernels/hash/sha256.hpp"
+#include "kernels/hash/sha512.hpp"
+#include "kernels/hash/shake.hpp"
+#include "kernels/scheme/lms.hpp"
+#include "kernels/scheme/slh_dsa.hpp"
 #include "kernels/scheme/xmss.hpp"
 #include "kernels/tree_job.hpp"
 
 namespace hashgrove::kernels {
 
-/// Calls visit(std::type_identity<Scheme>{}) with the scheme for `kind`, built on Target's hash cores.
-template <class Target, class Visit>
-auto with_scheme(TreeKind kind, const Visit& visit) {
-  using Sha2 = Sha256<typename Target::Sha256>;
-  switch (kind) {
-    case TreeKind::xmss_sha2_256:
-      return visit(std::type_identity<Xmss<Sha2, 32>>{});
-    case TreeKind::xmss_sha2_192:
-      return visit(std::type_identity<Xmss<Sha2, 24>>{});
+template <class... Schemes>
+struct SchemeList {
+  template <class Visit>
+  static void visit_maker(TreeKind kind, const Visit& visit) {
+    ((Schemes::makes(kind) ? visit(std::type_identity<Schemes>{}) : void()), ...);
   }
-  __builtin_trap();
+};
+
+/// Calls visit(std::type_identity<Scheme>{}) with the scheme that makes `kind`, if there is one.
+template <class Target, class Visit>
+void with_scheme(TreeKind kind, const Visit& visit) {
+  using S256 = Sha256<Target>;
+  using S512 = Sha512<Target>;
+  using Shake128 = Shake<Target, 128>;
+  using Shake256 = Shake<Target, 256>;
+  // clang-format off
+  SchemeList<
+      Xmss<S256, 32>, Xmss<S256, 24>, Xmss<S512, 64>,
+      Xmss<Shake128, 32>, Xmss<Shake256, 64>, Xmss<Shake256, 32>, Xmss<Shake256, 24>,
+      Lms<S256, 32>, Lms<S256, 24>, Lms<Shake256, 32>, Lms<Shake256, 24>,
+      SlhDsa<S256, 16>, SlhDsa<S256, 24, S512>, SlhDsa<S256, 32, S512>,
+      SlhDsa<Shake256, 16>, SlhDsa<Shake256, 24>, SlhDsa<Shake256, 32>
+  >::visit_maker(kind, visit);
+  // clang-format on
 }
 
 }  // namespace hashgrove::kernels

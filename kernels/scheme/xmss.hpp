@@ -6,53 +6,71 @@
 #include <cstdint>
 
 #include "kernels/attributes.hpp"
-#include "kernels/hash/words.hpp"
+#include "kernels/hash/hash.hpp"
+#include "kernels/scheme/task_lanes.hpp"
 #include "kernels/tree_job.hpp"
 
 namespace hashgrove::kernels {
 
-template <class Hash, unsigned N>
+template <class Function, unsigned N>
 class Xmss {
-  using Word = Hash::Word;
+  using Word = Function::Word;
+  using Tasks = TaskLanes<Function>;
   static constexpr unsigned node_words = N / 4;
   using Node = Words<Word, node_words>;
 
   // RFC 8391, 3.1.1, with w = 16: two digits for each byte, and three for the checksum.
   static constexpr unsigned chain_steps = 15;
+  static constexpr unsigned len = 2 * N + 3;
   static_assert(2 * N * chain_steps >= 16 * 16 && 2 * N * chain_steps < 16 * 16 * 16);
 
  public:
+  static constexpr HashId hash = Function::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
-  static constexpr unsigned chains = 2 * N + 3;
-  static constexpr unsigned fold_rounds = std::bit_width(chains - 1);
+  static constexpr unsigned fold_rounds = std::bit_width(len - 1);
 
-  HG_INLINE static constexpr unsigned fold_width(unsigned round) { return ((chains - 1) >> round) + 1; }
+  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{SchemeId::xmss, hash, N}; }
+  HG_INLINE static constexpr unsigned chains(TreeKind /*kind*/) { return len; }
+  HG_INLINE static constexpr unsigned fold_width(unsigned round) { return ((len - 1) >> round) + 1; }
 
-  HG_INLINE static void leaf(const NodeTask* tasks) {
-    const Xmss tree(tasks);
-    store(tasks, tree.l_tree(secret_prf(tasks)));
+  // The PRFs' input is the same for a whole tree, up to the last 20 bytes of the address.
+  static constexpr unsigned leaf_work(TreeKind /*kind*/) {
+    constexpr unsigned keyed = 4 * prefix_words + N;
+    constexpr unsigned prf = hash_work<Function>(keyed + 32, keyed + 12);
+    constexpr unsigned secret = hash_work<Function>(keyed + N + 32, keyed + N + 12);
+    constexpr unsigned step = 2 * prf + hash_work<Function>(keyed + N);
+    constexpr unsigned node = 3 * prf + hash_work<Function>(keyed + 2 * N);
+    return len * (secret + chain_steps * step) + (len - 1) * node;
+  }
+
+  HG_INLINE static void leaf(TreeKind /*kind*/, const NodeTask* lane_tasks) {
+    const Tasks tasks{lane_tasks};
+    tasks.store(Xmss(tasks).l_tree(tasks));
   }
 
   // RFC 8391, 4.1.6. The address holds the children's level and the parent's index.
-  HG_INLINE static void parent(const NodeTask* tasks, unsigned level) {
+  HG_INLINE static void parent(const NodeTask* lane_tasks, unsigned level) {
+    const Tasks tasks{lane_tasks};
     const Xmss tree(tasks);
     const auto address = words(splat<Word>(hash_tree_type), Word{}, splat<Word>(level - 1), tree.index_);
-    store(tasks, tree.rand_hash(address, load(tasks, 0), load(tasks, 1)));
+    tasks.store(tree.rand_hash(address, load(tasks, 0), load(tasks, 1)));
   }
 
-  HG_INLINE static void chain_end(const NodeTask* tasks, unsigned chain_index) {
+  HG_INLINE static void chain_end(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned chain_index) {
+    const Tasks tasks{lane_tasks};
     const Xmss tree(tasks);
-    store(tasks, tree.chain(chain_index, tree.chain_start(secret_prf(tasks), chain_index)));
+    tasks.store(tree.chain(chain_index, tree.chain_start(secret_prf(tasks), chain_index)));
   }
 
   // One level of the L-tree (RFC 8391, 4.1.5): a node without a sibling is lifted as it is.
-  HG_INLINE static void fold(const NodeTask* tasks, unsigned round, unsigned slot) {
+  HG_INLINE static void fold(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned round, unsigned slot) {
+    const Tasks tasks{lane_tasks};
     Node node = load(tasks, 2 * slot);
     if (2 * slot + 1 < fold_width(round)) {
       node = Xmss(tasks).l_tree_node(round, slot, node, load(tasks, 2 * slot + 1));
     }
-    store(tasks, node);
+    tasks.store(node);
   }
 
  private:
@@ -69,39 +87,26 @@ class Xmss {
   static constexpr unsigned prefix_words = N == 24 ? 1 : node_words;
 
   HG_INLINE static auto start(std::uint32_t prefix) {
-    return Hash::start().absorb(concat(Words<Word, prefix_words - 1>{}, words(splat<Word>(prefix))));
+    return Hash<Function>::start().absorb(
+        concat(Words<Word, prefix_words - 1>{}, words(splat<Word>(prefix))));
   }
 
-  using TreeAddress = Words<Word, 3>;  // layer and tree: the words that open every address
-  using Prf = decltype(Hash::start().absorb(Words<Word, prefix_words + node_words + 3>{}));
-  using SecretPrf = decltype(Prf{}.absorb(Node{}));
+  using Prf = Hash<Function, prefix_words + node_words + 3>;
+  using SecretPrf = Hash<Function, prefix_words + 2 * node_words + 3>;
 
-  HG_INLINE static Node load(const NodeTask* tasks, unsigned slot) {
-    return load_words<Word, node_words>(
-        [&](unsigned lane) { return tasks[lane].input + std::size_t{slot} * N; });
+  HG_INLINE static Node load(Tasks tasks, unsigned slot) { return tasks.template input<node_words>(slot); }
+
+  // The layer and the tree open every address.
+  HG_INLINE static auto public_seed_and_address(Tasks tasks) {
+    return concat(tasks.template public_seed<node_words>(), concat(words(tasks.layer()), tasks.tree()));
   }
 
-  HG_INLINE static void store(const NodeTask* tasks, const Node& node) {
-    store_words(node, [&](unsigned lane) { return tasks[lane].output; });
-  }
+  HG_INLINE explicit Xmss(Tasks tasks)
+      : prf_(start(prf_prefix).absorb(public_seed_and_address(tasks))), index_(tasks.index()) {}
 
-  HG_INLINE static auto public_seed_and_address(const NodeTask* tasks) {
-    const TreeAddress address = words(
-        gather<Word>([&](unsigned lane) { return tasks[lane].job->layer; }),
-        gather<Word>([&](unsigned lane) { return static_cast<std::uint32_t>(tasks[lane].job->tree >> 32); }),
-        gather<Word>([&](unsigned lane) { return static_cast<std::uint32_t>(tasks[lane].job->tree); }));
-    return concat(load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].job->public_seed; }),
-                  address);
-  }
-
-  HG_INLINE explicit Xmss(const NodeTask* tasks)
-      : prf_(start(prf_prefix).absorb(public_seed_and_address(tasks))),
-        index_(gather<Word>([&](unsigned lane) { return tasks[lane].index; })) {}
-
-  HG_INLINE static SecretPrf secret_prf(const NodeTask* tasks) {
-    const Node seed =
-        load_words<Word, node_words>([&](unsigned lane) { return tasks[lane].job->secret_seed; });
-    return start(prf_keygen_prefix).absorb(seed).absorb(public_seed_and_address(tasks));
+  HG_INLINE static SecretPrf secret_prf(Tasks tasks) {
+    return start(prf_keygen_prefix)
+        .absorb(concat(tasks.template secret_seed<node_words>(), public_seed_and_address(tasks)));
   }
 
   [[nodiscard]] HG_INLINE Words<Word, 3> chain_address(unsigned chain_index) const {
@@ -145,18 +150,22 @@ class Xmss {
 
   // RFC 8391, 4.1.5, depth first: each chain's end climbs as far as it can, so that only one node a
   // level waits for its sibling. The last end climbs to the top.
-  [[nodiscard]] HG_INLINE Node l_tree(const SecretPrf& secret) const {
+  [[nodiscard]] HG_INLINE Node l_tree(Tasks tasks) const {
+    // With n = 64 a GPU thread has no registers to spare for the keyed state, so each chain keys it anew.
+    constexpr bool keeps_secret_prf = N < 64;
+    SecretPrf secret = keeps_secret_prf ? secret_prf(tasks) : SecretPrf{};
     Node waiting[fold_rounds];
     Node node{};
     HG_KEEP_LOOP
-    for (unsigned chain_index = 0; chain_index < chains; ++chain_index) {
+    for (unsigned chain_index = 0; chain_index < len; ++chain_index) {
+      if constexpr (!keeps_secret_prf) secret = secret_prf(tasks);
       node = chain(chain_index, chain_start(secret, chain_index));
       HG_KEEP_LOOP
       for (unsigned level = 0; level < fold_rounds; ++level) {
         const unsigned slot = chain_index >> level;
         if (slot % 2 == 1) {
           node = l_tree_node(level, slot / 2, waiting[level], node);
-        } else if (chain_index + 1 < chains) {
+        } else if (chain_index + 1 < len) {
           waiting[level] = node;
           break;
         }

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -18,9 +19,9 @@ inline Time current_time() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
 }
 
-/// A valid request, and what it will cost. Work is in compressions.
+/// A valid request, and what it will cost. Work is counted as leaf_work() counts it.
 struct JobPlan {
-  const ParameterSet* set = nullptr;
+  std::shared_ptr<const ParameterSet> set{};
   CheckLevel check = CheckLevel::sample;
   std::uint64_t count = 0;
   bool named_ids = false;

@@ -81,12 +81,12 @@ std::vector<Job> JobStore::all_jobs() {
       "FROM jobs ORDER BY number");
   std::vector<Job> jobs;
   while (row.next()) {
-    const ParameterSet& set = find_parameter_set(row.text(4));
+    const auto set = std::make_shared<ParameterSet>(find_parameter_set(row.text(4)));
     jobs.push_back({.number = row.integer(0),
                     .id = row.text(1),
                     .tenant = row.text(2),
                     .request_id = row.text(3),
-                    .plan = {.set = &set,
+                    .plan = {.set = set,
                              .check = check_level_named(row.text(5)),
                              .count = row.count(6),
                              .named_ids = row.integer(7) != 0,
@@ -102,7 +102,7 @@ std::vector<Job> JobStore::all_jobs() {
                     .create_time = time_at(row, 17),
                     .end_time = time_at(row, 18),
                     .expire_time = time_at(row, 19),
-                    .leaves = row.count(14) << set.tree_height()});
+                    .leaves = row.count(14) << set->tree_height()});
   }
   return jobs;
 }

@@ -59,7 +59,9 @@ std::size_t Scheduler::lane_for(const JobPlan& plan) {
       engines_, [&](const Engine& one) { return one.kind() == plan.set->kind && one.level() == plan.check; });
   if (engine == engines_.end()) throw std::invalid_argument("there is no engine for " + plan.set->name);
   for (std::size_t lane = 0; lane < lanes_.size(); ++lane) {
-    if (&lanes_[lane].set == plan.set && &lanes_[lane].engine == &*engine) return lane;
+    // Not by name: callers can compose billions of HSS sets, and a lane is kept for ever.
+    if (&lanes_[lane].engine == &*engine && lanes_[lane].runner.set().makes_the_keys_of(*plan.set))
+      return lane;
   }
   lanes_.emplace_back(*plan.set, *engine);
   return lanes_.size() - 1;

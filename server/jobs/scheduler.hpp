@@ -54,10 +54,9 @@ class Scheduler {
 
  private:
   struct Lane {
-    Lane(const ParameterSet& of, const Engine& on)
-        : set(of), engine(on), runner(of, on, of.default_cache_level()) {}
+    Lane(const ParameterSet& set, const Engine& on)
+        : engine(on), runner(set, on, set.default_cache_level()) {}
 
-    const ParameterSet& set;
     const Engine& engine;
     LaunchRunner runner;
   };

@@ -28,7 +28,7 @@ struct Metrics::Families {
                                                                 .Help("How long calls took")
                                                                 .Register(*registry);
   Counters& keys = counters("keys_total", "Keys made");
-  Counters& work = counters("work_total", "The work of the keys made, in hash compressions");
+  Counters& work = counters("work_total", "The work of the keys made, in SHA-256 compressions");
   prometheus::Counter& launches = counters("launches_total", "Launches that passed their checks").Add({});
   prometheus::Counter& shared_launches =
       counters("shared_launches_total", "Launches that served more than one job or call").Add({});
@@ -45,7 +45,7 @@ struct Metrics::Families {
       gauges("certificate_expiry_timestamp_seconds", "When the TLS certificate expires");
   Gauges& jobs = gauges("jobs", "Stored jobs, ended or not");
   Gauges& unfinished_jobs = gauges("unfinished_jobs", "Jobs that are queued or running");
-  Gauges& pending_work = gauges("pending_work", "Work ordered and not yet done, in hash compressions");
+  Gauges& pending_work = gauges("pending_work", "Work ordered and not yet done, in SHA-256 compressions");
   Gauges& stored_bytes = gauges("stored_bytes", "What jobs take or have been promised");
 
   std::unique_ptr<prometheus::Exposer> exposer;
@@ -78,7 +78,10 @@ void Metrics::count_call(const std::string& method, const std::string& tenant, c
 }
 
 void Metrics::count_keys(const std::string& tenant, const JobPlan& plan, std::uint64_t keys) {
-  families_->keys.Add({{"tenant", tenant}, {"params", plan.set->name}}).Increment(static_cast<double>(keys));
+  // Callers can compose billions of HSS sets, and a series is kept for ever.
+  const bool composed = plan.set->family == Family::hss && plan.set->layers.size() > 1;
+  families_->keys.Add({{"tenant", tenant}, {"params", composed ? "HSS" : plan.set->name}})
+      .Increment(static_cast<double>(keys));
   families_->work.Add({{"tenant", tenant}}).Increment(static_cast<double>(keys * plan.key_work()));
 }
 

@@ -4,6 +4,7 @@
 #include <grpcpp/support/method_handler.h>
 
 #include <format>
+#include <limits>
 
 #include "host/storage/record.hpp"
 #include "host/version.hpp"
@@ -220,9 +221,11 @@ v1::ListParameterSetsResponse KeyService::list_parameter_sets(Call& call,
   for (std::size_t listed = 0; listed < most && set != sets.end(); ++listed, ++set) {
     v1::ParameterSet& message = *response.add_parameter_sets();
     message.set_name(set->name);
-    message.set_signatures(set->signatures());
+    message.set_signatures(set->stateful() ? set->index_count() : std::numeric_limits<std::uint64_t>::max());
+    message.set_stateful(set->stateful());
+    for (const std::string& document : set->listed_in.names()) message.add_listed_in(document);
     message.set_public_key_bytes(static_cast<std::uint32_t>(set->public_key_bytes()));
-    message.set_signature_bytes(static_cast<std::uint32_t>(set->signature_bytes()));
+    message.set_signature_bytes(static_cast<std::uint32_t>(set->signature_bytes));
     message.set_work(set->key_work());
     message.set_allowed(call.tenant().may_use(*set));
   }

@@ -10,7 +10,7 @@ inline constexpr std::size_t generate_request_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t small_request_bytes = std::size_t{64} << 10;  // of every other method
 inline constexpr std::size_t request_id_bytes = 128;
 /// Only a certificate with a huge issuer's name, which every envelope repeats, comes near it.
-inline constexpr std::size_t served_key_bytes = std::size_t{128} << 10;
+inline constexpr std::size_t envelope_bytes = std::size_t{128} << 10;
 
 inline constexpr std::uint64_t generate_keys = 100;
 inline constexpr std::uint64_t generate_work = std::uint64_t{1} << 30;

@@ -87,7 +87,8 @@ void validate_spec(const v1::KeySpec& spec, ValidRequest& valid) {
   JobPlan& plan = valid.plan;
   require_known_fields(spec, "spec");
   if (spec.params().empty()) throw Refusal(Reason::invalid_field, "it is required", "spec.params");
-  plan.set = reading("spec.params", [&] { return &find_parameter_set(spec.params()); });
+  plan.set = std::make_shared<ParameterSet>(
+      reading("spec.params", [&] { return find_parameter_set(spec.params()); }));
   if (!v1::CheckLevel_IsValid(spec.check()))
     throw Refusal(Reason::invalid_field,
                   std::format("{} is not a check level", static_cast<int>(spec.check())), "spec.check");
@@ -96,8 +97,8 @@ void validate_spec(const v1::KeySpec& spec, ValidRequest& valid) {
   const Recipients recipients = read_recipients(spec);
   plan.fingerprints = recipients.fingerprints();
   plan.key_bytes = record_bytes_bound(*plan.set, valid.longest_id_bytes, recipients);
-  require_at_most(plan.key_bytes, limits::served_key_bytes, "byte", "spec.recipients",
-                  " for one key; give bare public keys");
+  require_at_most(recipients.envelope_overhead(), limits::envelope_bytes, "byte", "spec.recipients",
+                  " in each key's envelope; give bare public keys");
   plan.request_bytes = valid.request.ids.size();
   for (const Recipient& recipient : recipients.all()) {
     plan.sealing_work += recipient.sealing_work();

@@ -22,7 +22,11 @@ TEST_F(Commands, ParamsGivesLargeNumbersAsStrings) {
   EXPECT_EQ(lines[0].at("signatures"), "1152921504606846976");
   EXPECT_EQ(lines[0].at("work"), std::to_string(4550ULL << 20));
   EXPECT_EQ(lines[0].at("public_key_bytes"), 68);
-  expect({"params", "nothing"}, 2, "no parameter set");
+  EXPECT_EQ(lines[0].at("listed_in").at(0), "SP 800-208");
+  EXPECT_GT(lines[0].at("estimated_seconds"), 0);
+  EXPECT_EQ(json_lines(run({"--json", "params", "shake-256f"}).out).at(0).at("signatures"),
+            "18446744073709551616");
+  expect({"params", "nothing"}, 2, "unknown or unsupported parameter set");
 }
 
 TEST_F(Commands, BackendsGivesAReasonForEachThatIsUnavailable) {
@@ -36,7 +40,7 @@ TEST_F(Commands, BackendsGivesAReasonForEachThatIsUnavailable) {
 
 TEST_F(Commands, ResultsThatCannotBeWrittenAreAFailure) {
   launcher = {"sh", "-c", R"("$0" "$@" >/dev/full)", HASHGROVE_PROGRAM};
-  expect({"params"}, 3, "cannot write the results");
+  expect({"params", "128f"}, 3, "cannot write the results");
 }
 
 TEST_F(Commands, CheckListAndInspectNameDamagedAndMissingKeys) {
@@ -135,7 +139,7 @@ TEST_F(Kat, ReadsStandardInputHoweverItWasSaved) {
 }
 
 TEST_F(Kat, AnswersEveryLineInOrderAndNeverPassesWhatItDidNotCheck) {
-  const std::string bad = with("seed", "abcd") + with("params", "XMSS-SHAKE_10_256") + "nonsense\n";
+  const std::string bad = with("seed", "abcd") + with("params", "XMSS-SHA3_10_256") + "nonsense\n";
   Outcome outcome = run({"kat"}, {}, bad + with("message", "00"));
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("line 1: its seed has 2 bytes"));
@@ -144,12 +148,18 @@ TEST_F(Kat, AnswersEveryLineInOrderAndNeverPassesWhatItDidNotCheck) {
   EXPECT_TRUE(answers[0].contains("error") && answers[1].contains("error") && answers[2].contains("error"));
   EXPECT_EQ(answers[3].at("unchecked").at(0), "signature");
 
-  outcome =
-      run({"kat", "--only", "20/4"}, {}, with("params", "XMSS-SHAKE_10_256") + with("public_key", "00"));
+  outcome = run({"kat", "--only", "20/4"}, {}, with("params", "XMSS-SHA3_10_256") + with("public_key", "00"));
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("line 2: the public key differs"));
   expect({"kat", own_answers_path(), "--only", "nothing"}, 2, "no line's params");
   expect({"kat"}, 2, "no lines");
+
+  const std::string only_a_signature = R"({"params":"10/8","public_key":"00","message":"","signature":"00"})"
+                                       "\n";
+  outcome = run({"kat"}, {}, only_a_signature + with("source", ""));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(json_lines(outcome.out).at(0).at("unchecked").at(0), "valid");
+  EXPECT_EQ(run({"kat"}, {}, only_a_signature).status, 2);
 }
 
 class OnAnOldCpu : public Program,

@@ -10,8 +10,11 @@ function(add_emulated_tests name)
   target_link_libraries(${name} PRIVATE backend_contract emulated_runtime)
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_options(${name} PRIVATE ${ARGN})
+  compile_in_groups(${name})
   discover_tests(${name})
 endfunction()
+
+set_source_files_properties(cuda_as_cpp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_emulated_tests(emulated)
 add_emulated_tests(emulated_asan ${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)

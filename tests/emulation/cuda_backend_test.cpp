@@ -26,6 +26,9 @@ INSTANTIATE_TEST_SUITE_P(Emulated, BackendContract,
                                            in_order("reverse", Order::reverse),
                                            in_order("shuffled", Order::shuffled)),
                          ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Emulated, ContractForEveryKind,
+                         ::testing::Values(in_order("shuffled", Order::shuffled)),
+                         ::testing::PrintToStringParamName());
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 INSTANTIATE_TEST_SUITE_P(Emulated, SlowBackendContract,
                          ::testing::Values(in_order("shuffled", Order::shuffled)),
@@ -38,10 +41,12 @@ class EmulatedCuda : public ::testing::Test {
 };
 
 TEST_F(EmulatedCuda, LeavesSpanBlocksAndRunsOfChains) {
-  // The emulated device takes chains in runs of 512 leaves.
+  // The emulated device takes these chains in runs of 512 leaves, and those of LMS in runs of 129.
   const std::vector<TreeJob> jobs = Random(5).jobs(131, 2);
-  EXPECT_TRUE(agrees_with_reference(*kernels::make_cuda_backend(),
-                                    {.kind = TreeKind::xmss_sha2_192, .height = 2, .jobs = jobs}));
+  const auto backend = kernels::make_cuda_backend();
+  for (const TreeKind kind : {xmss_sha2_256, TreeKind{SchemeId::lms, HashId::sha256, 32, 1},
+                              TreeKind{SchemeId::slh_dsa, HashId::sha256, 32}})
+    EXPECT_TRUE(agrees_with_reference(*backend, {.kind = kind, .height = 2, .jobs = jobs}));
 }
 
 TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
@@ -51,13 +56,13 @@ TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
     const std::vector<TreeJob> jobs = random.jobs(count, 1);
     const std::vector<LeafRef> paths(count, {count - 1, 1});
     EXPECT_TRUE(agrees_with_reference(
-        *backend, {.kind = all_kinds[count % 2], .height = 1, .jobs = jobs, .paths = paths}));
+        *backend, {.kind = cheap_kinds[count % 4], .height = 1, .jobs = jobs, .paths = paths}));
   }
 }
 
 TEST_F(EmulatedCuda, ThePipelineRunsPiecesOfKeysOnTwoStreams) {
-  const ParameterSet& set = find_parameter_set("XMSSMT-SHA2_20/4_256");
-  const std::uint64_t twelve_leaves = 12 * traits_of(set.kind).leaf_work;
+  const ParameterSet set = find_parameter_set("XMSSMT-SHA2_20/4_256");
+  const std::uint64_t twelve_leaves = 12 * leaf_work(set.kind);
   const auto backend =
       std::make_shared<FaultyBackend>(kernels::make_cuda_backend(), Fault{}, twelve_leaves, 2);
   backend->posing_as = "cuda";

@@ -18,7 +18,7 @@ extern "C" const char* __tsan_default_suppressions() { return "called_from_lib:l
 namespace hashgrove::kernels {
 namespace {
 
-HG_KERNEL void number_kernel(DeviceSpan<std::uint32_t> numbers) {
+HG_KERNEL(1) void number_kernel(DeviceSpan<std::uint32_t> numbers) {
   numbers.data()[threadIdx.x] = threadIdx.x + 1;
 }
 

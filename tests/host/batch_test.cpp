@@ -91,7 +91,7 @@ TEST_F(Batches, AnotherBatchIsRefusedByItsDifference) {
   run(IdList::numbered(2));
   const auto before = files_in(folder.path());
   const Recipients others(Identity::generate().recipient());
-  const ParameterSet& other_set = find_parameter_set("XMSS-SHA2_10_192");
+  const ParameterSet other_set = find_parameter_set("XMSS-SHA2_10_192");
   EXPECT_THAT([&] { run(IdList::numbered(3)); }, throws<InputError>("it has 2 keys, not 3"));
   EXPECT_THAT([&] { run(IdList::named({"a", "b"})); }, throws<InputError>("other ids"));
   EXPECT_THAT([&] { BatchRun(folder, set, IdList::numbered(2), others); },

@@ -7,6 +7,7 @@
 
 #include "host/keygen/rebuild.hpp"
 #include "tests/host/sealed_keys.hpp"
+#include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
 namespace {
@@ -24,13 +25,14 @@ void save_memory_image(const Path& path) {
   }
 }
 
-/// Whether any eight bytes of `secret` are there: as they are, as big-endian words, or one word in two lanes.
+/// Whether any eight bytes of `secret` are there: as they are, as big-endian words, one word in two lanes,
+/// or as one big-endian number.
 bool holds_part_of(const std::string& image, std::string_view secret) {
   for (std::size_t at = 0; at + 8 <= secret.size(); at += 4) {
     const std::string bytes(secret.substr(at, 8));
     const std::string word(bytes.rbegin() + 4, bytes.rend());
     const std::string next_word(bytes.rbegin(), bytes.rbegin() + 4);
-    for (const std::string& form : {bytes, word + next_word, word + word}) {
+    for (const std::string& form : {bytes, word + next_word, word + word, next_word + word}) {
       if (memmem(image.data(), image.size(), form.data(), form.size()) != nullptr) return true;
     }
   }
@@ -45,14 +47,18 @@ class LeftoverSecrets : public SealedKeys {
 #endif
   }
 
-  /// Whether the image holds a part of SK_SEED or SK_PRF.
+  /// Whether the image holds a part of the seed's secret bytes.
   bool image_betrays(const v1::KeyRecord& record) {
     const OpenedKey key = open_key(record, identity);
-    return holds_part_of(read_text(scratch / "image"), as_text(key.seed).substr(0, 64));
+    return holds_part_of(read_text(scratch / "image"),
+                         as_text(key.seed).substr(0, key.seed.size() - set.layout.public_seed_bytes));
   }
 };
 
-TEST_F(LeftoverSecrets, NoneAfterMakingKeysOnAnyCpuBackEnd) {
+class LeftoverSecretsOf : public LeftoverSecrets, public ::testing::WithParamInterface<std::string> {};
+
+TEST_P(LeftoverSecretsOf, NoneAfterMakingKeysOnAnyCpuBackEnd) {
+  set = find_parameter_set(GetParam());
   for (const std::string& name : backend_names()) {
     BackendOffer offer = name == "cuda" ? BackendOffer{} : try_backend(name, {.threads = 2});
     if (!offer.backend) continue;
@@ -62,6 +68,12 @@ TEST_F(LeftoverSecrets, NoneAfterMakingKeysOnAnyCpuBackEnd) {
     for (const v1::KeyRecord& record : records) EXPECT_FALSE(image_betrays(record)) << name;
   }
 }
+
+INSTANTIATE_TEST_SUITE_P(Each, LeftoverSecretsOf,
+                         ::testing::Values("XMSSMT-SHA2_20/4_256", "XMSSMT-SHAKE_20/4_512",
+                                           "XMSSMT-SHA2_20/4_512", "LMS_SHA256_H5_W4", "SLH-DSA-SHA2-192f",
+                                           "SLH-DSA-SHAKE-128f"),
+                         [](const auto& test) { return test_name(test.param); });
 
 TEST_F(LeftoverSecrets, NoneAfterOpeningAndRebuildingAKey) {
   const v1::KeyRecord record = generate(to_identity)[0];

@@ -16,8 +16,8 @@ class Pipeline : public ::testing::Test {
  protected:
   [[nodiscard]] std::shared_ptr<Backend> backend(unsigned leaves_a_launch, Fault fault = {},
                                                  unsigned concurrency = 1) const {
-    return std::make_shared<FaultyBackend>(cpu, std::move(fault),
-                                           leaves_a_launch * traits_of(set.kind).leaf_work, concurrency);
+    return std::make_shared<FaultyBackend>(cpu, std::move(fault), leaves_a_launch * leaf_work(set.kind),
+                                           concurrency);
   }
 
   /// Builds four keys, one a launch, and expects a mismatch that releases none from `first_bad` on.
@@ -33,7 +33,7 @@ class Pipeline : public ::testing::Test {
     return std::equal(job.secret_seed, job.secret_seed + set.node_bytes(), fixed_seed(set, number).begin());
   }
 
-  const ParameterSet& set = find_parameter_set("XMSSMT-SHA2_20/4_256");  // 32 leaves
+  const ParameterSet set = find_parameter_set("XMSSMT-SHA2_20/4_256");  // 32 leaves
   std::shared_ptr<Backend> cpu = open_backend("cpu", {.threads = 1});
 };
 
@@ -48,7 +48,8 @@ TEST_F(Pipeline, KeysAreTheSameHoweverLaunchesCutThem) {
 }
 
 TEST_F(Pipeline, LaunchesMayEndInTheMiddleOfATallKey) {
-  const ParameterSet tall{"height 11", Family::xmss, 1, TreeKind::xmss_sha2_192, 11, 1};
+  ParameterSet tall = find_parameter_set("LMS_SHA256_H10_W2");
+  tall.layers[0].height = 11;
   Delivered delivered;
   build_fixed_keys({tall.kind, backend(3 * 1024)}, tall, 2, delivered);
   EXPECT_EQ(delivered, keys_in_one_piece(*cpu, tall, 2));
@@ -101,7 +102,7 @@ TEST_F(Pipeline, SampleCatchesAKernelThatBreaksInTheMiddleOfARun) {
 }
 
 TEST_F(Pipeline, SampleChecksEveryPieceOfAGpuLaunchOnTheCpu) {
-  const ParameterSet& tall = find_parameter_set("XMSS-SHA2_10_256");
+  const ParameterSet tall = find_parameter_set("XMSS-SHA2_10_256");
   const auto gpu = [&](Fault fault) {
     const auto posing = std::make_shared<FaultyBackend>(cpu, std::move(fault), 3 * tall.key_work());
     posing->posing_as = "cuda";

@@ -55,7 +55,7 @@ class SealedKeys : public ::testing::Test {
   static constexpr const char* p384 = "EC -pkeyopt ec_paramgen_curve:P-384";
 
   Scratch scratch;
-  const ParameterSet& set = find_parameter_set("XMSSMT-SHA2_20/4_256");
+  ParameterSet set = find_parameter_set("XMSSMT-SHA2_20/4_256");
   Engine engine{set.kind, open_backend("cpu")};
   Identity identity = Identity::generate();
   Recipients to_identity{identity.recipient()};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "host/checking/self_test.hpp"
 #include "host/reference/tree.hpp"
@@ -13,15 +14,34 @@ namespace {
 
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SlowBackendContract);
 
-TEST_P(BackendContract, PassesItsSelfTest) {
-  for (const TreeKind kind : all_kinds) EXPECT_NO_THROW(self_test(*backend, kind));
+TEST_P(ContractForEveryKind, PassesItsSelfTest) {
+  for (const TreeKind kind : tree_kinds())
+    EXPECT_NO_THROW(self_test(*backend, kind)) << smallest_set(kind).name;
+}
+
+// The self-test has one key in all lanes.
+TEST_P(ContractForEveryKind, AgreesWithTheReferenceWhenLanesSpanKeys) {
+  Random random(9);
+  for (const TreeKind kind : tree_kinds()) {
+    const std::vector<TreeJob> jobs = random.jobs(3, 1);
+    const LeafRef path{2, 1};
+    EXPECT_TRUE(
+        agrees_with_reference(*backend, {.kind = kind, .height = 1, .jobs = jobs, .paths = {&path, 1}}))
+        << smallest_set(kind).name;
+
+    const std::vector<TreeJob> many = random.jobs(19, 4);
+    const TreeRequest request{.kind = kind, .height = 4, .jobs = many, .lowest_level = 1};
+    const Bytes row = random.bytes(std::size_t{request.forest().row_size(1)} * kind.node_bytes);
+    EXPECT_TRUE(backend->reduce(request, 1, row) == reference::make_backend(1)->reduce(request, 1, row))
+        << smallest_set(kind).name;
+  }
 }
 
 TEST_P(BackendContract, AgreesWithTheReferenceForOddBatchesOffsetsAndThreadCounts) {
   Random random(1);
   const std::vector<std::pair<unsigned, unsigned>> jobs_and_heights = {{1, 0}, {3, 0}, {17, 0}, {5, 1},
                                                                        {7, 2}, {3, 3}, {1, 5}};
-  for (const TreeKind kind : all_kinds) {
+  for (const TreeKind kind : cheap_kinds) {
     for (const auto& [count, height] : jobs_and_heights) {
       const std::vector<TreeJob> jobs = random.jobs(count, height);
       std::vector<LeafRef> paths(random.below(4));
@@ -44,12 +64,11 @@ TEST_P(BackendContract, ReducesAnyRowAsTheReferenceDoes) {
   };
   // Past 8 levels the CUDA cascade takes a second launch; 301 pairs end in a part-filled block.
   for (const Shape shape : {Shape{1, 0, 0}, {301, 0, 1}, {5, 3, 4}, {3, 0, 8}, {3, 2, 9}, {1, 9, 11}}) {
-    for (const TreeKind kind : all_kinds) {
+    for (const TreeKind kind : cheap_kinds) {
       const unsigned height = shape.level + shape.levels_above;
       const std::vector<TreeJob> jobs = random.jobs(shape.jobs, height);
       const TreeRequest request{.kind = kind, .height = height, .jobs = jobs, .lowest_level = shape.level};
-      const Bytes row =
-          random.bytes(std::size_t{request.forest().row_size(shape.level)} * traits_of(kind).node_bytes);
+      const Bytes row = random.bytes(std::size_t{request.forest().row_size(shape.level)} * kind.node_bytes);
       EXPECT_TRUE(backend->reduce(request, shape.level, row) ==
                   reference::make_backend(1)->reduce(request, shape.level, row))
           << shape.jobs << " jobs from level " << shape.level << " to " << height;
@@ -61,7 +80,7 @@ TEST_P(BackendContract, SubtreesJoinIntoTheWholeTree) {
   const std::vector<TreeJob> whole = Random(3).jobs(1, 4);
   std::vector<TreeJob> quarters(4, whole[0]);
   for (std::uint32_t i = 0; i < 4; ++i) quarters[i].first_leaf += 4 * i;
-  const TreeKind kind = TreeKind::xmss_sha2_192;
+  const TreeKind kind = xmss_sha2_192;
 
   TreeNodes roots = backend->trees({.kind = kind, .height = 2, .jobs = quarters, .lowest_level = 2});
   const TreeRequest top{.kind = kind, .height = 4, .jobs = whole, .lowest_level = 2};
@@ -76,7 +95,7 @@ TEST_P(BackendContract, ServesSeveralCallersAtOnce) {
       const std::vector<TreeJob> jobs = Random(caller).jobs(1 + caller, 2);
       const LeafRef path{caller, 3};
       return agrees_with_reference(
-          *backend, {.kind = all_kinds[caller % 2], .height = 2, .jobs = jobs, .paths = {&path, 1}});
+          *backend, {.kind = cheap_kinds[caller], .height = 2, .jobs = jobs, .paths = {&path, 1}});
     }));
   }
   for (auto& caller : callers) EXPECT_TRUE(caller.get());
@@ -96,15 +115,26 @@ TEST_P(BackendContract, AnswersAnEmptyRequestAndRefusesMalformedOnes) {
                std::invalid_argument);
   EXPECT_THROW(backend->reduce({.height = 3, .jobs = jobs, .lowest_level = 1}, 2, row),
                std::invalid_argument);
+  for (const TreeKind kind :
+       {TreeKind{SchemeId::lms, HashId::sha512, 32}, TreeKind{SchemeId::lms, HashId::sha256, 32, 3},
+        TreeKind{SchemeId::xmss, HashId::sha256, 32, 8}})
+    EXPECT_THROW(backend->trees({.kind = kind, .height = 3, .jobs = jobs}), std::invalid_argument);
+  jobs[0].tree_height = 2;
+  EXPECT_THROW(backend->trees({.height = 3, .jobs = jobs}), std::invalid_argument);
+  jobs[0].tree_height = 20;
   jobs[0].first_leaf = 4;
   EXPECT_THROW(backend->trees({.height = 3, .jobs = jobs}), std::invalid_argument);
 }
 
-void expect_keys_up_to_height_10(Backend& backend, const std::vector<KnownKey>& keys) {
-  unsigned checked = 0;
+/// One key of each set that is at most the work of XMSS-SHA2_10_256. They must cover every hash and n.
+void expect_small_keys(Backend& backend, const std::vector<KnownKey>& keys) {
+  const auto family = [](TreeKind kind) { return std::tuple(kind.scheme, kind.hash, kind.node_bytes); };
+  std::set<decltype(family({}))> unseen;
+  for (const TreeKind kind : tree_kinds()) unseen.insert(family(kind));
+  std::set<std::string> seen;
   for (const KnownKey& key : keys) {
-    const ParameterSet& set = find_parameter_set(key.params);
-    if (set.tree_height() > 10) continue;
+    const ParameterSet set = find_parameter_set(key.params);
+    if (set.key_work() > leaf_work(xmss_sha2_256) << 10 || !seen.insert(set.name).second) continue;
     TreeJob job{};
     set.prepare_job(key.seed, 0, job);
     for (std::size_t variant = 0; variant < backend.variants().size(); ++variant) {
@@ -113,19 +143,17 @@ void expect_keys_up_to_height_10(Backend& backend, const std::vector<KnownKey>& 
       EXPECT_EQ(to_hex(set.public_key(key.seed, nodes.root(0))), to_hex(key.public_key))
           << key.params << ", " << backend.variants()[variant];
     }
-    ++checked;
+    unseen.erase(family(set.kind));
   }
-  EXPECT_GE(checked, 4U);
+  EXPECT_EQ(unseen.size(), 0U);
 }
 
-TEST_P(SlowBackendContract, ReproducesTheProjectsKnownKeys) {
-  expect_keys_up_to_height_10(*backend, read_known_keys(own_answers_path()));
-}
+TEST_P(SlowBackendContract, ReproducesTheProjectsKnownKeys) { expect_small_keys(*backend, own_known_keys()); }
 
-TEST_P(SlowBackendContract, ReproducesOtherImplementationsKeysUpToHeight10) {
-  const std::vector<KnownKey> keys = read_known_keys(peer_answers_path());
-  if (keys.empty()) GTEST_SKIP() << "there is no " << peer_answers_path();
-  expect_keys_up_to_height_10(*backend, keys);
+TEST_P(SlowBackendContract, ReproducesOtherImplementationsKeysOfEveryHashAndSize) {
+  const std::vector<KnownKey> keys = peer_known_keys();
+  if (keys.empty()) GTEST_SKIP() << no_peer_keys;
+  expect_small_keys(*backend, keys);
 }
 
 }  // namespace

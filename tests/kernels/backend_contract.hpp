@@ -36,6 +36,9 @@ class BackendContract : public ::testing::TestWithParam<Candidate> {
   std::shared_ptr<Backend> backend;
 };
 
+/// Apart, because one order of the emulated threads is enough for it.
+class ContractForEveryKind : public BackendContract {};
+
 /// Apart, because whole keys are too slow for the sanitizers.
 class SlowBackendContract : public BackendContract {};
 

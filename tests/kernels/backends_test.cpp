@@ -29,18 +29,29 @@ INSTANTIATE_TEST_SUITE_P(On, BackendContract, ::testing::ValuesIn(candidates()),
 INSTANTIATE_TEST_SUITE_P(On, SlowBackendContract, ::testing::ValuesIn(candidates()),
                          ::testing::PrintToStringParamName());
 
-TEST(SlowTallKeys, OtherImplementationsKeysAreReproduced) {
-  const std::vector<KnownKey> keys = read_known_keys(peer_answers_path());
-  if (keys.empty()) GTEST_SKIP() << "there is no " << peer_answers_path();
-  unsigned checked = 0;
+INSTANTIATE_TEST_SUITE_P(On, ContractForEveryKind, ::testing::ValuesIn(candidates()),
+                         ::testing::PrintToStringParamName());
+
+class SlowPeerKeys : public ::testing::TestWithParam<std::string> {};
+
+TEST_P(SlowPeerKeys, EveryOneIsReproducedByThePipeline) {
+  const std::vector<KnownKey> keys = peer_known_keys();
+  if (keys.empty()) GTEST_SKIP() << no_peer_keys;
+  std::map<TreeKind, Engine> engines;
   for (const KnownKey& key : keys) {
-    const ParameterSet& set = find_parameter_set(key.params);
-    if (set.tree_height() <= 10) continue;
-    EXPECT_EQ(public_key_from({set.kind, open_backend("auto")}, set, key.seed), key.public_key) << key.params;
-    ++checked;
+    if (!key.params.starts_with(GetParam())) continue;
+    const ParameterSet set = find_parameter_set(key.params);
+    if (!engines.contains(set.kind))
+      engines.emplace(set.kind, Engine(set.kind, open_backend("auto", {.fastest_for = set.kind})));
+    EXPECT_EQ(public_key_from(engines.at(set.kind), set, key.seed), key.public_key) << key.params;
+    EXPECT_EQ(set.name, key.params);
+    EXPECT_THAT(key.signature_bytes, ::testing::AnyOf(0U, set.signature_bytes)) << key.params;
   }
-  EXPECT_GT(checked, 0U);
+  EXPECT_GE(engines.size(), 6U);
 }
+
+INSTANTIATE_TEST_SUITE_P(Of, SlowPeerKeys, ::testing::Values("XMSS", "LMS", "SLH"),
+                         [](const auto& test) { return test.param; });
 
 TEST(Backends, CpuStandsForAPathThatThisMachineHas) {
   const std::string name = open_backend("cpu")->name();
@@ -54,6 +65,15 @@ TEST(Backends, TheOtherOneIsNeverTheFirst) {
     EXPECT_EQ(offer.backend == nullptr, !offer.reason.empty());
     EXPECT_TRUE(!offer.backend || open_other_backend(*offer.backend)->name() != name);
   }
+}
+
+TEST(Backends, TheOtherOneRunsOtherCodeWhenShaNiHasNoneOfItsOwn) {
+  const TreeKind shake{SchemeId::xmss, HashId::shake256, 32};
+  const std::unique_ptr<Backend> borrower = try_backend("sha-ni").backend;
+  if (!borrower) GTEST_SKIP() << "this CPU lacks the SHA extensions";
+  EXPECT_NE(open_other_cpu_backend(*borrower, {.fastest_for = shake})->name(), "portable");
+  EXPECT_NE(open_other_cpu_backend(*open_backend("portable"), {.fastest_for = shake})->name(), "sha-ni");
+  EXPECT_NE(open_backend("cpu", {.fastest_for = shake})->name(), "sha-ni");
 }
 
 TEST(Backends, AnUnknownNameIsRefusedWithTheChoices) {

@@ -1,5 +1,8 @@
 // Reads the GPU machine code, which needs no card.
+#include <cxxabi.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <iostream>
 #include <sstream>
 
@@ -32,24 +35,39 @@ std::map<std::string, std::vector<Instruction>> disassemble(const std::string& l
   return kernels;
 }
 
-/// How often each operation occurs in the chain loop: the shortest loop that holds a compression.
-std::map<std::string, unsigned> chain_loop(const std::vector<Instruction>& code) {
-  std::map<std::string, unsigned> found;
-  unsigned long shortest = ~0UL;
+struct Loop {
+  unsigned long start, end;
+  std::map<std::string, unsigned> counts;  // of each operation
+  unsigned depth = 1;                      // 1 if it holds no other loop that hashes
+};
+
+/// Those that hold rounds of a hash, in the order of their ends.
+std::vector<Loop> hashing_loops(const std::vector<Instruction>& code) {
+  std::vector<Loop> loops;
   for (const Instruction& branch : code) {
     if (branch.operation != "BRA") continue;
-    const unsigned long start = std::stoul(branch.last_operand, nullptr, 16);
-    if (start >= branch.address || branch.address - start >= shortest) continue;
-    std::map<std::string, unsigned> counts;
+    Loop loop{std::stoul(branch.last_operand, nullptr, 16), branch.address, {}};
     for (const Instruction& instruction : code) {
-      if (instruction.address >= start && instruction.address <= branch.address)
-        ++counts[instruction.operation];
+      if (instruction.address >= loop.start && instruction.address <= loop.end)
+        ++loop.counts[instruction.operation];
     }
-    if (counts["SHF"] < 500) continue;
-    found = counts;
-    shortest = branch.address - start;
+    if (loop.counts["SHF"] < 100) continue;
+    for (const Loop& inner : loops) {
+      if (inner.start >= loop.start) loop.depth = std::max(loop.depth, inner.depth + 1);
+    }
+    loops.push_back(loop);
   }
-  return found;
+  return loops;
+}
+
+std::string short_name(const std::string& mangled) {
+  const std::unique_ptr<char, void (*)(void*)> demangled(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
+  std::string name = demangled ? demangled.get() : mangled;
+  for (const std::string_view noise : {"void ", "hashgrove::kernels::", "<Gpu>", "Gpu, "}) {
+    for (std::size_t at = 0; (at = name.find(noise)) != std::string::npos;) name.erase(at, noise.size());
+  }
+  return name.substr(0, name.find('('));
 }
 
 TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
@@ -58,24 +76,31 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
                               .wait();
   ASSERT_EQ(listing.status, 0) << listing.err;
 
-  unsigned loops = 0;
-  for (const auto& [name, code] : disassemble(listing.out)) {
-    const bool per_leaf = name.find("leaf_kernel") != std::string::npos;
-    if (!per_leaf && name.find("chain_kernel") == std::string::npos) continue;
-    std::map<std::string, unsigned> loop = chain_loop(code);
-    ASSERT_FALSE(loop.empty()) << name;
+  unsigned kernels = 0;
+  for (const auto& [label, code] : disassemble(listing.out)) {
+    const std::string name = short_name(label.substr(label.find(' ') + 1));
+    const bool per_leaf = name.starts_with("leaf_kernel");
+    if (!per_leaf && !name.starts_with("chain_kernel")) continue;
+    // SHA-256 is unrolled in the chain loop, and the other hashes have loops of their own in it. What folds
+    // the chains' ends comes after it.
+    const bool unrolled = name.find("<Sha256") != std::string::npos;
+    std::vector<Loop> loops = hashing_loops(code);
+    const auto chain_loop = std::ranges::find(loops, unrolled ? 1U : 2U, &Loop::depth);
+    ASSERT_NE(chain_loop, loops.end()) << name;
+    std::map<std::string, unsigned>& counts = chain_loop->counts;
     for (const char* operation : {"LDL", "STL", "LDG", "STG", "LD", "ST", "LDS", "STS", "CALL"}) {
-      EXPECT_EQ(loop[operation], 0U) << operation << " in " << name;
+      EXPECT_EQ(counts[operation], 0U) << operation << " in " << name;
     }
-    // The waiting L-tree nodes are in local memory, outside the loop. So this reader does see such accesses.
+    // Chain ends wait in local memory, outside the loop. So this reader does see such accesses.
     EXPECT_EQ(std::ranges::count(code, "STL", &Instruction::operation) > 0, per_leaf) << name;
-    std::cout << name.substr(0, name.find(' ')) << (per_leaf ? " thread-per-leaf" : " thread-per-chain")
-              << (name.find("Lj32E") != std::string::npos ? " n=32: " : " n=24: ")
-              << loop["SHF"] + loop["LOP3"] + loop["IADD3"] + loop["PRMT"] + loop["LEA"]
-              << " ALU instructions a chain step\n";
-    ++loops;
+    if (unrolled) {
+      std::cout << label.substr(0, label.find(' ') + 1) << name << ": "
+                << counts["SHF"] + counts["LOP3"] + counts["IADD3"] + counts["PRMT"] + counts["LEA"]
+                << " ALU instructions a chain step\n";
+    }
+    ++kernels;
   }
-  EXPECT_GE(loops, 4U);
+  EXPECT_GE(kernels, 2 * 17U);
 }
 
 }  // namespace

@@ -3,15 +3,11 @@
 #include "tests/kernels/sixteen_lanes.hpp"
 
 #include "kernels/cpu/instantiate.hpp"
-#include "kernels/hash/sha256_core.hpp"
 
 namespace hashgrove::testing {
 namespace {
 
-struct SixteenLanes {
-  using Word = std::uint32_t __attribute__((vector_size(64)));
-  using Sha256 = kernels::Sha256Core<SixteenLanes>;
-};
+struct SixteenLanes : kernels::VectorTarget<SixteenLanes, 64> {};
 
 }  // namespace
 

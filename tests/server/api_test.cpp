@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "host/params.hpp"
 #include "host/sealing/private_state.hpp"
 #include "host/util/text.hpp"
 #include "tests/server/service.hpp"
@@ -85,14 +86,33 @@ TEST_F(Api, EverySetCanBeOrderedAndEachShortOneIsMade) {
     for (const v1::ParameterSet& set : page.parameter_sets()) {
       names.push_back(set.name());
       v1::CreateJobRequest one = order(1, set.name());
-      one.set_validate_only(set.work() > 10'000'000);
+      one.set_validate_only(set.work() > 5'000'000);
       const v1::Job job = alice.create(one);
       EXPECT_GT(job.total_work(), set.work());
       if (!one.validate_only()) expect_usable(alice.fetch(job));
     }
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
-  EXPECT_EQ(names.size(), lines_of(run({"params", "--json"}).out).size());
+  EXPECT_EQ(names.size(), parameter_sets().size());
+}
+
+TEST_F(Api, HssSetsAreComposedByNameAndKeepTheirOwnWhenTheyShareLaunches) {
+  const Caller alice = as("alice");
+  const Words spellings = {"5/4,5/8", "5/4,10/2", "5/4", "SHA-256,HW(5,4),HW(5,4),HW(5,4)"};
+  std::vector<v1::Job> jobs;
+  for (const std::string& spelling : spellings) jobs.push_back(alice.create(order(3, spelling)));
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    const std::vector<v1::KeyRecord> keys = alice.fetch(jobs[i]);
+    const ParameterSet set = find_parameter_set(spellings[i]);
+    EXPECT_EQ(std::pair(keys.at(0).params(), keys.at(0).end_index()), std::pair(set.name, set.index_count()));
+    expect_usable(keys);
+  }
+  EXPECT_EQ(metric(R"(keys_total{params="HSS",tenant="alice"})"), 9);
+  EXPECT_THAT(alice.call("CreateJob", order(1, "25/8,25/8,25/8")),
+              is_refusal(grpc::INVALID_ARGUMENT, "INVALID_FIELD", "the limit is 60"));
+
+  restart_server(SIGTERM);
+  EXPECT_EQ(as("alice").get(jobs[1]).params(), find_parameter_set(spellings[1]).name);
 }
 
 TEST_F(Api, ADryRunMakesNothingAndItsSizesHold) {

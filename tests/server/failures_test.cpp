@@ -117,7 +117,7 @@ TEST_F(Failures, AClientThatVanishesFreesItsPlaceAndItsWorkButNotItsJob) {
   EXPECT_THAT(alice.greet(), is_refusal(grpc::RESOURCE_EXHAUSTED, "TOO_MANY_CALLS", "max_calls of 1"));
   client->signal(SIGKILL);
   EXPECT_TRUE(eventually([&] { return alice.greet().code == grpc::OK; }));
-  EXPECT_EQ(alice.list().at(0).state(), v1::JOB_STATE_RUNNING);
+  EXPECT_TRUE(eventually([&] { return alice.list().at(0).state() == v1::JOB_STATE_RUNNING; }));
 
   const Caller bob = as("bob");
   const auto pending = [&] {

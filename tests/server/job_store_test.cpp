@@ -27,7 +27,7 @@ class StoredJobs : public ::testing::Test {
     Job job{.id = id,
             .tenant = "alice",
             .request_id = "request of " + id,
-            .plan = {.set = parameter_sets().data(),
+            .plan = {.set = std::make_shared<ParameterSet>(parameter_sets().front()),
                      .count = count,
                      .fingerprints = {"f1", "f2"},
                      .key_bytes = key_bytes}};

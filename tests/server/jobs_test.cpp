@@ -60,8 +60,8 @@ class RunningJobs : public ::testing::Test {
     };
     // The first engine's size asks for three finishers. The second's launches hold four small keys.
     const std::vector<Engine> engines = {
-        Engine(TreeKind::xmss_sha2_192, device(3U << 26)),
-        Engine(TreeKind::xmss_sha2_256, device(4 * find_parameter_set(small).key_work()))};
+        Engine(xmss_sha2_192, device(3U << 26)),
+        Engine(xmss_sha2_256, device(4 * find_parameter_set(small).key_work()))};
     jobs = std::make_unique<Jobs>(
         store, JobsSetup{.engines = engines,
                          .make_sealer = std::bind_front(&RunningJobs::make_sealer, this),
@@ -86,8 +86,10 @@ class RunningJobs : public ::testing::Test {
   }
 
   static JobPlan plan(std::uint64_t count, const char* set = small) {
-    return {
-        .set = &find_parameter_set(set), .count = count, .key_bytes = 400, .digest = std::to_string(count)};
+    return {.set = std::make_shared<ParameterSet>(find_parameter_set(set)),
+            .count = count,
+            .key_bytes = 400,
+            .digest = std::to_string(count)};
   }
 
   Job create(const std::string& tenant, const JobPlan& wanted, const std::string& request_id = "") {
@@ -129,8 +131,8 @@ class RunningJobs : public ::testing::Test {
 
   // One thread, since ThreadSanitizer cannot see OpenMP's barriers.
   std::shared_ptr<Backend> cpu =
-      kernels::make_cpu_backend(kernels::ranked_instruction_sets(TreeKind::xmss_sha2_256).front(), 1);
-  Engine checker{TreeKind::xmss_sha2_256, cpu};
+      kernels::make_cpu_backend(kernels::ranked_instruction_sets(xmss_sha2_256).front(), 1);
+  Engine checker{xmss_sha2_256, cpu};
   unsigned launchers = 2;
   Gate gate;
   std::atomic<bool> broken = false;

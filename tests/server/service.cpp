@@ -278,7 +278,7 @@ void Service::expect_usable(const std::vector<v1::KeyRecord>& keys) const {
     require_sound_record(key);
     opened.push_back(open_key(key, identity));
   }
-  const ParameterSet& set = find_parameter_set(keys[0].params());
+  const ParameterSet set = find_parameter_set(keys[0].params());
   EXPECT_THAT(rebuild_keys(Engine(set.kind, open_backend("cpu", {.threads = 1})), set, opened),
               ::testing::Each(""));
 }

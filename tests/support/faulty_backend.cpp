@@ -27,7 +27,7 @@ void FaultyBackend::compute(const TreeRequest& request, unsigned level, ByteView
       bottom);
 
   std::ranges::copy(all.row_bytes().first(result.row_bytes().size()), result.row_bytes().begin());
-  const std::size_t node_bytes = traits_of(request.kind).node_bytes;
+  const std::size_t node_bytes = request.kind.node_bytes;
   auto out = result.path_bytes().begin();
   for (const std::uint32_t position : request.path_positions()) {
     out = std::ranges::copy(all.row_bytes().subspan(position * node_bytes, node_bytes), out).out;

@@ -11,6 +11,24 @@
 #include "host/util/text.hpp"
 
 namespace hashgrove::testing {
+namespace {
+
+std::vector<KnownKey> read_known_keys(const std::vector<std::string>& paths) {
+  std::vector<KnownKey> keys;
+  for (const std::string& path : paths) {
+    std::ifstream file(path);
+    for (std::string text; std::getline(file, text);) {
+      const auto line = nlohmann::json::parse(text);
+      if (!line.contains("seed")) continue;
+      const auto hex = [&](const char* name) { return from_hex(line.value(name, "")).value_or(Bytes{}); };
+      const KnownKey key{line.at("params"), hex("seed"), hex("public_key"), hex("signature").size()};
+      if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
+}  // namespace
 
 Bytes Random::bytes(std::size_t size) {
   Bytes result(size);
@@ -26,6 +44,7 @@ std::vector<TreeJob> Random::jobs(std::size_t count, unsigned height) {
     job.tree = generator_();
     job.layer = below(12);
     job.first_leaf = below(1U << (20 - height)) << height;
+    job.tree_height = 20 + below(6);
   }
   return result;
 }
@@ -88,24 +107,14 @@ Bytes public_key_from(const Engine& engine, const ParameterSet& set, ByteView se
   return public_key;
 }
 
-std::vector<KnownKey> read_known_keys(const std::string& path) {
-  std::vector<KnownKey> keys;
-  std::ifstream file(path);
-  for (std::string text; std::getline(file, text);) {
-    const auto line = nlohmann::json::parse(text);
-    const std::string params = line.at("params");
-    if (params.find("-SHA2_") == std::string::npos || params.ends_with("_512") || !line.contains("seed"))
-      continue;
-    const auto hex = [&](const char* name) {
-      return from_hex(line.at(name).get<std::string>()).value_or(Bytes{});
-    };
-    keys.push_back({params, hex("seed"), hex("public_key")});
-  }
-  return keys;
-}
-
 std::string own_answers_path() { return HASHGROVE_SOURCE_DIR "/tests/data/known-answers.jsonl"; }
-std::string peer_answers_path() { return HASHGROVE_VECTORS "/xmss.jsonl"; }
+
+std::vector<KnownKey> own_known_keys() { return read_known_keys({own_answers_path()}); }
+
+std::vector<KnownKey> peer_known_keys() {
+  return read_known_keys(
+      {HASHGROVE_VECTORS "/xmss.jsonl", HASHGROVE_VECTORS "/lms.jsonl", HASHGROVE_VECTORS "/slh-dsa.jsonl"});
+}
 
 std::string test_name(std::string text) {
   std::ranges::replace_if(text, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');

@@ -15,7 +15,14 @@
 
 namespace hashgrove::testing {
 
-inline const std::vector<TreeKind> all_kinds = {TreeKind::xmss_sha2_256, TreeKind::xmss_sha2_192};
+inline constexpr TreeKind xmss_sha2_256{SchemeId::xmss, HashId::sha256, 32};
+inline constexpr TreeKind xmss_sha2_192{SchemeId::xmss, HashId::sha256, 24};
+
+/// Cheap enough to try in many shapes. Between them they have each way of folding chains into a leaf.
+inline const std::vector<TreeKind> cheap_kinds = {xmss_sha2_256,
+                                                  xmss_sha2_192,
+                                                  {SchemeId::lms, HashId::sha256, 32, 1},
+                                                  {SchemeId::slh_dsa, HashId::sha256, 16}};
 
 /// Seeded, so that a failure repeats.
 class Random {
@@ -57,14 +64,17 @@ struct KnownKey {
   std::string params;
   Bytes seed;
   Bytes public_key;
+  std::size_t signature_bytes;  // of the signature that came with it, if any
+  bool operator==(const KnownKey&) const = default;
 };
 
-/// The lines of a JSON Lines file that are of the SHA-256 sets. Empty if there is no such file.
-std::vector<KnownKey> read_known_keys(const std::string& path);
-
-/// The project's own known answers, and those of other implementations, which lie beside the checkout.
+/// The project's own known answers.
 std::string own_answers_path();
-std::string peer_answers_path();
+std::vector<KnownKey> own_known_keys();
+
+/// Other implementations' keys, each once, from beside the checkout. Empty if they are not there.
+std::vector<KnownKey> peer_known_keys();
+inline constexpr const char* no_peer_keys = "there are no known answers in " HASHGROVE_VECTORS;
 
 /// gtest allows only letters, digits and underscores.
 std::string test_name(std::string text);

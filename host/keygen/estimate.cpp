@@ -1,0 +1,31 @@
+#include "host/keygen/estimate.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <vector>
+
+namespace hashgrove {
+
+double estimate_leaf_seconds(Backend& backend, TreeKind kind) {
+  constexpr unsigned height = 5;  // leaves for two threads' lanes
+  // A GPU needs more of a launch to be full.
+  const std::uint64_t work = backend.launch_work() / (backend.leaves_cpu_idle() ? 4 : 16);
+  const std::uint64_t trees = std::clamp<std::uint64_t>(work / (leaf_work(kind) << height), 1,
+                                                        TreeRequest::max_nodes_in_a_row >> height);
+  TreeJob job{};
+  job.tree_height = height;
+  const std::vector<TreeJob> jobs(trees, job);
+
+  // The first run also starts threads, or loads the kernels.
+  auto best = std::chrono::duration<double>::max();
+  for (int run = 0; run < 3; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    backend.trees({.kind = kind, .height = height, .jobs = jobs, .lowest_level = height});
+    best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+  }
+  // A back end that wants several requests at once, on the CPU, gives each a core of its own.
+  const unsigned at_once = backend.leaves_cpu_idle() ? 1 : backend.concurrency();
+  return best.count() / static_cast<double>((trees << height) * at_once);
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,40 @@
+// What the references share: OpenSSL's hashes, and big-endian numbers.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+
+#include "host/util/openssl.hpp"
+#include "kernels/backend.hpp"
+
+namespace hashgrove::reference {
+
+/// An n-byte string in its first n bytes. It lives on the stack, which Tree::leaf() wipes.
+using Value = std::array<std::uint8_t, EVP_MAX_MD_SIZE>;
+
+/// toByte of RFC 8391 and FIPS 205.
+inline void to_byte(std::uint64_t x, std::span<std::uint8_t> out) {
+  for (std::size_t i = out.size(); i-- > 0; x >>= 8) out[i] = static_cast<std::uint8_t>(x);
+}
+
+/// A hash whose first n bytes count.
+class Hasher {
+ public:
+  Hasher(HashId hash, std::size_t n);
+
+  /// The hash of the parts, one after the other.
+  Value operator()(std::initializer_list<ByteView> parts);
+
+  [[nodiscard]] ByteView view(const Value& value) const { return ByteView(value).first(n_); }
+  [[nodiscard]] Bytes to_node(const Value& value) const { return {value.data(), value.data() + n_}; }
+
+ private:
+  std::size_t n_;
+  Owned<EVP_MD, EVP_MD_free> digest_;
+  bool extendable_;
+  Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_;
+};
+
+}  // namespace hashgrove::reference

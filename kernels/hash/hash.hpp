@@ -1,0 +1,150 @@
+// Hashes of messages whose length is known at compile time, for any hash function.
+//
+// A hash in progress is a value, so a common prefix is absorbed once and finished many times:
+//
+//   const auto keyed = Hash<Sha256<Target>>::start().absorb(key);
+//   const auto node = keyed.digest<8>(address);
+//
+// Messages are big-endian 32-bit words, whatever the function makes of them. A function has:
+//
+//   Word, State, Block, block_words, id
+//   work                        what a block costs, in SHA-256 compressions
+//   padding_byte, length_bytes, last_word(message_bytes)
+//                               the padding: that byte, then zeros, at least `length_bytes` of them, and
+//                               that word ORed into the end of the block
+//   initial(), compress(state, block), output<Count>(state)
+//   hoists                      whether it can also compress in two steps: begin<Known>, which reads only
+//                               the first Known words of the block, and resume<Known>
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/attributes.hpp"
+#include "kernels/hash/words.hpp"
+
+namespace hashgrove::kernels {
+
+/// By value, because CUDA passes values in registers and references through local memory.
+template <class Function>
+HG_OUTLINE typename Function::State compress_outlined(typename Function::State before,
+                                                      typename Function::Block block) {
+  return Function::compress(before, block);
+}
+
+/// One copy of each compression function serves all code outside the inner loops. On a GPU that holds for
+/// SHA-256 alone: larger arguments would pass through local memory, which nothing wipes, or cause spills.
+template <class Function>
+HG_INLINE typename Function::State compress_shared(const typename Function::State& before,
+                                                   const typename Function::Block& block) {
+  if constexpr (compiling_for_gpu && sizeof before + sizeof block > 128) {
+    return Function::compress(before, block);
+  } else {
+    return compress_outlined<Function>(before, block);
+  }
+}
+
+template <class Function>
+HG_INLINE constexpr unsigned padded_blocks(unsigned message_bytes) {
+  return (message_bytes + Function::length_bytes) / (4 * Function::block_words) + 1;
+}
+
+/// The work of hashing a message, less the whole blocks in its first `cached_bytes`.
+template <class Function>
+constexpr unsigned hash_work(unsigned message_bytes, unsigned cached_bytes = 0) {
+  return Function::work *
+         (padded_blocks<Function>(message_bytes) - cached_bytes / (4 * Function::block_words));
+}
+
+/// The state after a message of `Length` words.
+template <class Function, unsigned Length = 0>
+struct Hash {
+  using Word = Function::Word;
+  using State = Function::State;
+  static constexpr unsigned block_words = Function::block_words;
+  static constexpr unsigned pending_words = Length % block_words;
+
+  State state;
+  Words<Word, pending_words> pending;
+
+  HG_INLINE static Hash start() {
+    static_assert(Length == 0);
+    return {Function::initial(), {}};
+  }
+
+  template <unsigned Count>
+  [[nodiscard]] HG_INLINE Hash<Function, Length + Count> absorb(const Words<Word, Count>& more) const {
+    constexpr unsigned left_over = (Length + Count) % block_words;
+    const auto message = concat(pending, more);
+    return {compress_blocks<false>(state, message),
+            slice<pending_words + Count - left_over, left_over>(message)};
+  }
+
+  /// The first `Output` words of the hash of the message followed by `rest`, which is Words or a Message.
+  template <unsigned Output, class Rest>
+  [[nodiscard]] HG_INLINE Words<Word, Output> digest(const Rest& rest) const {
+    return Function::template output<Output>(compress_blocks<false>(state, padded(rest)));
+  }
+
+  /// The same hash for an inner loop: the rounds over the pending words have already run, where the
+  /// function allows, and the others are inlined, so that the compiler folds the padding into them. That
+  /// costs code size.
+  struct Hoisted {
+    struct Nothing {};
+
+    Hash prefix;
+    std::conditional_t<Function::hoists, State, Nothing> begun;
+
+    template <unsigned Output, class Rest>
+    [[nodiscard]] HG_INLINE Words<Word, Output> digest(const Rest& rest) const {
+      const auto blocks = prefix.padded(rest);
+      if constexpr (Function::hoists) {
+        const State first =
+            Function::template resume<pending_words>(prefix.state, begun, slice<0, block_words>(blocks));
+        return Function::template output<Output>(compress_blocks<true, 1>(first, blocks));
+      } else {
+        return Function::template output<Output>(compress_blocks<true>(prefix.state, blocks));
+      }
+    }
+  };
+
+  [[nodiscard]] HG_INLINE Hoisted hoisted() const {
+    if constexpr (Function::hoists) {
+      const auto block = concat(pending, Words<Word, block_words - pending_words>{});
+      return {*this, Function::template begin<pending_words>(state, block)};
+    } else {
+      return {*this, {}};
+    }
+  }
+
+ private:
+  template <unsigned Size>
+  [[nodiscard]] HG_INLINE auto padded(const Message<Word, Size>& rest) const {
+    constexpr unsigned size = block_words * padded_blocks<Function>(4 * pending_words + Size);
+    auto blocks = concat(concat(pending, rest.words), Words<Word, size - pending_words - (Size + 3) / 4>{});
+    blocks.at[pending_words + Size / 4] |= Function::padding_byte << (24 - 8 * (Size % 4));
+    blocks.at[size - 1] |= Function::last_word(4 * Length + Size);
+    return blocks;
+  }
+
+  template <unsigned Count>
+  [[nodiscard]] HG_INLINE auto padded(const Words<Word, Count>& rest) const {
+    return padded(as_message(rest));
+  }
+
+  template <bool Inlined, unsigned First = 0, unsigned Count>
+  HG_INLINE static State compress_blocks(const State& before,
+                                         [[maybe_unused]] const Words<Word, Count>& message) {
+    if constexpr (block_words * (First + 1) > Count) {
+      return before;
+    } else {
+      const auto block = slice<block_words * First, block_words>(message);
+      if constexpr (Inlined) {
+        return compress_blocks<Inlined, First + 1>(Function::compress(before, block), message);
+      } else {
+        return compress_blocks<Inlined, First + 1>(compress_shared<Function>(before, block), message);
+      }
+    }
+  }
+};
+
+}  // namespace hashgrove::kernels

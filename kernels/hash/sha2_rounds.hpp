@@ -1,0 +1,63 @@
+// What SHA-256 and SHA-512 have in common (FIPS 180-4, 4.1.2, 4.1.3, 6.2.2 and 6.4.2).
+#pragma once
+
+#include "kernels/attributes.hpp"
+#include "kernels/hash/words.hpp"
+
+namespace hashgrove::kernels {
+
+/// Each lane of a `Word` has `Bits` bits: 32 for SHA-256, or 64 for SHA-512.
+template <class Word, unsigned Bits>
+struct Sha2Rounds {
+  /// Puts word T of the schedule in the place of word T - 16.
+  template <unsigned T>
+  HG_INLINE static void expand(Word (&w)[16]) {
+    w[T % 16] += sigma0(w[(T + 1) % 16]) + w[(T + 9) % 16] + sigma1(w[(T + 14) % 16]);
+  }
+
+  /// The working variables stay in place and their names rotate, so after every 8 rounds they are in order.
+  template <unsigned T>
+  HG_INLINE static void round(Words<Word, 8>& working, const Word& word_plus_constant) {
+    constexpr unsigned first = 8 - T % 8;
+    const Word& a = working.at[first % 8];
+    const Word& b = working.at[(first + 1) % 8];
+    const Word& c = working.at[(first + 2) % 8];
+    Word& d = working.at[(first + 3) % 8];
+    const Word& e = working.at[(first + 4) % 8];
+    const Word& f = working.at[(first + 5) % 8];
+    const Word& g = working.at[(first + 6) % 8];
+    Word& h = working.at[(first + 7) % 8];
+    const Word t1 = h + word_plus_constant + ch(e, f, g) + big_sigma1(e);
+    d += t1;
+    h = t1 + big_sigma0(a) + maj(a, b, c);
+  }
+
+  HG_INLINE static Words<Word, 8> add(const Words<Word, 8>& left, const Words<Word, 8>& right) {
+    Words<Word, 8> sum{};
+    HG_UNROLL
+    for (unsigned i = 0; i < 8; ++i) sum.at[i] = left.at[i] + right.at[i];
+    return sum;
+  }
+
+ private:
+  template <unsigned In256, unsigned In512>
+  static constexpr unsigned by = Bits == 32 ? In256 : In512;
+
+  HG_INLINE static Word rotr(const Word& x, unsigned bits) { return (x >> bits) | (x << (Bits - bits)); }
+  HG_INLINE static Word ch(const Word& x, const Word& y, const Word& z) { return z ^ (x & (y ^ z)); }
+  HG_INLINE static Word maj(const Word& x, const Word& y, const Word& z) { return y ^ ((x ^ y) & (y ^ z)); }
+  HG_INLINE static Word big_sigma0(const Word& x) {
+    return rotr(x, by<2, 28>) ^ rotr(x, by<13, 34>) ^ rotr(x, by<22, 39>);
+  }
+  HG_INLINE static Word big_sigma1(const Word& x) {
+    return rotr(x, by<6, 14>) ^ rotr(x, by<11, 18>) ^ rotr(x, by<25, 41>);
+  }
+  HG_INLINE static Word sigma0(const Word& x) {
+    return rotr(x, by<7, 1>) ^ rotr(x, by<18, 8>) ^ (x >> by<3, 7>);
+  }
+  HG_INLINE static Word sigma1(const Word& x) {
+    return rotr(x, by<17, 19>) ^ rotr(x, by<19, 61>) ^ (x >> by<10, 6>);
+  }
+};
+
+}  // namespace hashgrove::kernels

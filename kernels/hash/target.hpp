@@ -1,0 +1,77 @@
+// A target says what hardware the hashes are compiled for:
+//
+//   Word         32 bits in each lane
+//   Long         as wide as a Word, with 64 bits in each of half as many lanes; or one of them
+//   Sha256Core   the rounds of SHA-256
+//
+// Each target is private to one translation unit, and every function that is not inlined depends on it.
+// That keeps the linker from mixing up code that was compiled for different instruction sets.
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/attributes.hpp"
+#include "kernels/hash/sha256_core.hpp"
+#include "kernels/hash/words.hpp"
+
+namespace hashgrove::kernels {
+
+/// One hash at a time, as a CUDA thread computes them. `Self` derives from it.
+template <class Self>
+struct ScalarTarget {
+  using Word = std::uint32_t;
+  using Long = std::uint64_t;
+  using Sha256Core = kernels::Sha256Core<Self>;
+};
+
+/// A vector of `Size` bytes. `Self` derives from it.
+template <class Self, unsigned Size>
+struct VectorTarget {
+  // GCC drops a dependent attribute from a `using`.
+  typedef std::uint32_t Word __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
+  typedef std::uint64_t Long __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
+  using Sha256Core = kernels::Sha256Core<Self>;
+};
+
+/// The border between Words and the hashes that work on 64 bits. A vector's lanes are hashed in two parts,
+/// the even and the odd, which can be told apart without moving anything across a Long's lanes.
+template <class Target>
+struct LongLanes {
+  using Word = Target::Word;
+  using Long = Target::Long;
+  static constexpr unsigned parts = lane_count<Word> == 1 ? 1 : 2;
+
+  /// `Count` Longs of every lane.
+  template <unsigned Count>
+  struct Run {
+    Words<Long, Count> part[parts];
+  };
+
+  HG_INLINE static Long join(const Word& high, const Word& low, [[maybe_unused]] unsigned part) {
+    if constexpr (parts == 1) {
+      return Long{high} << 32 | low;
+    } else {
+      const auto highs = __builtin_bit_cast(Long, high);
+      const auto lows = __builtin_bit_cast(Long, low);
+      return part == 0 ? highs << 32 | (lows & low_bits) : (highs & ~low_bits) | lows >> 32;
+    }
+  }
+
+  /// The inverse of join, for Long number `i`: its high word, and then its low one.
+  template <unsigned Count>
+  HG_INLINE static Words<Word, 2> split(const Run<Count>& run, unsigned i) {
+    const Long& even = run.part[0].at[i];
+    if constexpr (parts == 1) {
+      return words(static_cast<Word>(even >> 32), static_cast<Word>(even));
+    } else {
+      const Long& odd = run.part[1].at[i];
+      return words(__builtin_bit_cast(Word, even >> 32 | (odd & ~low_bits)),
+                   __builtin_bit_cast(Word, (even & low_bits) | odd << 32));
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t low_bits = 0xffffffff;
+};
+
+}  // namespace hashgrove::kernels
