@@ -87,6 +87,8 @@ TEST_F(Commands, CheckListAndKeygenGiveOneVerdict) {
 TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
   const std::string stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
   expect({"check", stored + "/keys", "--identity", stored + "/test-identity.pem"}, 0, "2 opened, 2 rebuilt");
+  for (const char* batch : {"/hss", "/slh-dsa"})
+    expect({"check", stored + batch, "--identity", stored + "/test-identity.pem"}, 0, "1 opened, 1 rebuilt");
 }
 
 TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
