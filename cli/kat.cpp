@@ -100,16 +100,15 @@ class KnownAnswers {
     if (!line.is_object()) throw InputError("it is not a JSON object");
     const std::optional<std::string> params = text_field(line, "params");
     if (!params) throw InputError("it has no params");
-    const auto is_in_params = [&](const std::string& part) {
-      return ascii_upper(*params).find(ascii_upper(part)) != std::string::npos;
-    };
+    const auto is_in_params = [&](const std::string& part) { return name_contains(*params, part); };
     if (!std::ranges::all_of(options_.only, is_in_params)) return std::nullopt;
     answer.emplace_back("params", *params);
 
     const ParameterSet set = find_parameter_set(*params);
     answer.back().second = set.name;
     const std::optional<Bytes> seed = hex_field(line, "seed");
-    if (!seed && line.contains("signature")) {
+    if (!seed && hex_field(line, "signature") && hex_field(line, "message") &&
+        hex_field(line, "public_key")) {
       answer.emplace_back("unchecked", std::vector<std::string>{"valid"});
       ++partly_checked_;
       return std::nullopt;

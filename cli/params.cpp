@@ -17,8 +17,9 @@ namespace {
 /// Those whose names contain the filter, and the one that it spells, if any: 20/4 does both.
 std::vector<ParameterSet> matching_sets(const std::string& filter) {
   std::vector<ParameterSet> sets;
+  const bool hss = ascii_upper(filter) == "HSS";
   for (const ParameterSet& set : parameter_sets()) {
-    if (ascii_upper(set.name).find(ascii_upper(filter)) != std::string::npos) sets.push_back(set);
+    if (hss ? set.family == Family::hss : name_contains(set.name, filter)) sets.push_back(set);
   }
   try {
     ParameterSet spelt = find_parameter_set(filter);

@@ -29,7 +29,7 @@ void handle_once(int signal, void (*handler)(int)) {
 }
 
 void note_stop_signal(int /*signal*/) {
-  constexpr std::string_view message = "\nStopping, once the keys under way are stored.\n";
+  constexpr std::string_view message = "\nStopping, once the finished keys are stored.\n";
   const int interrupted_error = errno;
   if (!stop_signal_seen.exchange(true)) std::ignore = write(STDERR_FILENO, message.data(), message.size());
   errno = interrupted_error;

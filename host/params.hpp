@@ -99,6 +99,9 @@ const ParameterSet& smallest_set(TreeKind kind);
 /// with the name, or suggests the nearest.
 ParameterSet find_parameter_set(std::string_view name);
 
+/// For filters. As in find_parameter_set, letter case does not matter, and a hyphen is an underscore.
+bool name_contains(std::string_view name, std::string_view part);
+
 /// The PEM SubjectPublicKeyInfo of RFC 9802 and RFC 9909.
 std::string public_key_pem(const ParameterSet& set, ByteView public_key);
 

@@ -122,7 +122,9 @@ std::optional<Levels> read_lms_levels(std::string_view spelling) {
       spelling == liboqs_hash)
     return Levels{};
   if (spelling.starts_with("LMS_SHA256_H")) return read_liboqs_name(spelling.substr(liboqs_hash.size()));
-  if (spelling.starts_with("LMS") || spelling.starts_with("LMOTS")) return read_rfc_name(spelling);
+  if (spelling.starts_with("LMS") || spelling.starts_with("LMOTS") ||
+      (spelling.starts_with("HSS") && !spelling.starts_with("HSS_LMS(")))
+    return read_rfc_name(spelling);
   if (spelling.find_first_not_of("0123456789/,:") == std::string_view::npos)
     return read_hash_sigs_name(spelling);
   return read_botan_name(spelling);

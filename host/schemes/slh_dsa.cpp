@@ -3,6 +3,7 @@
 #include <format>
 
 #include "host/schemes/table.hpp"
+#include "kernels/errors.hpp"
 
 namespace hashgrove {
 namespace {
@@ -64,6 +65,17 @@ std::optional<ParameterSet> read_name(const SchemeTable& table, std::string_view
     if (spelling == set.layout.oid || spelling == "ID_" + name ||
         spelling == name.insert(name.find("SHA"), "PURE_"))
       return set;
+  }
+  if (spelling.starts_with("SPHINCS")) {
+    throw InputError(
+        "SPHINCS+ and its standard form, SLH-DSA, cannot verify each other's signatures. "
+        "If you mean FIPS 205, name a set such as SLH-DSA-SHA2-128s");
+  }
+  if (name_contains(spelling, "SLH_DSA") &&
+      (name_contains(spelling, "_WITH_") || name_contains(spelling, "HASH"))) {
+    throw InputError(
+        "hashgrove writes the public keys of pure SLH-DSA, and those for pre-hashing have other "
+        "identifiers. Name a set such as SLH-DSA-SHA2-128s");
   }
   return std::nullopt;
 }

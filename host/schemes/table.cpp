@@ -107,8 +107,15 @@ ParameterSet find_parameter_set(std::string_view name) {
       throw InputError(refusal + ": " + reason.what());
     }
   }
+  if (std::ranges::any_of(parameter_sets(),
+                          [&](const ParameterSet& set) { return set.layout.oid == spelling; }))
+    throw InputError(refusal + ": that identifies a scheme with many sets ('hashgrove params' lists them)");
   throw InputError(refusal + "; the nearest is " + nearest_name(spelling) +
                    " ('hashgrove params' lists them all)");
+}
+
+bool name_contains(std::string_view name, std::string_view part) {
+  return plain_spelling(name).find(plain_spelling(part)) != std::string::npos;
 }
 
 std::string plain_spelling(std::string_view name) {

@@ -3,6 +3,7 @@
 #include <format>
 
 #include "host/schemes/table.hpp"
+#include "kernels/errors.hpp"
 
 namespace hashgrove {
 namespace {
@@ -53,10 +54,17 @@ ParameterSet make_set(const XmssHash& hash, TreeKind kind, Shape shape, std::uin
           .listed_in = {.sp_800_208 = hash.in_sp_800_208, .cnsa_2_0 = hash.in_sp_800_208 && single}};
 }
 
+/// XMSS has no other spellings. But by letters alone, the nearest name to this one would be a far weaker set.
+std::optional<ParameterSet> read_name(const SchemeTable& /*table*/, std::string_view spelling) {
+  if (spelling.starts_with("XMSS") && name_contains(spelling, "SHAKE256") && spelling.ends_with("_512"))
+    throw InputError("the sets on SHAKE256 with n = 64 are named like XMSS-SHAKE_10_512");
+  return std::nullopt;
+}
+
 }  // namespace
 
 SchemeTable xmss_table() {
-  SchemeTable table;
+  SchemeTable table{.sets = {}, .known_roots = {}, .read_name = read_name};
   std::uint32_t xmss_sets = 0;
   std::uint32_t xmss_mt_sets = 0;
   for (const XmssHash& hash : hashes) {

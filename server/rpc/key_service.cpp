@@ -16,6 +16,15 @@
 namespace hashgrove::server {
 namespace {
 
+/// HSS sets of several levels are too many to list, but a tenant must be able to find those that it may use.
+std::vector<ParameterSet> sets_shown_to(const Tenant& tenant) {
+  std::vector<ParameterSet> sets = parameter_sets();
+  for (const std::string& name : tenant.allowed_params.value_or(std::set<std::string>{})) {
+    if (std::ranges::count(sets, name, &ParameterSet::name) == 0) sets.push_back(find_parameter_set(name));
+  }
+  return sets;
+}
+
 ValidRequest validated(Call& call, const v1::GenerateKeysRequest& request) {
   const Turn turn = call.turn_at(&TenantLoad::validating);
   return validate(request);
@@ -209,7 +218,7 @@ v1::DeleteJobResponse KeyService::delete_job(Call& call, const v1::DeleteJobRequ
 v1::ListParameterSetsResponse KeyService::list_parameter_sets(Call& call,
                                                               const v1::ListParameterSetsRequest& request) {
   const std::size_t most = validate_page_size(request.page_size(), limits::page_items);
-  const std::vector<ParameterSet>& sets = parameter_sets();
+  const std::vector<ParameterSet> sets = sets_shown_to(call.tenant());
   auto set = request.page_token().empty()
                  ? sets.begin()
                  : std::ranges::find(sets, request.page_token(), &ParameterSet::name);

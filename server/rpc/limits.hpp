@@ -12,6 +12,9 @@ inline constexpr std::size_t request_id_bytes = 128;
 /// Only a certificate with a huge issuer's name, which every envelope repeats, comes near it.
 inline constexpr std::size_t envelope_bytes = std::size_t{128} << 10;
 
+/// The largest quota there is. A job of the tallest keys could otherwise count past 2^64.
+inline constexpr std::uint64_t job_work = 1'000'000'000'000'000'000;
+
 inline constexpr std::uint64_t generate_keys = 100;
 inline constexpr std::uint64_t generate_work = std::uint64_t{1} << 30;
 inline constexpr std::uint64_t generate_bytes = std::uint64_t{1} << 20;

@@ -104,6 +104,8 @@ void validate_spec(const v1::KeySpec& spec, ValidRequest& valid) {
     plan.sealing_work += recipient.sealing_work();
     plan.request_bytes += valid.request.recipients.emplace_back(as_text(recipient.encoded())).size();
   }
+  require_at_most(plan.count, limits::job_work / plan.key_work(), "key", plan.named_ids ? "ids" : "count",
+                  " for this set and check level, which is 1e18 of work");
   plan.digest = digest_of(plan, valid.request);
 }
 

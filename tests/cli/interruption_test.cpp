@@ -85,6 +85,16 @@ TEST_F(SlowInterruption, BySignalSaysHowToCarryOn) {
   }
 }
 
+TEST_F(SlowInterruption, OfATallKeyThatLogsItsProgressLeavesNoKey) {
+  const auto child = start({"keygen", "25/8", "--out", "keys", "--backend", "cpu", "--threads", "1"});
+  EXPECT_TRUE(eventually([&] { return child->err_so_far().find("%  0/1  ") != std::string::npos; }));
+  child->signal(SIGTERM);
+  const Outcome outcome = child->wait();
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr(" left\n"));
+  expect({"check", "keys"}, 1, "missing");
+}
+
 TEST_F(Interruption, AFolderThatCannotBeWrittenOrIsTooSmallIsRefusedAndStaysFree) {
   expect({"identity", "config/hashgrove/identity.pem"}, 0);
   expect(keygen(9), 2, "cannot write in 'keys': Permission denied", disk("denied"));

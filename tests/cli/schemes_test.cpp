@@ -42,7 +42,7 @@ TEST_F(Schemes, HssSetsThatDifferOnlyBelowTheTopAreDifferentBatches) {
 TEST_F(Schemes, AnImpossibleSetOrSeedIsRefusedBeforeAnythingIsWritten) {
   expect({"keygen", "5,5,5,5,5,5,5,5,5", "--out", "keys"}, 2, "it has 9 levels");
   expect({"keygen", "SHA-256", "--out", "keys"}, 2, "it has 0 levels");
-  expect({"keygen", "XMSS-SHAKE256_10_512", "--out", "keys"}, 2, "the nearest is");
+  expect({"keygen", "XMSS-SHAKE256_12_256", "--out", "keys"}, 2, "the nearest is XMSS-SHAKE256_10_256");
   EXPECT_FALSE(exists(scratch / "keys"));
   const Outcome outcome =
       run({"kat"}, {}, nlohmann::json{{"params", "5/8"}, {"seed", std::string(64, '0')}}.dump());
@@ -55,8 +55,22 @@ TEST_F(Schemes, ParamsFindsAPartOfANameAndAWholeOneInAnySpelling) {
   const std::string shown = run({"params", "20/4"}).out;
   EXPECT_THAT(shown, HasSubstr("XMSSMT-SHAKE256_20/4_192"));
   EXPECT_THAT(shown, HasSubstr("LMS_SHA256_M32_H20/LMOTS_SHA256_N32_W4"));
+  EXPECT_EQ(json_lines(run({"params", "slh_dsa_sha2", "--json"}).out).size(), 6U);
+  EXPECT_EQ(json_lines(run({"params", "hss", "--json"}).out).size(), 80U);
   expect({"params", "15/4,10/8"}, 0, "2^25");
   expect({"params", "25/8,25/8,25/8"}, 2, "the limit is 60");
+}
+
+TEST_F(Schemes, KatPassesOverASignatureWithoutASeedOnlyIfTheLineIsWhole) {
+  const std::string key = nlohmann::json{{"params", "5/1"}, {"seed", std::string(96, '0')}}.dump() + "\n";
+  nlohmann::json signature{{"params", "5/1"}, {"public_key", "00"}, {"message", ""}, {"signature", "00"}};
+  const Outcome whole = run({"kat"}, {}, key + signature.dump());
+  EXPECT_EQ(std::pair(whole.status, json_lines(whole.out).at(1).at("unchecked").dump()),
+            std::pair(0, std::string(R"(["valid"])")));
+  for (const nlohmann::json& spoilt : {nlohmann::json("zz"), nlohmann::json()}) {
+    signature["signature"] = spoilt;
+    EXPECT_EQ(run({"kat"}, {}, key + signature.dump()).status, 2) << spoilt;
+  }
 }
 
 // From the sealed file to a verified signature, with nothing but stock OpenSSL.

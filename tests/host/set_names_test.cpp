@@ -39,8 +39,16 @@ TEST(SetNames, ATypoGetsTheNearest) {
   expect_refused("nearest is XMSSMT-SHA2_20/2_256", {"XMSS-SHA2_20/2_256"});
   expect_refused("nearest is XMSS-SHA2_16_192", {"XMSS_SHA256_16_192"});
   expect_refused("nearest is XMSSMT-SHA2_60/12_256", {"XMSSMT-SHA2_60_12_256"});
-  expect_refused("nearest is SLH-DSA-SHA2-128s",
-                 {"SLH-DSA-SHA256-128s", "SPHINCS+-SHA2-128s", "SLH-DSA-SHA2-128"});
+  expect_refused("nearest is SLH-DSA-SHA2-128s", {"SLH-DSA-SHA256-128s", "SLH-DSA-SHA2-128"});
+}
+
+TEST(SetNames, WhatIsNoTypoGetsItsOwnReason) {
+  expect_refused("named like XMSS-SHAKE_10_512", {"XMSS-SHAKE256_10_512", "XMSSMT-SHAKE256_20/2_512"});
+  expect_refused("cannot verify each other's", {"SPHINCS+-SHA2-128s-simple"});
+  expect_refused("pre-hashing", {"SLH-DSA-SHA2-128s-with-SHA256", "id-hash-slh-dsa-sha2-128s-with-sha256",
+                                 "SLH_DSA_SHA2_256_PREHASH_SHA2_128S"});
+  expect_refused("a scheme with many sets", {"1.2.840.113549.1.9.16.3.17", "1.3.6.1.5.5.7.6.34"});
+  expect_refused("is written like LMS_SHA256_M32_H10", {"HSS_SHA256_H10_W4"});
 }
 
 TEST(SetNames, AnHssSetThatCannotBeIsRefusedWithTheReason) {

@@ -39,6 +39,7 @@ struct Loop {
   unsigned long start, end;
   std::map<std::string, unsigned> counts;  // of each operation
   unsigned depth = 1;                      // 1 if it holds no other loop that hashes
+  bool nested = false;
 };
 
 /// Those that hold rounds of a hash, in the order of their ends.
@@ -52,8 +53,10 @@ std::vector<Loop> hashing_loops(const std::vector<Instruction>& code) {
         ++loop.counts[instruction.operation];
     }
     if (loop.counts["SHF"] < 100) continue;
-    for (const Loop& inner : loops) {
-      if (inner.start >= loop.start) loop.depth = std::max(loop.depth, inner.depth + 1);
+    for (Loop& inner : loops) {
+      if (inner.start < loop.start) continue;
+      loop.depth = std::max(loop.depth, inner.depth + 1);
+      inner.nested = true;
     }
     loops.push_back(loop);
   }
@@ -76,16 +79,18 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
                               .wait();
   ASSERT_EQ(listing.status, 0) << listing.err;
 
-  unsigned kernels = 0;
+  std::map<std::string, std::vector<double>> shifts;  // in each scheme's two kernels
   for (const auto& [label, code] : disassemble(listing.out)) {
     const std::string name = short_name(label.substr(label.find(' ') + 1));
     const bool per_leaf = name.starts_with("leaf_kernel");
     if (!per_leaf && !name.starts_with("chain_kernel")) continue;
-    // SHA-256 is unrolled in the chain loop, and the other hashes have loops of their own in it. What folds
-    // the chains' ends comes after it.
+    // SHA-256 is unrolled in the chain loop, and the other hashes have loops of their own in it. In a leaf
+    // it comes first in the loop over the chains.
     const bool unrolled = name.find("<Sha256") != std::string::npos;
     std::vector<Loop> loops = hashing_loops(code);
-    const auto chain_loop = std::ranges::find(loops, unrolled ? 1U : 2U, &Loop::depth);
+    const auto chain_loop = std::ranges::find_if(loops, [&](const Loop& loop) {
+      return loop.depth == (unrolled ? 1U : 2U) && loop.nested == per_leaf;
+    });
     ASSERT_NE(chain_loop, loops.end()) << name;
     std::map<std::string, unsigned>& counts = chain_loop->counts;
     for (const char* operation : {"LDL", "STL", "LDG", "STG", "LD", "ST", "LDS", "STS", "CALL"}) {
@@ -98,9 +103,11 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
                 << counts["SHF"] + counts["LOP3"] + counts["IADD3"] + counts["PRMT"] + counts["LEA"]
                 << " ALU instructions a chain step\n";
     }
-    ++kernels;
+    shifts[name.substr(name.find('<')) + label.substr(0, label.find(' '))].push_back(counts["SHF"]);
   }
-  EXPECT_GE(kernels, 2 * 17U);
+  EXPECT_GE(shifts.size(), 17U);
+  // Both run the same step, so a difference means that another loop was taken for it.
+  for (const auto& [scheme, both] : shifts) EXPECT_NEAR(both.at(0) / both.at(1), 1, 0.1) << scheme;
 }
 
 }  // namespace

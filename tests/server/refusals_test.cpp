@@ -137,8 +137,18 @@ TEST_F(Refusals, QuotasCountSealingAndDryRunsAndBindOnlyTheirTenant) {
   EXPECT_THAT(as("bob").call("CreateJob", bulky_order(20)), is_ok());
 }
 
+TEST_F(Refusals, WorkThatWouldWrapIsOverTheLimit) {
+  start_server();
+  // This many keys are just over 2^64 of work, so that what is left would fit the quota.
+  v1::CreateJobRequest huge = order(7'886'101, "LMS_SHAKE_M32_H25/LMOTS_SHAKE_N32_W8");
+  huge.mutable_spec()->set_check(v1::CHECK_LEVEL_TWICE);
+  EXPECT_THAT(as("alice").call("CreateJob", huge),
+              is_refusal(grpc::INVALID_ARGUMENT, "LIMIT_EXCEEDED", "1e18 of work"));
+  expect_no_work_was_done();
+}
+
 TEST_F(Refusals, OnlyListedSetsAndRecipientsAreAllowed) {
-  configure("", "allowed_params = ['xmssmt-sha2_20/4_256']\nallowed_recipients = ['" +
+  configure("", "allowed_params = ['xmssmt-sha2_20/4_256', '5/4,5/8']\nallowed_recipients = ['" +
                     Identity::load(scratch / "identity").fingerprint() + "']");
   start_server();
   const Caller alice = as("alice");
@@ -155,7 +165,12 @@ TEST_F(Refusals, OnlyListedSetsAndRecipientsAreAllowed) {
   EXPECT_THAT(alice.call("CreateJob", order(1)), is_ok());
   const auto sets =
       alice.ask<v1::ListParameterSetsResponse>("ListParameterSets", v1::ListParameterSetsRequest());
-  for (const v1::ParameterSet& set : sets.parameter_sets()) EXPECT_EQ(set.allowed(), set.name() == small_set);
+  Words allowed;
+  for (const v1::ParameterSet& set : sets.parameter_sets()) {
+    if (set.allowed()) allowed.push_back(set.name());
+  }
+  EXPECT_EQ(allowed, (Words{small_set,
+                            "LMS_SHA256_M32_H5/LMOTS_SHA256_N32_W4,LMS_SHA256_M32_H5/LMOTS_SHA256_N32_W8"}));
 }
 
 TEST_F(Refusals, ATenantThatFloodsTheServerIsTurnedAwayAlone) {
