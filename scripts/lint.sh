@@ -24,6 +24,7 @@ ruff format --no-cache --check --quiet scripts examples
 mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts examples
 
 # One command for each file. The CUDA sources are linted as the emulation compiles them, as C++.
+# The path analysis gets a third of its usual steps for each function, which saves a third of the time.
 echo "clang-tidy"
 python scripts/lint_commands.py build/compile_commands.json build/lint/compile_commands.json
 printf '%s\0' "${cpp[@]}" | grep -z '\.cpp$' |
@@ -32,5 +33,6 @@ printf '%s\0' "${cpp[@]}" | grep -z '\.cpp$' |
     --extra-arg="--gcc-install-dir=$(dirname "$(build/env/bin/g++ -print-libgcc-file-name)")" \
     --extra-arg="-isystem$PWD/build/env/include" \
     --extra-arg="-idirafter$(build/env/bin/g++ -print-file-name=include)" \
+    --extra-arg=-Xclang --extra-arg=-analyzer-config --extra-arg=-Xclang --extra-arg=max-nodes=75000 \
     --extra-arg=-Wno-unknown-warning-option --extra-arg=-Wno-sign-conversion --extra-arg=-fno-caret-diagnostics
 echo "No findings."

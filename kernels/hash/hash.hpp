@@ -26,16 +26,16 @@ namespace hashgrove::kernels {
 
 /// By value, because CUDA passes values in registers and references through local memory.
 template <class Function>
-HG_OUTLINE typename Function::State compress_outlined(typename Function::State before,
-                                                      typename Function::Block block) {
+HG_OUTLINE Function::State compress_outlined(typename Function::State before,
+                                             typename Function::Block block) {
   return Function::compress(before, block);
 }
 
 /// One copy of each compression function serves all code outside the inner loops. On a GPU that holds for
 /// SHA-256 alone: larger arguments would pass through local memory, which nothing wipes, or cause spills.
 template <class Function>
-HG_INLINE typename Function::State compress_shared(const typename Function::State& before,
-                                                   const typename Function::Block& block) {
+HG_INLINE Function::State compress_shared(const typename Function::State& before,
+                                          const typename Function::Block& block) {
   if constexpr (compiling_for_gpu && sizeof before + sizeof block > 128) {
     return Function::compress(before, block);
   } else {

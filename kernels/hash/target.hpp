@@ -18,7 +18,7 @@ namespace hashgrove::kernels {
 
 /// One hash at a time, as a CUDA thread computes them. `Self` derives from it.
 template <class Self>
-struct ScalarTarget {
+struct ScalarTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it only names types
   using Word = std::uint32_t;
   using Long = std::uint64_t;
   using Sha256Core = kernels::Sha256Core<Self>;
@@ -26,7 +26,7 @@ struct ScalarTarget {
 
 /// A vector of `Size` bytes. `Self` derives from it.
 template <class Self, unsigned Size>
-struct VectorTarget {
+struct VectorTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it only names types
   // GCC drops a dependent attribute from a `using`.
   typedef std::uint32_t Word __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
   typedef std::uint64_t Long __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)

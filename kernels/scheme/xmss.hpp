@@ -153,6 +153,7 @@ class Xmss {
   [[nodiscard]] HG_INLINE Node l_tree(Tasks tasks) const {
     // With n = 64 a GPU thread has no registers to spare for the keyed state, so each chain keys it anew.
     constexpr bool keeps_secret_prf = N < 64;
+    // NOLINTNEXTLINE(misc-const-correctness): it changes for n = 64
     SecretPrf secret = keeps_secret_prf ? secret_prf(tasks) : SecretPrf{};
     Node waiting[fold_rounds];
     Node node{};

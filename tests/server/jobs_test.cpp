@@ -200,6 +200,7 @@ TEST_F(RunningJobs, ATallKeyHoldsUpNeitherAnotherTenantNorItsOwn) {
 
 TEST_F(RunningJobs, FewOfTheJobsThatAreUnderWayKeepTheirRequestInMemory) {
   std::vector<Job> begun;
+  begun.reserve(30);
   for (int i = 0; i < 30; ++i) begun.push_back(create(std::to_string(i), plan(1000)));
   for (const Job& job : begun) wait_until(job, [](const Job& now) { return now.made > 1; });
   // Each finisher may hold one more, and a copy.
