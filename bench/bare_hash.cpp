@@ -2,8 +2,10 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <chrono>
 #include <future>
+#include <map>
 
 #include "kernels/cpu/instruction_sets.hpp"
 
@@ -44,18 +46,25 @@ std::vector<BareLoop> bare_loops() {
   return supported;
 }
 
-BareLoop fastest_bare_loop() {
-  BareLoop fastest{};
-  double best = 0;
-  for (int attempt = 0; attempt < 10; ++attempt) {
-    for (const BareLoop& loop : bare_loops()) {
-      if (const double rate = loop.rate(allowed_cpus(1), 0.05); rate > best) {
-        best = rate;
-        fastest = loop;
+double best_bare_rate(const std::vector<int>& cpus, double seconds) {
+  // Neighbours on a shared host slow the loops unequally, so all that are near the best run every time.
+  static const std::vector<BareLoop> contenders = [] {
+    std::vector<BareLoop> loops = bare_loops();
+    std::map<std::string, double> rates;
+    double best = 0;
+    for (int attempt = 0; attempt < 10; ++attempt) {
+      for (const BareLoop& loop : loops) {
+        rates[loop.name] = std::max(rates[loop.name], loop.rate(allowed_cpus(1), 0.05));
+        best = std::max(best, rates[loop.name]);
       }
     }
-  }
-  return fastest;
+    std::erase_if(loops, [&](const BareLoop& loop) { return rates[loop.name] < 0.7 * best; });
+    return loops;
+  }();
+  double best = 0;
+  for (const BareLoop& loop : contenders)
+    best = std::max(best, loop.rate(cpus, seconds / static_cast<double>(contenders.size())));
+  return best;
 }
 
 std::vector<int> allowed_cpus(std::size_t count) {

@@ -24,7 +24,8 @@ struct BareLoop {
 
 /// Those that this CPU can run.
 std::vector<BareLoop> bare_loops();
-BareLoop fastest_bare_loop();
+/// Compressions a second of the fastest loop, on all of `cpus` at once. It takes about `seconds`.
+double best_bare_rate(const std::vector<int>& cpus, double seconds);
 
 /// The first `count` CPUs that this process may use, or all if there are fewer.
 std::vector<int> allowed_cpus(std::size_t count);

@@ -30,14 +30,13 @@ void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
     state.SkipWithMessage("it needs two CPUs");
     return;
   }
-  const BareLoop loop = fastest_bare_loop();
   const auto key_work = static_cast<double>(set.key_work());
   std::array<std::vector<double>, 2> bare;  // compressions a second, on one thread and on two
   std::array<std::vector<double>, 2> keygen;
   while (state.KeepRunning()) {
     for (std::size_t run = 0; run < 2 * turns_each; ++run) {
       const std::vector<int> cpus = allowed_cpus(run % 2 + 1);
-      bare[run % 2].push_back(loop.rate(cpus, seconds_a_run));
+      bare[run % 2].push_back(best_bare_rate(cpus, seconds_a_run));
       const auto count = static_cast<std::uint64_t>(bare[run % 2].back() * seconds_a_run / key_work) + 1;
       keygen[run % 2].push_back(static_cast<double>(count) * key_work / run_keygen(set, count, cpus).seconds);
     }
@@ -52,7 +51,6 @@ void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
   };
   report("best_", [](const std::vector<double>& rates) { return std::ranges::max(rates); });
   report("median_", median);
-  state.SetLabel("against " + loop.name);
 }
 
 /// Against a stated baseline, since no registry offers wolfSSL with these schemes: version 5.9.4 took
@@ -61,12 +59,11 @@ void against_wolfssl(benchmark::State& state, const ParameterSet& set, double ba
   constexpr double baseline_bare_rate = 50e6;
   constexpr std::uint64_t count = 8;
   const std::vector<int> cpu = allowed_cpus(1);
-  const BareLoop loop = fastest_bare_loop();
   std::vector<double> bare;
   std::vector<double> seconds;
   while (state.KeepRunning()) {
     for (std::size_t turn = 0; turn < turns_each; ++turn) {
-      bare.push_back(loop.rate(cpu, 3));
+      bare.push_back(best_bare_rate(cpu, 3));
       seconds.push_back(run_keygen(set, count, cpu).seconds / count);
     }
   }
@@ -78,9 +75,8 @@ void against_wolfssl(benchmark::State& state, const ParameterSet& set, double ba
 
 void one_tall_key(benchmark::State& state, const ParameterSet& set) {
   const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
-  const BareLoop loop = fastest_bare_loop();
   while (state.KeepRunning()) {
-    const double bare = loop.rate(cpus, seconds_a_run);
+    const double bare = best_bare_rate(cpus, seconds_a_run);
     const Program::Cost cost = run_keygen(set, 1, cpus);
     state.SetIterationTime(cost.seconds);
     state.counters["peak_MB"] = cost.peak_megabytes;
