@@ -39,3 +39,8 @@ dependencies:
   - shellcheck>=0.10  # group: lint
   - buf>=1.50  # group: lint
   - python>=3.11  # group: lint
+  - clangxx=22  # group: fuzz
+  - compiler-rt=22  # group: fuzz
+  - llvm-openmp=22  # group: fuzz
+  - openjdk>=17  # group: java
+  - maven>=3.8  # group: java

@@ -1,19 +1,25 @@
 add_library(hashgrove_commands OBJECT
+  activate.cpp
   arguments.cpp
   backends.cpp
   batch_making.cpp
   check.cpp
   console.cpp
   crosscheck.cpp
+  export.cpp
   identity.cpp
   inspect.cpp
   kat.cpp
+  key_use.cpp
   keygen.cpp
+  known_answer.cpp
   list.cpp
   main.cpp
   params.cpp
   process.cpp
-  shared.cpp)
+  shared.cpp
+  sign.cpp
+  verify.cpp)
 target_link_libraries(hashgrove_commands PUBLIC hashgrove_host CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 if(HASHGROVE_SERVER)

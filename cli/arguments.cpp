@@ -1,324 +1,314 @@
-// The only file that includes CLI11, which is slow to compile.
+// Every command's arguments and help.
 #include "cli/arguments.hpp"
 
-#include <CLI/CLI.hpp>
-#include <algorithm>
-#include <functional>
-#include <memory>
-
-#include "cli/console.hpp"
+#include "cli/parser.hpp"
 #include "cli/service_commands.hpp"
 #include "host/backends.hpp"
 #include "host/limits.hpp"
-#include "host/util/text.hpp"
-#include "host/version.hpp"
-#include "kernels/errors.hpp"
 
 namespace hashgrove::cli {
 namespace {
 
-/// CLI11 alone would read 010 as eight.
-CLI::Validator decimal(std::uint64_t least, std::uint64_t most) {
-  const auto check = [=](std::string& text) -> std::string {
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || end != text.data() + text.size() || value < least || value > most) {
-      return in_quotes(text) + " is not a whole number from " + std::to_string(least) + " to " +
-             std::to_string(most);
-    }
-    text = std::to_string(value);
-    return "";
-  };
-  return {check, ""};
+void add_threads(CLI::App* command, unsigned& threads) {
+  command->add_option("--threads", threads, "CPU threads (default: OMP_NUM_THREADS, or every CPU allowed)")
+      ->type_name("N")
+      ->transform(decimal(1, limits::threads));
 }
 
-/// CLI11 would take "[a,b]" for a list of two values, so a closing bracket is hidden behind a character that
-/// no argument can hold, and user_text() takes that off again. CLI11 wants the arguments last first.
-std::vector<std::string> shielded_arguments(int argc, const char* const* argv) {
-  std::vector<std::string> arguments;
-  for (int i = argc - 1; i > 0; --i) {
-    if (arguments.emplace_back(argv[i]).ends_with(']')) arguments.back().push_back('\0');
-  }
-  return arguments;
+void add_backend(CLI::App* command, BackendChoice& choice) {
+  add_text(command, "--backend", "NAME", choice.name,
+           "auto (default), cpu, " + joined(backend_names(), ", "));
+  add_threads(command, choice.threads);
 }
 
-/// Refuses an empty value, so that an unset shell variable does not pass for a choice.
-CLI::Validator user_text() {
-  const auto check = [](std::string& text) {
-    std::erase(text, '\0');
-    return std::string(text.empty() ? "the value is empty" : "");
-  };
-  return {check, ""};
+void add_batch(CLI::App* command, BatchOptions* options) {
+  add_text(command, "SET", "", options->set, "A parameter set; 'hashgrove params' lists them")->required();
+  add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
+  CLI::Option* count =
+      command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
+          ->type_name("N")
+          ->transform(decimal(1, limits::keys_in_batch));
+  add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")
+      ->excludes(count);
+  add_repeated(
+      command, "--to", "RECIPIENT", options->recipients,
+      "A public key or certificate that can open the keys; repeat for more (default: your identity)");
+  command
+      ->add_option_function<std::string>(
+          "--check", [check = &options->check](const std::string& name) { *check = check_level_named(name); },
+          "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on "
+          "another back end")
+      ->type_name("LEVEL")
+      ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
 }
 
-class Parser {
- public:
-  explicit Parser(Console& console) : console_(console) {
-    app_.set_version_flag("--version", program_version());
-    app_.require_subcommand(0, 1);
-    app_.add_flag("--json", console_.json, "Print results as JSON Lines");
-    app_.get_formatter()->enable_footer_formatting(false);
-    app_.footer(
-        "Exit status: 0 done, 1 the answer is no (a mismatch, an incomplete batch), 2 bad usage or input,\n"
-        "3 the machine failed. 'hashgrove COMMAND --help' gives a command's options and examples.");
-    add_identity();
-    add_keygen();
-    add_readers();
-    add_check();
-    add_crosscheck();
-    add_kat();
-    add_listings();
-    add_server_commands();
-    add_client_commands();
-  }
+void add_access(CLI::App* command, server::ServerAccess& access) {
+  add_text(command, "--server", "ADDR", access.address, "HOST:PORT")->envname("HASHGROVE_SERVER")->required();
+  add_text(command, "--ca", "FILE", access.ca,
+           "The authority of the server's certificate (default: the system's)")
+      ->envname("HASHGROVE_CA");
+  add_text(command, "--token-file", "FILE", access.token_file, "A file that holds your bearer token")
+      ->envname("HASHGROVE_TOKEN_FILE");
+  CLI::Option* certificate =
+      add_text(command, "--cert", "FILE", access.certificate, "Your client certificate")
+          ->envname("HASHGROVE_CERT");
+  add_text(command, "--key", "FILE", access.private_key, "Its private key, unless that is in the same file")
+      ->envname("HASHGROVE_KEY")
+      ->needs(certificate);
+  command->add_flag("--insecure", access.insecure, "Use no TLS; only for a loopback address");
+}
 
-  Exit parse_and_run(int argc, const char* const* argv) {
-    try {
-      app_.parse(shielded_arguments(argc, argv));
-    } catch (const CLI::Success& help_or_version) {
-      app_.exit(help_or_version);
-      return Exit::done;
-    } catch (const CLI::ParseError& error) {
-      const std::string command =
-          app_.get_subcommands().empty() ? "" : app_.get_subcommands()[0]->get_name() + " ";
-      std::string cause = printable(error.what());
-      if (const std::string own_name = app_.get_name() + ": "; cause.starts_with(own_name))
-        cause.erase(0, own_name.size());
-      throw InputError(cause + "; see 'hashgrove " + command + "--help'");
-    }
-    if (chosen_) return chosen_();
-    console_.say(app_.help());
-    return Exit::bad_input;
-  }
+void add_ledger(CLI::App* command, std::optional<std::string>& ledger) {
+  add_text(command, "--ledger", "FILE", ledger,
+           "Where spent indices are kept (default: ~/.local/state/hashgrove/ledger.db)");
+}
 
- private:
-  /// The options live as long as the parser.
-  template <class Options>
-  std::pair<CLI::App*, Options*> add_command(const std::string& name, const std::string& summary,
-                                             const std::vector<std::string>& examples) {
-    const auto options = std::make_shared<Options>();
-    CLI::App* command = app_.add_subcommand(name, summary);
-    command->add_flag("--json", console_.json, "Print results as JSON Lines");
-    command->footer("Examples:\n  hashgrove " + joined(examples, "\n  hashgrove "));
-    command->callback([this, options] { chosen_ = [this, options] { return run(*options, console_); }; });
-    return {command, options.get()};
-  }
+void add_key_use(CLI::App* command, KeyUseOptions* options) {
+  add_text(command, "KEY", "", options->key, "A .key file")->required();
+  add_text(command, "--identity", "FILE", options->identity,
+           "The private key that opens it (default: yours)");
+  add_ledger(command, options->ledger);
+}
 
-  template <class Text>
-  static CLI::Option* add_text(CLI::App* command, const std::string& name, const std::string& type,
-                               Text& value, const std::string& help) {
-    return command->add_option(name, value, help)->type_name(type)->transform(user_text());
-  }
+void add_form(CLI::App* command, FormOptions& form) {
+  CLI::Option* context = add_text(command, "--context", "TEXT", form.context, "SLH-DSA's context string");
+  add_text(command, "--context-hex", "HEX", form.context_hex, "The same as bytes")->excludes(context);
+  command->add_flag("--bare", form.bare, "An LMS signature without HSS's level count");
+}
 
-  /// Each use takes one value, so that it cannot swallow a positional argument.
-  static CLI::Option* add_repeated(CLI::App* command, const std::string& name, const std::string& type,
-                                   std::vector<std::string>& values, const std::string& help) {
-    return add_text(command, name, type, values, help)->allow_extra_args(false);
-  }
+void add_identity(Parser& parser) {
+  const auto [command, options] = parser.add_command<IdentityOptions>(
+      "identity", "Make an ML-KEM-1024 key for keys to be sealed to", {"identity alice.pem"});
+  add_text(command, "FILE", "", options->file, "The private key; FILE.pub gets the public one")->required();
+}
 
-  static void add_threads(CLI::App* command, unsigned& threads) {
-    command->add_option("--threads", threads, "CPU threads (default: OMP_NUM_THREADS, or every CPU allowed)")
-        ->type_name("N")
-        ->transform(decimal(1, limits::threads));
-  }
+void add_keygen(Parser& parser) {
+  const auto [command, options] = parser.add_command<KeygenOptions>(
+      "keygen", "Make a batch of keys, or finish an interrupted one",
+      {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
+       "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root",
+       "keygen 15/4 --id firmware --share-to berlin.pub --share-to lima.pub --share-to safe.pub --out "
+       "shared"});
+  add_batch(command, options);
+  add_repeated(
+      command, "--share-to", "RECIPIENT", options->share_recipients,
+      "Seal a share of the indices to it; give this once for each share. --to then opens every share");
+  command
+      ->add_option("--cache", options->cache_nodes,
+                   "Tree nodes to keep with each key, for quicker signing: a power of two, or none (default: "
+                   "about the "
+                   "square root of the leaves)")
+      ->type_name("NODES")
+      ->transform(decimal(0, limits::cache_bytes))
+      ->transform([](const std::string& text) { return text == "none" ? "0" : text; });
+  add_backend(command, options->backend);
+}
 
-  static void add_backend(CLI::App* command, BackendChoice& choice) {
-    add_text(command, "--backend", "NAME", choice.name,
-             "auto (default), cpu, " + joined(backend_names(), ", "));
-    add_threads(command, choice.threads);
-  }
+void add_readers(Parser& parser) {
+  const auto [list, list_options] = parser.add_command<ListOptions>(
+      "list", "Print a batch's ids, sets and public keys", {"list keys", "list keys --json"});
+  add_text(list, "DIR", "", list_options->folder, "The batch folder")->required();
 
-  static void add_batch(CLI::App* command, BatchOptions* options) {
-    add_text(command, "SET", "", options->set, "A parameter set; 'hashgrove params' lists them")->required();
-    add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
-    CLI::Option* count =
-        command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
-            ->type_name("N")
-            ->transform(decimal(1, limits::keys_in_batch));
-    add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")
-        ->excludes(count);
-    add_repeated(
-        command, "--to", "RECIPIENT", options->recipients,
-        "A public key or certificate that can open the keys; repeat for more (default: your identity)");
-    command
-        ->add_option_function<std::string>(
-            "--check",
-            [check = &options->check](const std::string& name) { *check = check_level_named(name); },
-            "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on "
-            "another back end")
-        ->type_name("LEVEL")
-        ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
-  }
+  const auto [inspect, inspect_options] = parser.add_command<InspectOptions>(
+      "inspect", "Print one key's record and its signatures left, without secrets",
+      {"inspect keys/key-000001.key"});
+  add_text(inspect, "KEY", "", inspect_options->key, "A .key file")->required();
+  add_ledger(inspect, inspect_options->ledger);
+}
 
-  static void add_access(CLI::App* command, server::ServerAccess& access) {
-    add_text(command, "--server", "ADDR", access.address, "HOST:PORT")
-        ->envname("HASHGROVE_SERVER")
-        ->required();
-    add_text(command, "--ca", "FILE", access.ca,
-             "The authority of the server's certificate (default: the system's)")
-        ->envname("HASHGROVE_CA");
-    add_text(command, "--token-file", "FILE", access.token_file, "A file that holds your bearer token")
-        ->envname("HASHGROVE_TOKEN_FILE");
-    CLI::Option* certificate =
-        add_text(command, "--cert", "FILE", access.certificate, "Your client certificate")
-            ->envname("HASHGROVE_CERT");
-    add_text(command, "--key", "FILE", access.private_key, "Its private key, unless that is in the same file")
-        ->envname("HASHGROVE_KEY")
-        ->needs(certificate);
-    command->add_flag("--insecure", access.insecure, "Use no TLS; only for a loopback address");
-  }
+void add_activate(Parser& parser) {
+  const auto [command, options] = parser.add_command<ActivateOptions>(
+      "activate", "Enter an XMSS, LMS or HSS key in the ledger, so that it can sign",
+      {"activate keys/key-000001.key --unused", "activate firmware.key --from 5000 --identity alice.pem"});
+  add_key_use(command, options);
+  CLI::Option* unused =
+      command->add_flag("--unused", options->unused, "No copy of this key or share has ever signed");
+  command
+      ->add_option("--from", options->from,
+                   "It has signed elsewhere, never with this index or a higher one, and never will again")
+      ->type_name("INDEX")
+      ->transform(decimal(0, UINT64_MAX))
+      ->excludes(unused);
+}
 
-  void add_identity() {
-    const auto [command, options] = add_command<IdentityOptions>(
-        "identity", "Make an ML-KEM-1024 key for keys to be sealed to", {"identity alice.pem"});
-    add_text(command, "FILE", "", options->file, "The private key; FILE.pub gets the public one")->required();
-  }
+void add_sign(Parser& parser) {
+  const auto [command, options] =
+      parser.add_command<SignCommandOptions>("sign", "Sign files",
+                                             {"sign keys/key-000001.key image.bin --out image.sig",
+                                              "sign firmware.key images/*.bin --out-dir signatures"});
+  add_key_use(command, options);
+  add_text(command, "FILE", "", options->files, "What to sign; - is standard input")->required();
+  CLI::Option* out = add_text(command, "--out", "SIG", options->out,
+                              "The signature of one file; - is standard output (default: FILE.sig)");
+  add_text(command, "--out-dir", "DIR", options->out_dir, "Write each FILE's NAME.sig there")->excludes(out);
+  command->add_flag("--replace", options->replace, "Write over an earlier signature of the same size");
+  add_form(command, options->form);
+  command->add_flag("--deterministic", options->deterministic, "SLH-DSA: add no fresh randomness");
+  command->add_flag("--cross-check", options->cross_check,
+                    "SLH-DSA: build every tree on two back ends, against faults");
+  add_backend(command, options->backend);
+}
 
-  void add_keygen() {
-    const auto [command, options] = add_command<KeygenOptions>(
-        "keygen", "Make a batch of keys, or finish an interrupted one",
-        {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
-         "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root"});
-    add_batch(command, options);
-    add_backend(command, options->backend);
-  }
+void add_verify(Parser& parser) {
+  const auto [command, options] = parser.add_command<VerifyOptions>(
+      "verify", "Say whether a signature is valid",
+      {"verify keys/key-000001.pub image.bin image.sig", "verify raw.pub image.bin image.sig --family xmss"});
+  add_text(command, "PUB", "", options->public_key,
+           "A public key in PEM, DER or raw, a certificate, or a .key file")
+      ->required();
+  add_text(command, "FILE", "", options->file, "What was signed; - is standard input")->required();
+  add_text(command, "SIG", "", options->signature, "The signature")->required();
+  add_text(command, "--family", "NAME", options->family, "For a raw key: xmss, xmss-mt or hss");
+  add_text(command, "--params", "SET", options->set, "For a raw key: its set, which SLH-DSA needs");
+  add_form(command, options->form);
+  add_text(command, "--backend", "NAME", options->backend, "auto (default), or a CPU back end");
+}
 
-  void add_readers() {
-    const auto [list, list_options] = add_command<ListOptions>(
-        "list", "Print a batch's ids, sets and public keys", {"list keys", "list keys --json"});
-    add_text(list, "DIR", "", list_options->folder, "The batch folder")->required();
+void add_export(Parser& parser) {
+  const auto [command, options] = parser.add_command<ExportOptions>(
+      "export", "Write a public key in another form, or hand a private key over to another signer",
+      {"export keys/key-000001.key --format raw --bare --out vendor.pub",
+       "export firmware.key --format hash-sigs --out firmware.prv"});
+  add_key_use(command, options);
+  add_text(command, "--format", "NAME", options->format,
+           "Public: pem, der, raw, c, botan-public. Private, unencrypted, and the end of signing here: "
+           "xmss-reference, "
+           "xmss-reference-fast, liboqs, wolfssl, hash-sigs, botan, bouncycastle, pkcs8")
+      ->required();
+  add_text(command, "--out", "PATH", options->out, "A new file; for a public key, - is standard output")
+      ->required();
+  command->add_flag("--bare", options->bare, "For raw and c: an LMS key without HSS's level count");
+  add_text(command, "--symbol", "NAME", options->symbol, "For c: the array's name (default: public_key)");
+  command->add_flag("--der", options->der, "For botan and pkcs8: DER in place of PEM");
+  command->add_flag("--again", options->again,
+                    "It was exported before, and that copy has never signed and never will");
+  add_backend(command, options->backend);
+}
 
-    const auto [inspect, inspect_options] = add_command<InspectOptions>(
-        "inspect", "Print one key's record, without secrets", {"inspect keys/key-000001.key"});
-    add_text(inspect, "KEY", "", inspect_options->key, "A .key file")->required();
-  }
+void add_check(Parser& parser) {
+  const auto [command, options] = parser.add_command<CheckOptions>(
+      "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
+      {"check keys", "check keys --identity alice.pem --sample 10",
+       "check keys/key-000001.key --backend reference"});
+  add_text(command, "DIR|KEY", "", options->target, "A batch folder or a .key file")->required();
+  add_text(command, "--identity", "FILE", options->identity,
+           "The private key that opens them (default: yours, if it does)");
+  command
+      ->add_option("--sample", options->sample,
+                   "Open every key, but rebuild only this many, chosen at random")
+      ->type_name("N")
+      ->transform(decimal(0, limits::keys_in_batch));
+  add_backend(command, options->backend);
+}
 
-  void add_check() {
-    const auto [command, options] = add_command<CheckOptions>(
-        "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
-        {"check keys", "check keys --identity alice.pem --sample 10",
-         "check keys/key-000001.key --backend reference"});
-    add_text(command, "DIR|KEY", "", options->target, "A batch folder or a .key file")->required();
-    add_text(command, "--identity", "FILE", options->identity,
-             "The private key that opens them (default: yours, if it does)");
-    command
-        ->add_option("--sample", options->sample,
-                     "Open every key, but rebuild only this many, chosen at random")
-        ->type_name("N")
-        ->transform(decimal(0, limits::keys_in_batch));
-    add_backend(command, options->backend);
-  }
+void add_crosscheck(Parser& parser) {
+  const auto [command, options] = parser.add_command<CrosscheckOptions>(
+      "crosscheck", "Give the same throwaway seeds to every back end, and compare every node",
+      {"crosscheck", "crosscheck XMSS-SHA2_10_256 --count 20 --require cuda --emit answers.jsonl",
+       "crosscheck XMSS-SHA2_16_256 --skip reference --skip portable"});
+  add_text(command, "SET", "", options->sets, "Parameter sets (default: a small one for each kind of tree)");
+  command->add_option("--count", options->count, "Keys of each set (default: 1)")
+      ->type_name("N")
+      ->transform(decimal(1, limits::keys_in_crosscheck));
+  add_repeated(command, "--require", "BACKEND", options->required,
+               "Fail if this back end is unavailable; repeat for more");
+  add_repeated(command, "--skip", "BACKEND", options->skipped, "Leave this back end out; repeat for more");
+  add_text(command, "--seed", "HEX", options->seed, "Repeat the run that printed this test seed");
+  add_text(command, "--emit", "FILE", options->emit,
+           "Write the seeds and public keys as lines for 'hashgrove kat'");
+  add_threads(command, options->threads);
+}
 
-  void add_crosscheck() {
-    const auto [command, options] = add_command<CrosscheckOptions>(
-        "crosscheck", "Give the same throwaway seeds to every back end, and compare every node",
-        {"crosscheck", "crosscheck XMSS-SHA2_10_256 --count 20 --require cuda --emit answers.jsonl",
-         "crosscheck XMSS-SHA2_16_256 --skip reference --skip portable"});
-    add_text(command, "SET", "", options->sets,
-             "Parameter sets (default: a small one for each kind of tree)");
-    command->add_option("--count", options->count, "Keys of each set (default: 1)")
-        ->type_name("N")
-        ->transform(decimal(1, limits::keys_in_crosscheck));
-    add_repeated(command, "--require", "BACKEND", options->required,
-                 "Fail if this back end is unavailable; repeat for more");
-    add_repeated(command, "--skip", "BACKEND", options->skipped, "Leave this back end out; repeat for more");
-    add_text(command, "--seed", "HEX", options->seed, "Repeat the run that printed this test seed");
-    add_text(command, "--emit", "FILE", options->emit,
-             "Write the seeds and public keys as lines for 'hashgrove kat'");
-    add_threads(command, options->threads);
-  }
+void add_kat(Parser& parser) {
+  const auto [command, options] = parser.add_command<KatOptions>(
+      "kat", "Compute keys, signatures and exports from seeds, and compare them with known answers",
+      {"kat answers.jsonl --backend cuda", "kat --only XMSS-SHA2_10 < answers.jsonl"});
+  add_text(command, "FILE", "", options->files,
+           "JSON Lines, as the manual describes them (default: standard input)");
+  add_repeated(command, "--only", "TEXT", options->only,
+               "Keep the lines whose params contain TEXT; repeat to narrow");
+  add_backend(command, options->backend);
+}
 
-  void add_kat() {
-    const auto [command, options] = add_command<KatOptions>(
-        "kat", "Compute public keys from seeds, and compare them with known answers",
-        {"kat answers.jsonl --backend cuda", "kat --only XMSS-SHA2_10 < answers.jsonl"});
-    add_text(command, "FILE", "", options->files,
-             "JSON Lines of params, seed and, to compare, public_key (default: standard input)");
-    add_repeated(command, "--only", "TEXT", options->only,
-                 "Keep the lines whose params contain TEXT; repeat to narrow");
-    add_backend(command, options->backend);
-  }
+void add_listings(Parser& parser) {
+  const auto [params, options] = parser.add_command<ParamsOptions>(
+      "params", "List parameter sets, with their sizes, work, time and standards",
+      {"params", "params SLH-DSA --json", "params 15/4,10/8"});
+  add_text(params, "FILTER", "", options->filter,
+           "A part of the sets' names, or a whole name in any spelling");
+  add_backend(params, options->backend);
+  parser.add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest",
+                                      {"backends"});
+}
 
-  void add_listings() {
-    const auto [params, options] = add_command<ParamsOptions>(
-        "params", "List parameter sets, with their sizes, work, time and standards",
-        {"params", "params SLH-DSA --json", "params 15/4,10/8"});
-    add_text(params, "FILTER", "", options->filter,
-             "A part of the sets' names, or a whole name in any spelling");
-    add_backend(params, options->backend);
-    add_command<BackendsOptions>("backends", "List what this machine offers, and why not the rest",
-                                 {"backends"});
-  }
+void add_server_commands(Parser& parser) {
+  const auto [serve, options] = parser.add_command<ServeOptions>(
+      "serve", "Run the gRPC key generation service",
+      {"serve --data state --init", "serve --data state --listen 0.0.0.0:50051 --metrics 127.0.0.1:9464",
+       "serve --data trial --insecure"});
+  add_text(serve, "--data", "DIR", options->data, "Where jobs and sealed keys are kept")->required();
+  add_text(serve, "--listen", "ADDR", options->listen,
+           "HOST:PORT; port 0 takes any (default: the configuration's, or localhost:50051)");
+  add_text(serve, "--config", "FILE", options->config,
+           "The configuration (default: config.toml under --data)");
+  CLI::Option* init = serve->add_flag("--init", options->init,
+                                      "Make a configuration with certificates and a first token, if there "
+                                      "is none. Then serve if --listen is given, and exit if not");
+  serve
+      ->add_flag("--insecure", options->insecure,
+                 "Use no TLS, and need no credentials; only on a loopback address")
+      ->excludes(init);
+  add_text(serve, "--metrics", "ADDR", options->metrics, "Serve Prometheus metrics there, at /metrics");
+  add_backend(serve, options->backend);
 
-  void add_server_commands() {
-    const auto [serve, options] = add_command<ServeOptions>(
-        "serve", "Run the gRPC key generation service",
-        {"serve --data state --init", "serve --data state --listen 0.0.0.0:50051 --metrics 127.0.0.1:9464",
-         "serve --data trial --insecure"});
-    add_text(serve, "--data", "DIR", options->data, "Where jobs and sealed keys are kept")->required();
-    add_text(serve, "--listen", "ADDR", options->listen,
-             "HOST:PORT; port 0 takes any (default: the configuration's, or localhost:50051)");
-    add_text(serve, "--config", "FILE", options->config,
-             "The configuration (default: config.toml under --data)");
-    CLI::Option* init = serve->add_flag("--init", options->init,
-                                        "Make a configuration with certificates and a first token, if there "
-                                        "is none. Then serve if --listen is given, and exit if not");
-    serve
-        ->add_flag("--insecure", options->insecure,
-                   "Use no TLS, and need no credentials; only on a loopback address")
-        ->excludes(init);
-    add_text(serve, "--metrics", "ADDR", options->metrics, "Serve Prometheus metrics there, at /metrics");
-    add_backend(serve, options->backend);
+  const auto [token, token_options] = parser.add_command<TokenOptions>(
+      "token", "Make a bearer token, and print its hash for the server's configuration",
+      {"token factory.token"});
+  add_text(token, "FILE", "", token_options->file, "The new file that gets the token")->required();
+}
 
-    const auto [token, token_options] = add_command<TokenOptions>(
-        "token", "Make a bearer token, and print its hash for the server's configuration",
-        {"token factory.token"});
-    add_text(token, "FILE", "", token_options->file, "The new file that gets the token")->required();
-  }
+void add_client_commands(Parser& parser) {
+  const auto [submit, options] = parser.add_command<SubmitOptions>(
+      "submit", "Have a server make a batch of keys, or go on with an interrupted one",
+      {"submit XMSS-SHA2_10_256 --count 1000 --to alice.pem.pub --out keys --server gpu1:50051 --ca ca.pem "
+       "--token-file token",
+       "submit XMSS-SHA2_10_256 --out keys --server localhost:50051 --insecure"});
+  add_batch(submit, options);
+  add_access(submit, options->access);
+  submit
+      ->add_option("--retry-for", options->retry_seconds,
+                   "How long to wait for a server that has gone away (default: 120)")
+      ->type_name("SECONDS")
+      ->transform(decimal(0, 1'000'000));
+  submit->add_flag("--keep-job", options->keep_job, "Leave the job on the server when all its keys are here");
 
-  void add_client_commands() {
-    const auto [submit, options] = add_command<SubmitOptions>(
-        "submit", "Have a server make a batch of keys, or go on with an interrupted one",
-        {"submit XMSS-SHA2_10_256 --count 1000 --to alice.pem.pub --out keys --server gpu1:50051 --ca ca.pem "
-         "--token-file token",
-         "submit XMSS-SHA2_10_256 --out keys --server localhost:50051 --insecure"});
-    add_batch(submit, options);
-    add_access(submit, options->access);
-    submit
-        ->add_option("--retry-for", options->retry_seconds,
-                     "How long to wait for a server that has gone away (default: 120)")
-        ->type_name("SECONDS")
-        ->transform(decimal(0, 1'000'000));
-    submit->add_flag("--keep-job", options->keep_job,
-                     "Leave the job on the server when all its keys are here");
+  const auto [jobs, jobs_options] =
+      parser.add_command<JobsOptions>("jobs", "List, show, cancel or delete your jobs on a server",
+                                      {"jobs --server gpu1:50051 --ca ca.pem --token-file token",
+                                       "jobs cancel JOB --server localhost:50051 --insecure"});
+  jobs->add_option("ACTION", jobs_options->action,
+                   "list (default), show, cancel, or delete, which erases the job's keys")
+      ->type_name("")
+      ->check(CLI::IsMember({"list", "show", "cancel", "delete"}).description(""));
+  add_text(jobs, "JOB", "", jobs_options->job_id, "A job's id");
+  add_access(jobs, jobs_options->access);
 
-    const auto [jobs, jobs_options] =
-        add_command<JobsOptions>("jobs", "List, show, cancel or delete your jobs on a server",
-                                 {"jobs --server gpu1:50051 --ca ca.pem --token-file token",
-                                  "jobs cancel JOB --server localhost:50051 --insecure"});
-    jobs->add_option("ACTION", jobs_options->action,
-                     "list (default), show, cancel, or delete, which erases the job's keys")
-        ->type_name("")
-        ->check(CLI::IsMember({"list", "show", "cancel", "delete"}).description(""));
-    add_text(jobs, "JOB", "", jobs_options->job_id, "A job's id");
-    add_access(jobs, jobs_options->access);
-
-    const auto [health, health_options] = add_command<HealthOptions>(
-        "health", "Say whether a server can make keys now", {"health --server gpu1:50051 --ca ca.pem"});
-    add_access(health, health_options->access);
-    health->add_flag("--liveness", health_options->liveness,
-                     "Ask only whether it is running, even with its device out of service");
-  }
-
-  Console& console_;
-  CLI::App app_{"Batch key generation for hash-based signatures, on GPUs and CPUs.", "hashgrove"};
-  std::function<Exit()> chosen_;
-};
+  const auto [health, health_options] = parser.add_command<HealthOptions>(
+      "health", "Say whether a server can make keys now", {"health --server gpu1:50051 --ca ca.pem"});
+  add_access(health, health_options->access);
+  health->add_flag("--liveness", health_options->liveness,
+                   "Ask only whether it is running, even with its device out of service");
+}
 
 }  // namespace
 
 Exit parse_and_run(int argc, const char* const* argv, Console& console) {
-  return Parser(console).parse_and_run(argc, argv);
+  Parser parser(console);
+  for (const auto add :
+       {add_identity, add_keygen, add_readers, add_activate, add_sign, add_verify, add_export, add_check,
+        add_crosscheck, add_kat, add_listings, add_server_commands, add_client_commands})
+    add(parser);
+  return parser.parse_and_run(argc, argv);
 }
 
 }  // namespace hashgrove::cli

@@ -1,6 +1,7 @@
 #include "cli/batch_making.hpp"
 
 #include "host/sealing/identity.hpp"
+#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 
@@ -79,12 +80,23 @@ bool show_summary(const ParameterSet& set, const BatchTally& tally, const Findin
   return complete;
 }
 
-void show_next_commands(const BatchOptions& options, const std::string& first_id, Console& console) {
+void show_next_commands(const BatchOptions& options, const ParameterSet& set, const std::string& first_id,
+                        bool shared, Console& console) {
   const Path out = options.out.starts_with('-') ? "./" + options.out : options.out;
-  std::vector<std::string> check = {"check", out};
-  if (!options.recipients.empty()) check.insert(check.end(), {"--identity", "IDENTITY"});
-  console.say("Next:\n  " + command_text({"list", out}) + "\n  " +
-              command_text({"inspect", out / (first_id + ".key")}) + "\n  " + command_text(check));
+  const Path key = (shared ? out / share_folder_name(0) : out) / (first_id + ".key");
+  std::string text = "Next:";
+  const auto add = [&](std::vector<std::string> words, bool opens_keys) {
+    if (opens_keys && (shared || !options.recipients.empty()))
+      words.insert(words.end(), {"--identity", "IDENTITY"});
+    text += "\n  " + command_text(words);
+  };
+  add({"list", out}, false);
+  add({"inspect", key}, false);
+  add({"check", out}, true);
+  if (set.stateful()) add({"activate", key, "--unused"}, true);
+  add({"sign", key, "FILE"}, true);
+  add({"verify", out / (first_id + ".pub"), "FILE", "FILE.sig"}, false);
+  console.say(text);
 }
 
 }  // namespace hashgrove::cli

@@ -35,6 +35,7 @@ class Findings {
 bool show_summary(const ParameterSet& set, const BatchTally& tally, const Findings& findings, double seconds,
                   const std::string& out, Console& console);
 
-void show_next_commands(const BatchOptions& options, const std::string& first_id, Console& console);
+void show_next_commands(const BatchOptions& options, const ParameterSet& set, const std::string& first_id,
+                        bool shared, Console& console);
 
 }  // namespace hashgrove::cli

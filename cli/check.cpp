@@ -17,9 +17,25 @@ namespace {
 
 // Each opened key locks a page of memory, so they are rebuilt a group at a time.
 constexpr std::size_t keys_per_group = 1024;
+constexpr std::size_t cache_bytes_per_group = std::size_t{64} << 20;
 
 // A batch that has hardly begun would otherwise print a line for each id.
 constexpr std::uint64_t most_missing_named = 10;
+
+/// Of a key in shares it opens every one that the identity can, and they must be copies of one key.
+OpenedKey open_own_copies(const v1::KeyRecord& record, const Identity& identity) {
+  std::optional<OpenedKey> first;
+  for (int number = 0; number < record.shares_size(); ++number) {
+    const v1::KeyRecord share = share_record(record, number);
+    if (!is_sealed_to(share, identity)) continue;
+    OpenedKey opened = open_key(share, identity);
+    if (first && (CRYPTO_memcmp(opened.seed.data(), first->seed.data(), opened.seed.size()) != 0 ||
+                  opened.rest.cache().nodes() != first->rest.cache().nodes()))
+      throw InputError("its shares hold different seeds or caches");
+    if (!first) first = std::move(opened);
+  }
+  return first ? std::move(*first) : open_key(record, identity);
+}
 
 class Checker {
  public:
@@ -68,17 +84,18 @@ class Checker {
     if (!key.record || !identity_) return;
 
     try {
-      OpenedKey opened = open_key(*key.record, *identity_);
+      OpenedKey opened = open_own_copies(*key.record, *identity_);
       ++opened_;
       if (chosen) {
         --to_rebuild_;
+        cached_bytes_ += opened.rest.cache().nodes().size();
         group_.push_back(std::move(opened));
         group_paths_.push_back(path);
       }
     } catch (const InputError& error) {
       report(key.id, KeyState::damaged, "cannot use " + shown(path) + ": " + error.what());
     }
-    if (group_.size() == keys_per_group) rebuild_group();
+    if (group_.size() == keys_per_group || cached_bytes_ >= cache_bytes_per_group) rebuild_group();
   }
 
   Exit conclude() {
@@ -113,6 +130,7 @@ class Checker {
              "cannot use " + shown(group_paths_[i]) + ": " + problems[i]);
     }
     rebuilt_ += static_cast<std::uint32_t>(group_.size());
+    cached_bytes_ = 0;
     group_.clear();
     group_paths_.clear();
   }
@@ -144,6 +162,7 @@ class Checker {
   std::uint64_t to_rebuild_ = 0;
   std::vector<OpenedKey> group_;
   std::vector<Path> group_paths_;
+  std::size_t cached_bytes_ = 0;
 
   std::uint32_t keys_ = 0;
   std::uint32_t opened_ = 0;

@@ -31,6 +31,8 @@ struct BatchOptions {
 };
 
 struct KeygenOptions : BatchOptions {
+  std::vector<std::string> share_recipients;
+  std::optional<std::uint64_t> cache_nodes;
   BackendChoice backend;
 };
 
@@ -40,6 +42,56 @@ struct ListOptions {
 
 struct InspectOptions {
   std::string key;
+  std::optional<std::string> ledger;
+};
+
+/// For the commands that open one key.
+struct KeyUseOptions {
+  std::string key;
+  std::optional<std::string> identity;
+  std::optional<std::string> ledger;
+};
+
+struct ActivateOptions : KeyUseOptions {
+  bool unused = false;
+  std::optional<std::uint64_t> from;
+};
+
+struct FormOptions {
+  std::optional<std::string> context;
+  std::optional<std::string> context_hex;
+  bool bare = false;
+};
+
+struct SignCommandOptions : KeyUseOptions {
+  std::vector<std::string> files;
+  std::optional<std::string> out;
+  std::optional<std::string> out_dir;
+  bool replace = false;
+  FormOptions form;
+  bool deterministic = false;
+  bool cross_check = false;
+  BackendChoice backend;
+};
+
+struct VerifyOptions {
+  std::string public_key;
+  std::string file;
+  std::string signature;
+  std::optional<std::string> family;
+  std::optional<std::string> set;
+  FormOptions form;
+  std::string backend = "auto";
+};
+
+struct ExportOptions : KeyUseOptions {
+  std::string format;
+  std::string out;
+  bool again = false;
+  bool der = false;
+  bool bare = false;
+  std::optional<std::string> symbol;
+  BackendChoice backend;
 };
 
 struct CheckOptions {
@@ -78,6 +130,10 @@ Exit run(const IdentityOptions& options, Console& console);
 Exit run(const KeygenOptions& options, Console& console);
 Exit run(const ListOptions& options, Console& console);
 Exit run(const InspectOptions& options, Console& console);
+Exit run(const ActivateOptions& options, Console& console);
+Exit run(const SignCommandOptions& options, Console& console);
+Exit run(const VerifyOptions& options, Console& console);
+Exit run(const ExportOptions& options, Console& console);
 Exit run(const CheckOptions& options, Console& console);
 Exit run(const CrosscheckOptions& options, Console& console);
 Exit run(const KatOptions& options, Console& console);

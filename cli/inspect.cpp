@@ -1,21 +1,57 @@
 #include <google/protobuf/util/time_util.h>
 
-#include "cli/commands.hpp"
+#include <format>
+
+#include "cli/key_use.hpp"
 #include "cli/shared.hpp"
-#include "host/params.hpp"
-#include "host/storage/record.hpp"
+#include "host/ledger/stored_key.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
+namespace {
+
+std::string state_of(const std::optional<LedgerEntry>& entry) {
+  if (!entry) return "inactive";
+  if (entry->exported()) return "exported";
+  return entry->signatures_left() == 0 ? "exhausted" : "active";
+}
+
+/// It makes no ledger, and a default one that cannot be read does not keep the record from being shown.
+void add_ledger_fields(const StoredKey& key, const InspectOptions& options, JsonFields& fields,
+                       Console& console) {
+  const Path path = ledger_path(options.ledger);
+  std::optional<LedgerEntry> entry;
+  try {
+    if (Ledger::exists(path)) entry = Ledger(path).find(key.record());
+  } catch (const InputError& error) {
+    if (options.ledger) throw;
+    console.say(error.what());
+    fields.emplace_back("state", std::string("unknown"));
+    return;
+  }
+  const std::optional<std::string> exported = key.marked(Marker::exported);
+  const std::optional<std::string> activated = key.marked(Marker::activated);
+  fields.emplace_back("state", exported ? "exported" : state_of(entry));
+  if (!entry && (exported || activated))
+    console.say("The key is not in this ledger, but " + exported.value_or(activated.value_or("")) + ".");
+  if (!entry) return;
+  fields.emplace_back("next_index", std::to_string(entry->next_index));
+  fields.emplace_back("signatures_left", std::to_string(exported ? 0 : entry->signatures_left()));
+  fields.emplace_back("ledger", path.native());
+  warn_if_few_left(*entry, console);
+}
+
+}  // namespace
 
 Exit run(const InspectOptions& options, Console& console) {
-  const v1::KeyRecord record = read_record(options.key);
+  const StoredKey key(options.key);
+  const v1::KeyRecord& record = key.record();
   JsonFields fields = key_fields(record);
-  const ParameterSet set = find_parameter_set(record.params());
-  fields.emplace_back("signatures", set.signature_count_in_decimal());
-  if (set.stateful()) {
+  fields.emplace_back("signatures", key.set().signature_count_in_decimal());
+  if (key.set().stateful()) {
     fields.emplace_back("first_index", std::to_string(record.first_index()));
     fields.emplace_back("end_index", std::to_string(record.end_index()));
+    if (record.shares().empty()) add_ledger_fields(key, options, fields, console);
   }
   fields.emplace_back("check", record.check());
   fields.emplace_back("backend", record.backend());
@@ -27,9 +63,18 @@ Exit run(const InspectOptions& options, Console& console) {
   for (const auto& [name, value] : fields) rows.push_back({name, printable(std::get<std::string>(value))});
   for (const std::string& fingerprint : record.recipients())
     rows.push_back({"recipient", printable(fingerprint)});
-  rows.push_back({"format", std::to_string(record.format())});
   fields.emplace_back("recipients",
                       std::vector<std::string>(record.recipients().begin(), record.recipients().end()));
+  std::vector<std::string> share_ends;
+  for (const v1::Share& share : record.shares()) {
+    share_ends.push_back(std::to_string(share.end_index()));
+    rows.push_back(
+        {"share-" + std::to_string(share_ends.size()),
+         std::format("indices {} to {}, for {}", share.first_index(), share.end_index() - 1,
+                     printable(joined({share.recipients().begin(), share.recipients().end()}, " and ")))});
+  }
+  if (!share_ends.empty()) fields.emplace_back("share_end_indices", share_ends);
+  rows.push_back({"format", std::to_string(record.format())});
   fields.emplace_back("format", record.format());
   console.result(fields, table(rows));
   return Exit::done;

@@ -52,8 +52,10 @@ void forbid_memory_dumps() {
   prctl(PR_SET_DUMPABLE, 0);
 }
 
+void ignore_broken_pipes() { std::ignore = std::signal(SIGPIPE, SIG_IGN); }
+
 void catch_stop_signals() {
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  ignore_broken_pipes();
   for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);

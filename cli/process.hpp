@@ -9,6 +9,9 @@ void prepare_process();
 /// Before a real secret exists: no core dumps, and no debugger of the same user.
 void forbid_memory_dumps();
 
+/// A reader of the output that goes away then fails the write, and does not end the process.
+void ignore_broken_pipes();
+
 /// From now on the first SIGINT, SIGTERM or SIGHUP only makes stop_requested() true. A second of the same
 /// kind ends the process. A reader of the output that goes away does not.
 void catch_stop_signals();

@@ -11,7 +11,6 @@ add_library(hashgrove_trees STATIC
   keygen/pipeline.cpp
   keygen/planner.cpp
   params.cpp
-  reference/hasher.cpp
   reference/lms.cpp
   reference/slh_dsa.cpp
   reference/tree.cpp
@@ -21,12 +20,14 @@ add_library(hashgrove_trees STATIC
   schemes/slh_dsa.cpp
   schemes/table.cpp
   schemes/xmss.cpp
+  storage/database.cpp
   storage/files.cpp
+  util/hasher.cpp
   util/openssl.cpp
   util/text.cpp
   version.cpp)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS HASHGROVE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hashgrove_trees PUBLIC hashgrove_kernels OpenSSL::Crypto Threads::Threads)
+target_link_libraries(hashgrove_trees PUBLIC hashgrove_kernels OpenSSL::Crypto Threads::Threads PRIVATE SQLite3::SQLite3)
 
 # The rest. A program adds one implementation of the CUDA back end; the `hashgrove` target has the real one.
 add_library(hashgrove_host STATIC
@@ -36,13 +37,34 @@ add_library(hashgrove_host STATIC
   batch/ids.cpp
   batch/store.cpp
   batch/survey.cpp
+  formats/hss_layouts.cpp
+  formats/private_keys.cpp
+  formats/public_key_reading.cpp
+  formats/public_key_writing.cpp
+  formats/xmss_layouts.cpp
   keygen/generate.cpp
+  keygen/owners.cpp
   keygen/rebuild.cpp
+  ledger/activation.cpp
+  ledger/export.cpp
+  ledger/ledger.cpp
+  ledger/signer.cpp
+  ledger/stored_key.cpp
   sealing/envelope.cpp
   sealing/identity.cpp
   sealing/key_file.cpp
   sealing/private_state.cpp
   sealing/recipient.cpp
+  signing/hss.cpp
+  signing/key_trees.cpp
+  signing/keys.cpp
+  signing/lms_keys.cpp
+  signing/message.cpp
+  signing/signatures.cpp
+  signing/signing_backends.cpp
+  signing/signing_tree.cpp
+  signing/slh_dsa.cpp
+  signing/xmss.cpp
   storage/json_message.cpp
   storage/record.cpp
   util/json_line.cpp)

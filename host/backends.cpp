@@ -6,6 +6,7 @@
 #include "host/reference/tree.hpp"
 #include "host/util/text.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
+#include "kernels/cpu/cpu_chains.hpp"
 #include "kernels/cuda/cuda_backend.hpp"
 #include "kernels/errors.hpp"
 
@@ -67,6 +68,15 @@ std::unique_ptr<Backend> open_backend(std::string_view name, const BackendOption
                        ". 'hashgrove backends' shows what this machine offers");
   }
   return std::move(offer.backend);
+}
+
+std::unique_ptr<ChainBackend> open_chain_backend(std::string_view name) {
+  if (name == "auto" || name == "cpu" || name == "cuda")
+    return kernels::make_cpu_chains(kernels::low_latency_kernels);
+  open_backend(name);  // It refuses a name that is unknown or unavailable.
+  const auto& sets = kernels::instruction_sets();
+  const auto named = std::ranges::find(sets, name, &kernels::InstructionSet::name);
+  return named == sets.end() ? reference::make_chain_backend() : kernels::make_cpu_chains(named->kernels);
 }
 
 std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendOptions& options) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/backend.hpp"
+#include "kernels/chain_backend.hpp"
 
 namespace hashgrove {
 
@@ -27,6 +28,10 @@ std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendO
 
 /// The same, but never the GPU.
 std::unique_ptr<Backend> open_other_cpu_backend(const Backend& first, const BackendOptions& options = {});
+
+/// What the back end of that name signs and verifies with. For `auto`, `cpu` and `cuda` it is the CPU path
+/// with the least latency. Errors are as for open_backend, but the GPU is not looked for.
+std::unique_ptr<ChainBackend> open_chain_backend(std::string_view name = "auto");
 
 struct BackendOffer {
   std::string name;

@@ -1,14 +1,9 @@
 #include "host/params.hpp"
 
-#include <openssl/pem.h>
-
 #include <algorithm>
 #include <cmath>
 #include <format>
 #include <stdexcept>
-
-#include "host/util/openssl.hpp"
-#include "host/util/text.hpp"
 
 namespace hashgrove {
 
@@ -20,9 +15,11 @@ std::vector<std::string> Listings::names() const {
   return all;
 }
 
-unsigned ParameterSet::total_height() const {
+unsigned ParameterSet::total_height() const { return tree_height() + height_below(0); }
+
+unsigned ParameterSet::height_below(std::size_t depth) const {
   unsigned total = 0;
-  for (const Layer& layer : layers) total += layer.height;
+  for (const Layer& layer : std::span(layers).subspan(depth + 1)) total += layer.height;
   return total;
 }
 
@@ -43,7 +40,8 @@ void ParameterSet::prepare_job(ByteView seed, std::uint32_t first_leaf, TreeJob&
                 .tree = 0,
                 .layer = static_cast<std::uint32_t>(layers.size() - 1),
                 .first_leaf = first_leaf,
-                .tree_height = tree_height()};
+                .tree_height = tree_height(),
+                .key_pair = 0};
   std::ranges::copy(seed.first(node_bytes()), job.secret_seed);
   std::ranges::copy(seed.last(layout.public_seed_bytes), job.public_seed);
 }
@@ -61,26 +59,14 @@ ByteView ParameterSet::root_of(ByteView public_key) const {
                             node_bytes());
 }
 
+ByteView ParameterSet::public_seed_of(ByteView public_key) const {
+  return public_key.subspan(layout.prefix.size() + (layout.root_first ? node_bytes() : 0),
+                            layout.public_seed_bytes);
+}
+
 bool ParameterSet::fits(ByteView public_key) const {
   return public_key.size() == public_key_bytes() &&
          std::ranges::equal(public_key.first(layout.prefix.size()), layout.prefix);
-}
-
-std::string public_key_pem(const ParameterSet& set, ByteView public_key) {
-  constexpr const char* doing = "encoding a public key";
-  const Owned<X509_PUBKEY, X509_PUBKEY_free> info(check_openssl(X509_PUBKEY_new(), doing));
-  // Both calls hand their objects over to `info`.
-  check_openssl(
-      X509_PUBKEY_set0_param(info.get(), check_openssl(OBJ_txt2obj(set.layout.oid.c_str(), 1), doing),
-                             V_ASN1_UNDEF, nullptr, nullptr, 0) == 1,
-      doing);
-  void* bits = check_openssl(OPENSSL_memdup(public_key.data(), public_key.size()), doing);
-  X509_PUBKEY_set0_public_key(info.get(), static_cast<unsigned char*>(bits),
-                              static_cast<int>(public_key.size()));
-
-  const Bio pem = writing_bio();
-  check_openssl(PEM_write_bio_X509_PUBKEY(pem.get(), info.get()) == 1, doing);
-  return std::string(as_text(contents_of(pem.get())));
 }
 
 }  // namespace hashgrove

@@ -29,6 +29,13 @@ struct KeyLayout {
   std::string oid;  // in a SubjectPublicKeyInfo
 };
 
+/// SLH-DSA's few-time signature: k trees of height a. Other schemes have none.
+struct ForsShape {
+  TreeKind kind{};
+  unsigned trees = 0;
+  unsigned height = 0;
+};
+
 /// The documents that list a set.
 struct Listings {
   bool sp_800_208 = false;
@@ -47,10 +54,13 @@ struct ParameterSet {
   KeyLayout layout;
   std::size_t signature_bytes;
   Listings listed_in;
+  ForsShape fors{};
 
   [[nodiscard]] unsigned node_bytes() const { return kind.node_bytes; }
   [[nodiscard]] unsigned tree_height() const { return layers.front().height; }
   [[nodiscard]] unsigned total_height() const;
+  /// The layers below the one at `depth`, where the top one is at 0.
+  [[nodiscard]] unsigned height_below(std::size_t depth) const;
   [[nodiscard]] bool stateful() const { return family != Family::slh_dsa; }
   /// How many one-time keys a signer must keep count of; none in a stateless key.
   [[nodiscard]] std::uint64_t index_count() const {
@@ -82,6 +92,7 @@ struct ParameterSet {
   void prepare_job(ByteView seed, std::uint32_t first_leaf, TreeJob& job) const;
   [[nodiscard]] Bytes public_key(ByteView seed, ByteView root) const;
   [[nodiscard]] ByteView root_of(ByteView public_key) const;
+  [[nodiscard]] ByteView public_seed_of(ByteView public_key) const;
   /// Whether `public_key` has this set's size and type codes.
   [[nodiscard]] bool fits(ByteView public_key) const;
 };
@@ -101,8 +112,5 @@ ParameterSet find_parameter_set(std::string_view name);
 
 /// For filters. As in find_parameter_set, letter case does not matter, and a hyphen is an underscore.
 bool name_contains(std::string_view name, std::string_view part);
-
-/// The PEM SubjectPublicKeyInfo of RFC 9802 and RFC 9909.
-std::string public_key_pem(const ParameterSet& set, ByteView public_key);
 
 }  // namespace hashgrove

@@ -14,7 +14,8 @@ else()
 endif()
 
 add_library(hashgrove_kernels STATIC
-  backend.cpp secret.cpp cpu/cpu_backend.cpp cpu/instruction_sets.cpp $<TARGET_OBJECTS:hashgrove_lanes>)
+  backend.cpp chain_backend.cpp secret.cpp cpu/cpu_backend.cpp cpu/cpu_chains.cpp cpu/instruction_sets.cpp
+  $<TARGET_OBJECTS:hashgrove_lanes>)
 target_link_libraries(hashgrove_kernels PRIVATE OpenMP::OpenMP_CXX)
 
 if(HASHGROVE_CUDA)

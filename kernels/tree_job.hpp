@@ -9,7 +9,8 @@
 
 namespace hashgrove {
 
-enum class SchemeId : std::uint8_t { xmss, lms, slh_dsa };
+/// `fors` is SLH-DSA's few-time signature. Its k trees are the first k subtrees of one taller tree.
+enum class SchemeId : std::uint8_t { xmss, lms, slh_dsa, fors };
 enum class HashId : std::uint8_t { sha256, sha512, shake128, shake256 };
 
 /// How leaves and nodes are hashed. scheme/schemes.hpp lists the kinds that exist.
@@ -33,6 +34,7 @@ struct TreeJob {
   std::uint32_t layer;                       // 0 is the bottom layer
   std::uint32_t first_leaf;                  // a multiple of the subtree's leaf count
   std::uint32_t tree_height;                 // of the whole tree, by which LMS numbers its nodes
+  std::uint32_t key_pair;                    // for FORS, the leaf of that tree which signs it
 };
 
 /// Where the nodes of equally tall subtrees lie in one array: row by row from the roots down, and
@@ -64,6 +66,10 @@ struct NodeTask {
   std::uint32_t index;  // of the leaf or node being made, from the left edge of the whole tree
   const std::uint8_t* input;
   std::uint8_t* output;
+  // Where a leaf is made in pieces: which chain or which node of a fold, and which steps of that chain.
+  std::uint16_t slot = 0;
+  std::uint8_t first_step = 0;
+  std::uint8_t step_count = 0;
 };
 
 /// The task that makes the node in `column` of the forest's row at `level`.

@@ -1,7 +1,6 @@
 # The scheduler and the job store. They are free of Protobuf and gRPC, so that they can run under
 # ThreadSanitizer.
 add_library(hashgrove_jobs STATIC
-  jobs/database.cpp
   jobs/disk_reserve.cpp
   jobs/fair_queue.cpp
   jobs/job.cpp
@@ -14,7 +13,7 @@ add_library(hashgrove_jobs STATIC
   jobs/quota.cpp
   jobs/scheduler.cpp
   jobs/schema.cpp)
-target_link_libraries(hashgrove_jobs PUBLIC hashgrove_trees PRIVATE SQLite3::SQLite3)
+target_link_libraries(hashgrove_jobs PUBLIC hashgrove_trees)
 
 add_library(hashgrove_wire STATIC rpc/error_details.proto rpc/health.proto)
 protobuf_generate(TARGET hashgrove_wire IMPORT_DIRS "${PROJECT_SOURCE_DIR}" PROTOC_OUT_DIR "${PROJECT_BINARY_DIR}/wire")

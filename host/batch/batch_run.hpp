@@ -24,15 +24,16 @@ struct BatchTally {
 /// The folder, set and recipients must outlive it.
 class BatchRun {
  public:
-  /// Claims the folder, restores missing public keys, and finds what is left to make. It refuses a folder
-  /// that holds another batch, cannot be written, or has too little room, before anything is written.
-  /// `report` hears of every key that the folder has files for.
-  BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Recipients& recipients,
-           const std::function<void(const SurveyedKey&)>& report = {});
+  /// Claims the folder, restores missing public keys and shares' files, and finds what is left to make. It
+  /// refuses a folder that holds another batch, cannot be written, or has too little room, before anything is
+  /// written. `report` hears of every key that the folder has files for.
+  BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Owners& owners,
+           const std::function<void(const SurveyedKey&)>& report = {},
+           std::optional<unsigned> cache_level = {});
 
   /// The same for a batch whose keys may come from elsewhere.
-  BatchRun(const Folder& folder, const ParameterSet& set, BatchDescription wanted,
-           const Recipients& recipients, const std::function<void(const SurveyedKey&)>& report);
+  BatchRun(const Folder& folder, const ParameterSet& set, BatchDescription wanted, const Owners& owners,
+           const std::function<void(const SurveyedKey&)>& report, std::optional<unsigned> cache_level = {});
 
   [[nodiscard]] const BatchTally& tally() const { return tally_; }
   /// As the folder has it.
@@ -53,7 +54,8 @@ class BatchRun {
 
   const Folder& folder_;
   const ParameterSet& set_;
-  const Recipients& recipients_;
+  Owners owners_;
+  unsigned cache_level_;
   BatchDescription description_;
   std::vector<std::uint32_t> to_make_;  // indices of ids
   std::mutex tally_mutex_;

@@ -71,6 +71,12 @@ std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   if (!std::ranges::equal(found.recipients(), wanted.recipients())) {
     return "its recipients are " + list(found.recipients()) + ", not " + list(wanted.recipients());
   }
+  if (found.shares_size() != wanted.shares_size()) {
+    return "its keys have " + counted(static_cast<std::uint64_t>(found.shares_size()), "share") + ", not " +
+           std::to_string(wanted.shares_size());
+  }
+  if (!std::ranges::equal(found.shares(), wanted.shares()))
+    return "its shares go to the recipients in another order";
   if (found.part_size() != wanted.part_size()) return "its keys are packed differently";
   return "";
 }
@@ -84,7 +90,7 @@ void require_same_batch(const Folder& folder, const v1::Batch& found, const v1::
 
 }  // namespace
 
-BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Recipients& recipients) {
+BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Owners& owners) {
   v1::Batch batch;
   batch.set_format(batch_format);
   batch.set_command("keygen");
@@ -92,7 +98,10 @@ BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Recip
   batch.set_count(ids.size());
   batch.set_named_ids(ids.is_named());
   batch.set_ids_sha256(ids.digest());
-  for (const std::string& fingerprint : recipients.fingerprints()) batch.add_recipients(fingerprint);
+  for (const std::string& fingerprint : owners.fingerprints()) batch.add_recipients(fingerprint);
+  for (const Recipients& copy : owners.copies) {
+    if (owners.shared()) batch.add_shares(joined(copy.fingerprints(), ","));
+  }
   return {std::move(batch), std::move(ids)};
 }
 

@@ -3,8 +3,7 @@
 
 #include "hashgrove/v1/batch.pb.h"
 #include "host/batch/ids.hpp"
-#include "host/params.hpp"
-#include "host/sealing/recipient.hpp"
+#include "host/keygen/owners.hpp"
 #include "host/storage/files.hpp"
 
 namespace hashgrove {
@@ -14,7 +13,7 @@ struct BatchDescription {
   IdList ids;
 };
 
-BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Recipients& recipients);
+BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Owners& owners);
 
 bool holds_batch(const Folder& folder);
 

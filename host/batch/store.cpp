@@ -10,8 +10,19 @@
 namespace hashgrove {
 namespace {
 
-// Each key of a group keeps two files open. Eight threads then stay below the usual limit of 1,024.
+// Each key of a group keeps two files open, or four with shares. Eight threads then stay below the usual
+// limit of 1,024.
 constexpr std::size_t keys_per_group = 48;
+
+/// Each share's folder is filled as a batch's is, from records that are durable.
+void store_shares(const Folder& folder, const std::vector<const v1::KeyRecord*>& keys) {
+  for (int share = 0; !keys.empty() && share < keys[0]->shares_size(); ++share) {
+    std::vector<v1::KeyRecord> records;
+    records.reserve(keys.size());
+    for (const v1::KeyRecord* key : keys) records.push_back(share_record(*key, share));
+    store_keys(Folder::create(folder.path() / share_folder_name(share)), records);
+  }
+}
 
 void store_group(const Folder& folder, std::span<const v1::KeyRecord> records,
                  std::vector<const v1::KeyRecord*>& published) {
@@ -31,6 +42,13 @@ void store_group(const Folder& folder, std::span<const v1::KeyRecord> records,
   // An ID.pub that survived a power cut without its ID.key would block the id for ever.
   folder.sync();
 
+  // Before ID.pub, so that a key which looks complete has had all its files.
+  std::vector<const v1::KeyRecord*> winners;
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    if (won[i]) winners.push_back(&records[i]);
+  }
+  store_shares(folder, winners);
+
   for (std::size_t i = 0; i < records.size(); ++i) {
     const std::string& id = records[i].id();
     if (won[i]) {
@@ -38,7 +56,9 @@ void store_group(const Folder& folder, std::span<const v1::KeyRecord> records,
       std::ignore = public_keys[i].link();
       published.push_back(&records[i]);
     } else if (!folder.has(id + ".pub")) {
-      restore_public_key(folder, read_record(folder.path() / (id + ".key")));
+      const v1::KeyRecord winner = read_record(folder.path() / (id + ".key"));
+      restore_shares(folder, winner);
+      restore_public_key(folder, winner);
     }
   }
   keys.clear();
@@ -50,10 +70,20 @@ void store_group(const Folder& folder, std::span<const v1::KeyRecord> records,
 
 std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<const v1::KeyRecord> records) {
   std::vector<const v1::KeyRecord*> published;
-  for (std::size_t first = 0; first < records.size(); first += keys_per_group) {
-    store_group(folder, records.subspan(first, std::min(keys_per_group, records.size() - first)), published);
-  }
+  const std::size_t group =
+      !records.empty() && records[0].shares_size() > 0 ? keys_per_group / 2 : keys_per_group;
+  for (std::size_t first = 0; first < records.size(); first += group)
+    store_group(folder, records.subspan(first, std::min(group, records.size() - first)), published);
   return published;
+}
+
+void restore_shares(const Folder& folder, const v1::KeyRecord& record) {
+  for (int share = 0; share < record.shares_size(); ++share) {
+    if (folder.has(share_folder_name(share) + "/" + record.id() + ".pub")) continue;
+    folder.sync();  // As in restore_public_key.
+    store_shares(folder, {&record});
+    return;
+  }
 }
 
 void restore_public_key(const Folder& folder, const v1::KeyRecord& record) {

@@ -14,6 +14,10 @@ namespace hashgrove {
 /// dropped without ever having been visible. Thread-safe.
 std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<const v1::KeyRecord> records);
 
+/// Writes each share's files for a record that is in the folder, unless its ID.pub shows that they were
+/// written.
+void restore_shares(const Folder& folder, const v1::KeyRecord& record);
+
 /// Writes the ID.pub of a record that is in the folder, unless there is one.
 void restore_public_key(const Folder& folder, const v1::KeyRecord& record);
 

@@ -15,6 +15,28 @@
 namespace hashgrove {
 namespace {
 
+/// A share's files are there to be taken away, but one that is still there must be this key's.
+std::string wrong_share_file(const Folder& folder, const v1::KeyRecord& record) {
+  for (int share = 0; share < record.shares_size(); ++share) {
+    const Path path = folder.path() / share_folder_name(share) / record.id();
+    const Path key_path = path.native() + ".key";
+    const Path public_path = path.native() + ".pub";
+    std::error_code unknown;
+    bool sound = !exists(public_path, unknown) || holds_public_key(public_path, record);
+    try {
+      if (sound && is_regular_file(key_path, unknown))
+        sound = read_record(key_path).checksum() == share_record(record, share).checksum();
+    } catch (const InputError&) {
+      sound = false;
+    }
+    if (!sound) {
+      return shown(key_path) +
+             " or its .pub file is damaged, or is not this key's; remove both and run keygen again";
+    }
+  }
+  return "";
+}
+
 void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
   const auto report = [&](KeyState state, std::string problem) {
     key.state = state;
@@ -42,6 +64,8 @@ void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
   if (const std::string cause = why_foreign(*key.record, key.id, batch); !cause.empty()) {
     key.record.reset();
     report(KeyState::foreign, shown(key_path) + " is not this batch's: " + cause);
+  } else if (std::string problem = wrong_share_file(folder, *key.record); !problem.empty()) {
+    report(KeyState::share_wrong, std::move(problem));
   } else if (!folder.has(key.id + ".pub")) {
     report(KeyState::public_key_missing,
            shown(public_path) + " is missing; running " + printable(batch.command()) + " again derives it");
@@ -61,6 +85,11 @@ std::string why_foreign(const v1::KeyRecord& record, const std::string& id, cons
     return "it is an " + printable(record.params()) + " key";
   if (!std::ranges::equal(record.recipients(), batch.recipients()))
     return "its recipients are not those in batch.json";
+  const auto recipients_of = [](const v1::Share& share) {
+    return joined({share.recipients().begin(), share.recipients().end()}, ",");
+  };
+  if (!std::ranges::equal(record.shares(), batch.shares(), {}, recipients_of))
+    return "its shares are not those in batch.json";
   return "";
 }
 
@@ -78,7 +107,8 @@ bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
 
 std::string name_of(KeyState state) {
   constexpr std::array names = {
-      "good", "missing", "taken_away", "damaged", "foreign", "public_key_missing", "public_key_wrong"};
+      "good",       "missing", "taken_away", "damaged", "foreign", "public_key_missing", "public_key_wrong",
+      "share_wrong"};
   return names.at(static_cast<std::size_t>(state));
 }
 

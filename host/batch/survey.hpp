@@ -19,6 +19,7 @@ enum class KeyState : std::uint8_t {
   foreign,             // a sound record, but not this batch's key for that id
   public_key_missing,  // the record is good, and ID.pub can be derived from it
   public_key_wrong,    // the record is good, and ID.pub is not its public key
+  share_wrong,         // the record is good, and a file in a share's folder is not derived from it
 };
 
 /// As --json spells it.

@@ -22,7 +22,8 @@ TreeJob known_job() {
               .tree = 0x0123456789,
               .layer = 3,
               .first_leaf = 0x54320,
-              .tree_height = 20};
+              .tree_height = 20,
+              .key_pair = 0x123};
   std::iota(std::begin(job.secret_seed), std::end(job.secret_seed), 0x00);
   std::iota(std::begin(job.public_seed), std::end(job.public_seed), 0x80);
   return job;

@@ -11,13 +11,12 @@
 namespace hashgrove {
 
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
-                       const Engine& engine, const Recipients& recipients) {
+                       const Engine& engine, const Owners& owners) {
   v1::PrivateState state;
   state.set_format(record_format);
   state.set_id(id);
   state.set_params(set.name);
   state.set_public_key(as_text(key.public_key));
-  state.set_end_index(set.index_count());
   if (key.cache_level < set.tree_height()) {
     state.mutable_cache()->set_level(key.cache_level);
     state.mutable_cache()->set_nodes(as_text(key.cache));
@@ -33,9 +32,22 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   if (engine.second() != nullptr) record.set_check_backend(engine.second()->name());
   record.set_generator(program_version());
   record.mutable_create_time()->set_seconds(std::time(nullptr));
-  for (const std::string& fingerprint : recipients.fingerprints()) record.add_recipients(fingerprint);
-  record.set_end_index(state.end_index());
-  record.set_sealed(as_text(seal_private_state(key.seed.bytes(), state, recipients)));
+  for (const std::string& fingerprint : owners.fingerprints()) record.add_recipients(fingerprint);
+  record.set_end_index(set.index_count());
+  for (std::size_t i = 0, count = owners.copies.size(); i < count; ++i) {
+    state.set_first_index(share_boundary(set, i, count));
+    state.set_end_index(share_boundary(set, i + 1, count));
+    const Bytes sealed = seal_private_state(key.seed.bytes(), state, owners.copies[i]);
+    if (!owners.shared()) {
+      record.set_sealed(as_text(sealed));
+      break;
+    }
+    v1::Share& share = *record.add_shares();
+    share.set_first_index(state.first_index());
+    share.set_end_index(state.end_index());
+    for (const std::string& fingerprint : owners.copies[i].fingerprints()) share.add_recipients(fingerprint);
+    share.set_sealed(as_text(sealed));
+  }
   record.set_checksum(checksum_of(record));
 
   // After sealing, so that it covers the bytes that were sealed.
@@ -52,11 +64,12 @@ std::size_t record_bytes_bound(const ParameterSet& set, std::size_t id_bytes, co
   constexpr std::size_t small_fields = 256;
   constexpr std::size_t fingerprint_field = 66;
   const std::size_t inside_and_outside = id_bytes + set.name.size() + set.public_key_bytes();
-  return 2 * inside_and_outside + set.seed_bytes() + set.row_bytes(set.default_cache_level()) +
-         recipients.envelope_overhead() + recipients.all().size() * fingerprint_field + small_fields;
+  return 2 * inside_and_outside + sealed_bytes(set, set.default_cache_level(), recipients) +
+         recipients.all().size() * fingerprint_field + small_fields;
 }
 
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer) {
+  if (order.recipients.shared()) require_shareable(order.set, order.recipients.copies.size());
   const auto seal_and_store = [&](std::span<const BuiltKey> keys) {
     std::vector<v1::KeyRecord> records;
     records.reserve(keys.size());
@@ -65,7 +78,12 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
     order.store(records);
   };
   return build_keys(engine,
-                    {.set = order.set, .count = order.count, .seeds = fresh_seed, .deliver = seal_and_store},
+                    {.set = order.set,
+                     .count = order.count,
+                     .seeds = fresh_seed,
+                     .deliver = seal_and_store,
+                     .cache_level = order.cache_level.value_or(
+                         choose_cache_level(order.set, std::nullopt, order.recipients))},
                     observer);
 }
 

@@ -7,28 +7,30 @@
 #include <string>
 
 #include "hashgrove/v1/key.pb.h"
+#include "host/keygen/owners.hpp"
 #include "host/keygen/pipeline.hpp"
-#include "host/sealing/recipient.hpp"
 
 namespace hashgrove {
 
 struct KeyOrder {
   const ParameterSet& set;
   std::uint64_t count;
-  const Recipients& recipients;
+  Owners recipients;
   /// These two are called from several threads at once.
   std::function<std::string(std::uint64_t number)> id_of;
   std::function<void(std::span<const v1::KeyRecord>)> store;
+  std::optional<unsigned> cache_level{};  // by default as choose_cache_level has it
 };
 
 /// Returns how many keys were handed to `store`; see build_keys.
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer = {});
 
-/// The record of a finished key, whose private state may use every index.
+/// The record of a finished key, whose copies divide all its indices among them.
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
-                       const Engine& engine, const Recipients& recipients);
+                       const Engine& engine, const Owners& owners);
 
-/// No record that seal_key makes for ids of up to `id_bytes` is larger, in Protobuf's binary encoding.
+/// No record of a whole key with the default cache, for ids of up to `id_bytes`, is larger in Protobuf's
+/// binary encoding.
 std::size_t record_bytes_bound(const ParameterSet& set, std::size_t id_bytes, const Recipients& recipients);
 
 }  // namespace hashgrove

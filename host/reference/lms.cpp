@@ -2,8 +2,9 @@
 #include <array>
 #include <cmath>
 
-#include "host/reference/hasher.hpp"
 #include "host/reference/tree.hpp"
+#include "host/util/hasher.hpp"
+#include "host/util/wire.hpp"
 #include "kernels/secret.hpp"
 
 namespace hashgrove::reference {
@@ -33,12 +34,27 @@ class LmsTree final : public Tree {
   // RFC 8554, 5.3: T[r] for r >= 2^h.
   Bytes leaf(std::uint32_t index) override {
     const StackWiper wiper;
-    const Value k = ots_public_key(index);
-    return h_.to_node(h_({identifier(), u32str(node_number(0, index)), u16str(d_leaf), h_.view(k)}));
+    return leaf_of(index, chain_ends(index));
   }
 
   Bytes parent(unsigned level, std::uint32_t index, ByteView left, ByteView right) override {
     return h_.to_node(h_({identifier(), u32str(node_number(level, index)), u16str(d_intr), left, right}));
+  }
+
+  // RFC 8554, algorithm 3.
+  Bytes sign(std::uint32_t q, ByteView digits) override {
+    Bytes y;
+    for (std::size_t i = 0, count = p(); i < count; ++i)
+      append(y, {h_.view(chain(q, i, x(q, i), 0, digits[i]))});
+    return y;
+  }
+
+  // RFC 8554, algorithm 4b.
+  Bytes leaf_from_signature(std::uint32_t q, ByteView digits, ByteView values) override {
+    Bytes z;
+    for (std::size_t i = 0, count = p(); i < count; ++i)
+      append(z, {h_.view(chain(q, i, to_value(values.subspan(i * n_, n_)), digits[i], (1U << w_) - 1))});
+    return leaf_of(q, z);
   }
 
  private:
@@ -62,16 +78,23 @@ class LmsTree final : public Tree {
     return h_({identifier(), u32str(q), u16str(i), u8str(0xff), {job_.secret_seed, n_}});
   }
 
+  Value chain(std::uint32_t q, std::size_t i, Value tmp, unsigned first, unsigned end) {
+    for (unsigned j = first; j < end; ++j)
+      tmp = h_({identifier(), u32str(q), u16str(i), u8str(j), h_.view(tmp)});
+    return tmp;
+  }
+
   // RFC 8554, algorithm 1. Not inlined, so that its secrets lie where leaf() wipes.
-  [[gnu::noinline]] Value ots_public_key(std::uint32_t q) {
+  [[gnu::noinline]] Bytes chain_ends(std::uint32_t q) {
     Bytes y;
-    for (std::size_t i = 0, count = p(); i < count; ++i) {
-      Value tmp = x(q, i);
-      for (unsigned j = 0; j < (1U << w_) - 1; ++j)
-        tmp = h_({identifier(), u32str(q), u16str(i), u8str(j), h_.view(tmp)});
-      y.insert(y.end(), tmp.data(), tmp.data() + n_);
-    }
-    return h_({identifier(), u32str(q), u16str(d_pblc), y});
+    for (std::size_t i = 0, count = p(); i < count; ++i)
+      append(y, {h_.view(chain(q, i, x(q, i), 0, (1U << w_) - 1))});
+    return y;
+  }
+
+  Bytes leaf_of(std::uint32_t q, ByteView y) {
+    const Value k = h_({identifier(), u32str(q), u16str(d_pblc), y});
+    return h_.to_node(h_({identifier(), u32str(node_number(0, q)), u16str(d_leaf), h_.view(k)}));
   }
 
   std::size_t n_;

@@ -3,8 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "host/reference/hasher.hpp"
 #include "host/reference/tree.hpp"
+#include "host/util/hasher.hpp"
+#include "host/util/wire.hpp"
 #include "kernels/secret.hpp"
 
 namespace hashgrove::reference {
@@ -16,7 +17,14 @@ constexpr unsigned w = 1U << lg_w;
 // FIPS 205, 4.2, and table 1.
 class Address {
  public:
-  enum class Type : std::uint8_t { wots_hash = 0, wots_pk = 1, tree = 2, wots_prf = 5 };
+  enum class Type : std::uint8_t {
+    wots_hash = 0,
+    wots_pk = 1,
+    tree = 2,
+    fors_tree = 3,
+    wots_prf = 5,
+    fors_prf = 6
+  };
 
   Address(const TreeJob& job, Type type) {
     to_byte(job.layer, field(0, 4));
@@ -67,73 +75,136 @@ class TweakableHash {
   Hasher hash_;
 };
 
-class SlhDsaTree final : public Tree {
+/// What both kinds of tree hash with.
+class KeyedTree : public Tree {
  public:
-  SlhDsaTree(TreeKind kind, const TreeJob& job)
-      : n_(kind.node_bytes),
-        job_(job),
-        f_and_prf_(kind.hash, {job.public_seed, n_}),
-        h_and_t_(kind.hash == HashId::sha256 && n_ > 16 ? HashId::sha512 : kind.hash, {job.public_seed, n_}) {
-  }
+  KeyedTree(TreeKind kind, const TreeJob& of)
+      : n(kind.node_bytes),
+        job(of),
+        f_and_prf(kind.hash, {of.public_seed, n}),
+        h_and_t(kind.hash == HashId::sha256 && n > 16 ? HashId::sha512 : kind.hash, {of.public_seed, n}) {}
 
-  // FIPS 205, algorithm 9, for z = 0.
+ protected:
+  [[nodiscard]] Bytes to_node(const Value& value) const { return {value.data(), value.data() + n}; }
+
+  std::size_t n;
+  const TreeJob& job;
+  TweakableHash f_and_prf;
+  TweakableHash h_and_t;
+};
+
+class SlhDsaTree final : public KeyedTree {
+ public:
+  using KeyedTree::KeyedTree;
+
+  // FIPS 205, algorithm 6.
   Bytes leaf(std::uint32_t index) override {
     const StackWiper wiper;
-    return to_node(wots_pk_gen(index));
+    return public_key(index, sign(index, Bytes(len(), w - 1)));
   }
 
   // FIPS 205, algorithm 9, for z > 0.
   Bytes parent(unsigned level, std::uint32_t index, ByteView left, ByteView right) override {
-    Address address(job_, Address::Type::tree);
+    Address address(job, Address::Type::tree);
     address.set_tree_height(level);
     address.set_tree_index(index);
-    return to_node(h_and_t_(address, left, right));
+    return to_node(h_and_t(address, left, right));
+  }
+
+  // FIPS 205, algorithm 7. Not inlined, so that its secrets lie where leaf() wipes.
+  [[gnu::noinline]] Bytes sign(std::uint32_t index, ByteView digits) override {
+    Bytes signature;
+    for (std::size_t i = 0; i < digits.size(); ++i) {
+      const Value sk = f_and_prf(chain_address(Address::Type::wots_prf, index, i), {job.secret_seed, n});
+      append(signature,
+             {to_node(chain(sk, 0, digits[i], chain_address(Address::Type::wots_hash, index, i)))});
+    }
+    return signature;
+  }
+
+  // FIPS 205, algorithm 8.
+  Bytes leaf_from_signature(std::uint32_t index, ByteView digits, ByteView values) override {
+    Bytes tmp;
+    for (std::size_t i = 0, count = len(); i < count; ++i) {
+      append(tmp, {to_node(chain(to_value(values.subspan(i * n, n)), digits[i], w - 1 - digits[i],
+                                 chain_address(Address::Type::wots_hash, index, i)))});
+    }
+    return public_key(index, tmp);
   }
 
  private:
-  [[nodiscard]] Bytes to_node(const Value& value) const { return {value.data(), value.data() + n_}; }
-
   // FIPS 205, equations 5.2 to 5.4.
   [[nodiscard]] std::size_t len() const {
-    const std::size_t len_1 = (8 * n_ + lg_w - 1) / lg_w;
+    const std::size_t len_1 = (8 * n + lg_w - 1) / lg_w;
     return len_1 + static_cast<std::size_t>(std::log2(len_1 * (w - 1)) / lg_w) + 1;
+  }
+
+  [[nodiscard]] Address chain_address(Address::Type type, std::uint32_t key_pair, std::size_t i) const {
+    Address address(job, type);
+    address.set_key_pair_address(key_pair);
+    address.set_chain_address(i);
+    return address;
   }
 
   // FIPS 205, algorithm 5.
   Value chain(Value tmp, unsigned i, unsigned s, Address address) {
     for (unsigned j = i; j < i + s; ++j) {
       address.set_hash_address(j);
-      tmp = f_and_prf_(address, {tmp.data(), n_});
+      tmp = f_and_prf(address, {tmp.data(), n});
     }
     return tmp;
   }
 
-  // FIPS 205, algorithm 6. Not inlined, so that its secrets lie where leaf() wipes.
-  [[gnu::noinline]] Value wots_pk_gen(std::uint32_t key_pair) {
-    Address address(job_, Address::Type::wots_hash);
-    Address sk_address(job_, Address::Type::wots_prf);
-    Address pk_address(job_, Address::Type::wots_pk);
-    for (Address* each : {&address, &sk_address, &pk_address}) each->set_key_pair_address(key_pair);
-    Bytes tmp;
-    for (std::size_t i = 0, count = len(); i < count; ++i) {
-      sk_address.set_chain_address(i);
-      address.set_chain_address(i);
-      const Value end = chain(f_and_prf_(sk_address, {job_.secret_seed, n_}), 0, w - 1, address);
-      tmp.insert(tmp.end(), end.data(), end.data() + n_);
-    }
-    return h_and_t_(pk_address, tmp);
+  Bytes public_key(std::uint32_t key_pair, ByteView chain_ends) {
+    return to_node(h_and_t(chain_address(Address::Type::wots_pk, key_pair, 0), chain_ends));
+  }
+};
+
+// FIPS 205, algorithms 14, 15 and 17. To the seam, F of a secret is a chain of one step.
+class ForsTree final : public KeyedTree {
+ public:
+  using KeyedTree::KeyedTree;
+
+  Bytes leaf(std::uint32_t index) override {
+    const StackWiper wiper;
+    return sign(index, Bytes{1});
   }
 
-  std::size_t n_;
-  const TreeJob& job_;
-  TweakableHash f_and_prf_;
-  TweakableHash h_and_t_;
+  Bytes parent(unsigned level, std::uint32_t index, ByteView left, ByteView right) override {
+    return to_node(h_and_t(address(Address::Type::fors_tree, level, index), left, right));
+  }
+
+  [[gnu::noinline]] Bytes sign(std::uint32_t index, ByteView digits) override {
+    const Value sk = f_and_prf(address(Address::Type::fors_prf, 0, index), {job.secret_seed, n});
+    return digits[0] == 0 ? to_node(sk) : f(index, {sk.data(), n});
+  }
+
+  Bytes leaf_from_signature(std::uint32_t index, ByteView digits, ByteView values) override {
+    return digits[0] == 0 ? f(index, values) : Bytes(values.begin(), values.end());
+  }
+
+ private:
+  [[nodiscard]] Address address(Address::Type type, unsigned height, std::uint32_t index) const {
+    Address result(job, type);
+    result.set_key_pair_address(job.key_pair);
+    result.set_tree_height(height);
+    result.set_tree_index(index);
+    return result;
+  }
+
+  Bytes f(std::uint32_t index, ByteView sk) {
+    return to_node(f_and_prf(address(Address::Type::fors_tree, 0, index), sk));
+  }
 };
 
 }  // namespace
 
 std::unique_ptr<Tree> make_slh_dsa_tree(TreeKind kind, const TreeJob& job) {
   return std::make_unique<SlhDsaTree>(kind, job);
+}
+
+std::unique_ptr<Tree> make_fors_tree(TreeKind kind, const TreeJob& job) {
+  return std::make_unique<ForsTree>(kind, job);
 }
 
 }  // namespace hashgrove::reference

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/util/text.hpp"
+#include "host/util/wire.hpp"
 
 namespace hashgrove::reference {
 namespace {
@@ -67,6 +68,31 @@ class ReferenceBackend final : public Backend {
   unsigned threads_;
 };
 
+class ReferenceChains final : public ChainBackend {
+  [[nodiscard]] Bytes compute_values(TreeKind kind, std::span<const OneTimeUse> uses) const override {
+    Bytes values;
+    for (const OneTimeUse& use : uses)
+      append(values, {make_tree(kind, *use.job)->sign(use.leaf, use.digits)});
+    return values;
+  }
+
+  [[nodiscard]] Bytes compute_roots(TreeKind kind, std::span<const Opening> openings) const override {
+    Bytes roots;
+    for (const auto& [use, values, path] : openings) {
+      const auto tree = make_tree(kind, *use.job);
+      Bytes node = tree->leaf_from_signature(use.leaf, use.digits, values);
+      std::uint32_t index = use.leaf;
+      for (unsigned level = 0; level < path.size() / kind.node_bytes; ++level, index /= 2) {
+        const ByteView sibling = path.subspan(level * node.size(), node.size());
+        node = index % 2 == 0 ? tree->parent(level + 1, index / 2, node, sibling)
+                              : tree->parent(level + 1, index / 2, sibling, node);
+      }
+      append(roots, {node});
+    }
+    return roots;
+  }
+};
+
 }  // namespace
 
 std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job) {
@@ -77,6 +103,8 @@ std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job) {
       return make_lms_tree(kind, job);
     case SchemeId::slh_dsa:
       return make_slh_dsa_tree(kind, job);
+    case SchemeId::fors:
+      return make_fors_tree(kind, job);
   }
   throw std::invalid_argument("unknown kind of tree");
 }
@@ -84,5 +112,7 @@ std::unique_ptr<Tree> make_tree(TreeKind kind, const TreeJob& job) {
 std::unique_ptr<Backend> make_backend(unsigned threads) {
   return std::make_unique<ReferenceBackend>(std::max(threads, 1U));
 }
+
+std::unique_ptr<ChainBackend> make_chain_backend() { return std::make_unique<ReferenceChains>(); }
 
 }  // namespace hashgrove::reference

@@ -3,8 +3,9 @@
 #include <cmath>
 #include <vector>
 
-#include "host/reference/hasher.hpp"
 #include "host/reference/tree.hpp"
+#include "host/util/hasher.hpp"
+#include "host/util/wire.hpp"
 #include "kernels/secret.hpp"
 
 namespace hashgrove::reference {
@@ -47,11 +48,7 @@ class XmssTree final : public Tree {
   // The body of the loop in RFC 8391, 4.1.6 (treeHash).
   Bytes leaf(std::uint32_t index) override {
     const StackWiper wiper;
-    Address ots(job_, Address::Type::ots);
-    ots.set_ots_address(index);
-    Address l_tree_address(job_, Address::Type::l_tree);
-    l_tree_address.set_l_tree_address(index);
-    return hash_.to_node(l_tree(wots_gen_pk(ots), l_tree_address));
+    return leaf_of(wots_gen_pk(ots_address(index)), index);
   }
 
   Bytes parent(unsigned level, std::uint32_t index, ByteView left, ByteView right) override {
@@ -61,7 +58,41 @@ class XmssTree final : public Tree {
     return hash_.to_node(rand_hash(left, right, address));
   }
 
+  // RFC 8391, 3.1.5.
+  Bytes sign(std::uint32_t index, ByteView digits) override {
+    Address address = ots_address(index);
+    Bytes signature;
+    for (std::size_t i = 0; i < len(); ++i) {
+      address.set_chain_address(i);
+      append(signature, {view(chain(prf_keygen(address), 0, digits[i], address))});
+    }
+    return signature;
+  }
+
+  // RFC 8391, 3.1.6.
+  Bytes leaf_from_signature(std::uint32_t index, ByteView digits, ByteView values) override {
+    Address address = ots_address(index);
+    std::vector<Value> pk(len());
+    for (std::size_t i = 0; i < pk.size(); ++i) {
+      address.set_chain_address(i);
+      pk[i] = chain(to_value(values.subspan(i * n_, n_)), digits[i], w - 1 - digits[i], address);
+    }
+    return leaf_of(pk, index);
+  }
+
  private:
+  [[nodiscard]] Address ots_address(std::uint32_t index) const {
+    Address address(job_, Address::Type::ots);
+    address.set_ots_address(index);
+    return address;
+  }
+
+  Bytes leaf_of(const std::vector<Value>& pk, std::uint32_t index) {
+    Address address(job_, Address::Type::l_tree);
+    address.set_l_tree_address(index);
+    return hash_.to_node(l_tree(pk, address));
+  }
+
   [[nodiscard]] ByteView view(const Value& value) const { return hash_.view(value); }
   [[nodiscard]] ByteView seed() const { return {job_.public_seed, n_}; }
 

@@ -2,8 +2,6 @@
 
 #include <openssl/pem.h>
 
-#include <cstdlib>
-
 #include "host/limits.hpp"
 #include "host/sealing/key_file.hpp"
 #include "kernels/errors.hpp"
@@ -62,14 +60,6 @@ bool Identity::save(const Path& path) const {
 
 Recipient Identity::recipient() const { return Recipient::parse(to_der(key(), i2d_PUBKEY)); }
 
-Path default_identity_path() {
-  const Path within = Path("hashgrove") / "identity.pem";
-  // The XDG specification says to ignore a relative path.
-  if (const char* config = secure_getenv("XDG_CONFIG_HOME"); config != nullptr && config[0] == '/')
-    return config / within;
-  if (const char* home = secure_getenv("HOME"); home != nullptr && home[0] != '\0')
-    return Path(home) / ".config" / within;
-  return {};
-}
+Path default_identity_path() { return user_file_path("XDG_CONFIG_HOME", ".config", "identity.pem"); }
 
 }  // namespace hashgrove

@@ -11,9 +11,6 @@
 namespace hashgrove {
 namespace {
 
-/// Without it, OpenSSL would prompt on the terminal.
-int refuse_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) { return -1; }
-
 /// Finding nothing is an answer here, and must not be taken for the reason of a later failure.
 template <class T>
 T* without_errors(T* object) {

@@ -11,6 +11,11 @@
 
 namespace hashgrove {
 
+/// For OpenSSL's PEM readers, which would otherwise prompt on the terminal.
+inline int refuse_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*context*/) {
+  return -1;
+}
+
 /// A key or certificate file, in either encoding.
 class KeyFile {
  public:

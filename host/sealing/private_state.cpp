@@ -45,6 +45,9 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
       set.stateful() ? state.first_index() < state.end_index() && state.end_index() <= set.index_count()
                      : state.first_index() == 0 && state.end_index() == 0;
   if (!range_fits) throw InputError("its sealed index range is empty or lies outside " + set.name);
+  if (set.stateful() &&
+      (state.first_index() | state.end_index()) % (std::uint64_t{1} << set.height_below(0)) != 0)
+    throw InputError("its sealed index range starts or ends within a lower tree");
   const v1::TreeCache& cache = state.cache();
   if (state.has_cache() && (cache.level() > set.tree_height() || cache.nodes().size() > limits::cache_bytes ||
                             cache.nodes().size() != set.row_bytes(cache.level()))) {
@@ -64,17 +67,23 @@ bool is_sealed_to(const v1::KeyRecord& record, const Identity& identity) {
 }
 
 OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity) {
+  if (!record.shares().empty()) {
+    throw InputError(
+        "it holds all " + std::to_string(record.shares_size()) +
+        " shares of a key; use your own share's file, in the folder share-1, share-2 or so beside it");
+  }
   // To ML-KEM a wrong identity looks like damage, so the fingerprints go first.
   if (!is_sealed_to(record, identity)) {
     throw InputError("it is not sealed to this identity (" + identity.fingerprint() + ") but to " +
                      printable(joined({record.recipients().begin(), record.recipients().end()}, " and ")));
   }
+  return parse_private_state(unseal(as_bytes(record.sealed()), identity), record);
+}
+
+OpenedKey parse_private_state(ByteView encoded, const v1::KeyRecord& record) {
   const ParameterSet set = find_parameter_set(record.params());
   if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
-  const SecretBytes plaintext = unseal(as_bytes(record.sealed()), identity);
-
   const Bytes header = seed_header(set.seed_bytes());
-  const ByteView encoded = plaintext;
   require_same(encoded.size() >= header.size() + set.seed_bytes() &&
                    std::ranges::equal(encoded.first(header.size()), header),
                "size of the seed");

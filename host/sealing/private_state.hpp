@@ -23,4 +23,7 @@ bool is_sealed_to(const v1::KeyRecord& record, const Identity& identity);
 /// what is wrong with "it".
 OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity);
 
+/// The part of open_key that comes after the envelope.
+OpenedKey parse_private_state(ByteView encoded, const v1::KeyRecord& record);
+
 }  // namespace hashgrove

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <system_error>
 
 #include "host/util/openssl.hpp"
@@ -50,13 +51,36 @@ void throw_file_error(int error, std::string_view doing, const Path& path) {
       message + (error == ENOSPC || error == EDQUOT ? "; free some space and run the command again" : ""));
 }
 
+Descriptor open_to_read(const Path& path) {
+  Descriptor file(path == standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw_file_error(errno, "read", path);
+  return file;
+}
+
+void write_all(const Descriptor& file, ByteView contents, const Path& path) {
+  while (!contents.empty()) {
+    const ssize_t count = write(file.get(), contents.data(), contents.size());
+    if (count < 0 && errno != EINTR) throw_file_error(errno, "write", path);
+    contents = contents.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+}
+
+Path user_file_path(const char* xdg_variable, const Path& fallback, const std::string& name) {
+  const Path within = Path("hashgrove") / name;
+  // The XDG specification says to ignore a relative path.
+  if (const char* folder = secure_getenv(xdg_variable); folder != nullptr && folder[0] == '/')
+    return folder / within;
+  if (const char* home = secure_getenv("HOME"); home != nullptr && home[0] != '\0')
+    return home / fallback / within;
+  return {};
+}
+
 template <class Buffer>
 Buffer read_file(const Path& path, std::size_t limit) {
-  // Standard input may be a socket, which cannot be opened again by name.
-  const Descriptor file(path == standard_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                               : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor file = open_to_read(path);
   struct stat status{};
-  if (file.get() < 0 || fstat(file.get(), &status) != 0) throw_file_error(errno, "read", path);
+  if (fstat(file.get(), &status) != 0) throw_file_error(errno, "read", path);
 
   Buffer contents;
   std::size_t filled = 0;
@@ -148,6 +172,16 @@ bool Folder::publish(const std::string& name, ByteView contents, mode_t mode) co
   return linked;
 }
 
+void Folder::replace(const std::string& name, ByteView contents, mode_t mode) const {
+  StagedFile file(*this, name, contents, mode);
+  file.sync();
+  if (renameat(descriptor_.get(), file.staged_name_.c_str(), descriptor_.get(), name.c_str()) != 0) {
+    const int error = errno;
+    throw_file_error(error, "replace", path_ / name);
+  }
+  sync();
+}
+
 void Folder::remove_staged_files() const {
   for_each_name([&](std::string_view name) {
     if (name.starts_with(staged_prefix)) unlinkat(descriptor_.get(), std::string(name).c_str(), 0);
@@ -166,12 +200,7 @@ StagedFile::StagedFile(const Folder& folder, std::string name, mode_t mode)
 // The object is whole once the other constructor returns, so a failure here still removes the file.
 StagedFile::StagedFile(const Folder& folder, std::string name, ByteView contents, mode_t mode)
     : StagedFile(folder, std::move(name), mode) {
-  while (!contents.empty()) {
-    const ssize_t count = write(descriptor_.get(), contents.data(), contents.size());
-    if (const int error = errno; count < 0 && error != EINTR)
-      throw_file_error(error, "write", folder_.path() / name_);
-    contents = contents.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-  }
+  write_all(descriptor_, contents, folder_.path() / name_);
   // Only a hint: with the whole group's data on its way, the first sync commits it all.
   sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }

@@ -1,4 +1,4 @@
-// Files that appear whole and durable or not at all, and that never replace another.
+// Files that appear whole and durable or not at all, and that replace another only when asked to.
 //
 // A failure that the user's choice of path explains is an InputError, any other a MachineError.
 #pragma once
@@ -46,6 +46,14 @@ class Descriptor {
   int number_;
 };
 
+/// `standard_input` works too, even if it is a socket.
+Descriptor open_to_read(const Path& path);
+/// `path` is for the error.
+void write_all(const Descriptor& file, ByteView contents, const Path& path);
+
+/// Empty if neither the XDG variable nor HOME is set; `fallback` is where that folder lies under HOME.
+Path user_file_path(const char* xdg_variable, const Path& fallback, const std::string& name);
+
 struct FreeSpace {
   std::uint64_t blocks;
   std::uint64_t block_bytes;
@@ -80,6 +88,9 @@ class Folder {
   /// Stages, links and syncs one file. False if the name was taken; what has it is left alone.
   [[nodiscard]] bool publish(const std::string& name, ByteView contents, mode_t mode) const;
 
+  /// As publish(), but it takes the place of what has the name.
+  void replace(const std::string& name, ByteView contents, mode_t mode) const;
+
   /// Removes staged files that killed processes left. Call it only when no process can still need one.
   void remove_staged_files() const;
 
@@ -106,6 +117,7 @@ class StagedFile {
   [[nodiscard]] bool link();
 
  private:
+  friend class Folder;
   StagedFile(const Folder& folder, std::string name, mode_t mode);
 
   const Folder& folder_;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "host/formats/public_keys.hpp"
 #include "host/limits.hpp"
 #include "host/params.hpp"
 #include "host/sealing/envelope.hpp"
@@ -12,6 +13,32 @@
 #include "kernels/errors.hpp"
 
 namespace hashgrove {
+
+namespace {
+
+/// `Copy` is a record or a share.
+template <class Copy>
+void require_sound_copy(const Copy& copy) {
+  if (std::cmp_greater(copy.recipients_size(), limits::recipients))
+    throw InputError("it has more than " + counted(limits::recipients, "recipient"));
+  require_sound_envelope(as_bytes(copy.sealed()));
+}
+
+void require_sound_shares(const v1::KeyRecord& record) {
+  if (std::cmp_greater(record.shares_size(), limits::shares))
+    throw InputError("it has more than " + counted(limits::shares, "share"));
+  std::uint64_t end = record.first_index();
+  bool tiled = record.sealed().empty();
+  for (const v1::Share& share : record.shares()) {
+    require_sound_copy(share);
+    tiled = tiled && share.first_index() == end && share.end_index() > end;
+    end = share.end_index();
+  }
+  if (!tiled || end != record.end_index())
+    throw InputError("its shares do not divide its indices among them");
+}
+
+}  // namespace
 
 std::string checksum_of(const v1::KeyRecord& record) {
   Sha256Hasher hasher;
@@ -33,6 +60,13 @@ std::string checksum_of(const v1::KeyRecord& record) {
   add(std::to_string(record.first_index()));
   add(std::to_string(record.end_index()));
   add(record.sealed());
+  for (const v1::Share& share : record.shares()) {
+    add(std::to_string(share.recipients_size()));
+    for (const std::string& fingerprint : share.recipients()) add(fingerprint);
+    add(std::to_string(share.first_index()));
+    add(std::to_string(share.end_index()));
+    add(share.sealed());
+  }
   return to_hex(hasher.finish());
 }
 
@@ -40,15 +74,30 @@ void require_sound_record(const v1::KeyRecord& record) {
   if (record.checksum() != checksum_of(record)) {
     throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
   }
-  if (record.id().size() > limits::id_bytes ||
-      std::cmp_greater(record.recipients_size(), limits::recipients)) {
-    throw InputError("its id is longer than " + counted(limits::id_bytes, "byte") + ", or it has more than " +
-                     counted(limits::recipients, "recipient"));
-  }
+  if (record.id().size() > limits::id_bytes)
+    throw InputError("its id is longer than " + counted(limits::id_bytes, "byte"));
   const ParameterSet set = find_parameter_set(record.params());
   if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
-  require_sound_envelope(as_bytes(record.sealed()));
+  if (record.shares().empty()) {
+    require_sound_copy(record);
+  } else {
+    require_sound_shares(record);
+  }
 }
+
+v1::KeyRecord share_record(const v1::KeyRecord& key, int number) {
+  const v1::Share& share = key.shares(number);
+  v1::KeyRecord record = key;
+  record.clear_shares();
+  record.set_first_index(share.first_index());
+  record.set_end_index(share.end_index());
+  *record.mutable_recipients() = share.recipients();
+  record.set_sealed(share.sealed());
+  record.set_checksum(checksum_of(record));
+  return record;
+}
+
+std::string share_folder_name(int number) { return "share-" + std::to_string(number + 1); }
 
 v1::KeyRecord parse_record(ByteView saved) {
   v1::KeyRecord record;

@@ -15,6 +15,11 @@ std::string checksum_of(const v1::KeyRecord& record);
 /// what is wrong with "it".
 void require_sound_record(const v1::KeyRecord& record);
 
+/// The record that one site gets. `number` counts the key's shares from 0.
+v1::KeyRecord share_record(const v1::KeyRecord& key, int number);
+/// Where a batch keeps those.
+std::string share_folder_name(int number);
+
 /// Returns only a sound record of the known format.
 v1::KeyRecord parse_record(ByteView saved);
 

@@ -17,6 +17,10 @@ constexpr std::uint64_t max_launch_work = std::uint64_t{1} << 31;
 // A row of fewer inner nodes is hashed faster than threads are woken for it.
 constexpr std::uint32_t least_parents_per_thread = 256;
 
+// Threads take leaves in shares of at least this work. FORS leaves are so cheap that they would otherwise
+// queue.
+constexpr std::uint64_t least_work_per_share = 1024;
+
 /// All the nodes of one request, computed a row at a time. Lanes span jobs, so small trees fill them too.
 class ForestBuilder {
  public:
@@ -33,10 +37,11 @@ class ForestBuilder {
 
   void make_leaves(unsigned threads) {
     const std::uint32_t count = forest_.row_size(0);
+    const std::uint64_t share = least_work_per_share / (leaf_work(kind_) * kernels_.lanes) + 1;
 #pragma omp parallel num_threads(threads) if (count > kernels_.lanes)
     {
       // Dynamic, because the threads that check and seal take turns on the same cores.
-#pragma omp for schedule(dynamic) nowait
+#pragma omp for schedule(dynamic, share) nowait
       for (std::uint32_t first = 0; first < count; first += kernels_.lanes)
         kernels_.leaf(kind_, tasks(0, first).data());
       wipe_stack();
@@ -45,7 +50,7 @@ class ForestBuilder {
 
   void make_parents(unsigned level, unsigned threads) {
     const std::uint32_t count = forest_.row_size(level);
-#pragma omp parallel for num_threads(threads) schedule(dynamic, 4) if (count >= 2 * least_parents_per_thread)
+#pragma omp parallel for num_threads(threads) schedule(dynamic, 16) if (count >= 2 * least_parents_per_thread)
     for (std::uint32_t first = 0; first < count; first += kernels_.lanes) {
       kernels_.parent(tasks(level, first).data(), level);
     }

@@ -17,8 +17,14 @@ LaneKernels instantiate(TreeKind kind) {
   LaneKernels found{};
   with_scheme<Target>(kind, [&]<class Scheme>(std::type_identity<Scheme>) {
     static_assert(Scheme::lanes <= LaneKernels::max_lanes);
-    if constexpr (!OnlySha256 || Scheme::hash == HashId::sha256)
-      found = {Scheme::lanes, &Scheme::leaf, &Scheme::parent};
+    if constexpr (!OnlySha256 || Scheme::hash == HashId::sha256) {
+      found = {Scheme::lanes,       &Scheme::leaf, &Scheme::parent, &Scheme::advance,
+               Scheme::fold_rounds, nullptr,       nullptr};
+      if constexpr (Scheme::fold_rounds > 0) {
+        found.fold_width = &Scheme::fold_width;
+        found.fold = &Scheme::fold;
+      }
+    }
   });
   return found;
 }

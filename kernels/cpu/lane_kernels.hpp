@@ -12,6 +12,10 @@ struct LaneKernels {
   unsigned lanes;
   void (*leaf)(TreeKind kind, const NodeTask* tasks);
   void (*parent)(const NodeTask* tasks, unsigned level);
+  void (*advance)(TreeKind kind, const NodeTask* tasks);
+  unsigned fold_rounds;
+  unsigned (*fold_width)(unsigned rounds);
+  void (*fold)(TreeKind kind, const NodeTask* tasks, unsigned round);
 };
 
 using KernelTable = LaneKernels (*)(TreeKind kind);

@@ -46,9 +46,9 @@ class Workspace {
 
     if (!row.empty()) {
       stream_.upload(stage(pinned_row_, row), nodes.subspan(nodes.size() - row.size(), row.size()));
-    } else if (variant_for(request) == thread_per_leaf) {
+    } else if (Scheme::fold_rounds == 0 || variant_for(request) == thread_per_leaf) {
       launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, request.kind, jobs, forest, nodes);
-    } else {
+    } else if constexpr (Scheme::fold_rounds > 0) {
       queue_leaves_by_chain<Scheme>(request.kind, jobs, forest, nodes);
     }
     for (unsigned bottom = level; bottom < forest.height; bottom += merkle_levels_per_launch) {

@@ -83,9 +83,10 @@ HG_KERNEL(resident_blocks<Scheme>) void fold_kernel(TreeKind kind, DeviceSpan<Tr
     HG_KEEP_LOOP
     for (unsigned item = threadIdx.x; item < count * width; item += block_threads) {
       const unsigned leaf = item / width;
-      const NodeTask task = task_at(forest, jobs.data(), 0, leaves.first + first + leaf,
-                                    node_at<Scheme>(below, leaf * width_below), node_at<Scheme>(row, item));
-      Scheme::fold(kind, &task, round, item % width);
+      NodeTask task = task_at(forest, jobs.data(), 0, leaves.first + first + leaf,
+                              node_at<Scheme>(below, leaf * width_below), node_at<Scheme>(row, item));
+      task.slot = static_cast<std::uint16_t>(item % width);
+      Scheme::fold(kind, &task, round);
     }
     __syncthreads();
     below = row;

@@ -83,6 +83,16 @@ HG_INLINE Words<Word, Count> operator^(const Words<Word, Count>& left, const Wor
   return result;
 }
 
+/// `chosen` in the lanes where the comparison `where` holds, and `other` in the rest.
+template <class Comparison, class Word, unsigned Count>
+HG_INLINE Words<Word, Count> select(const Comparison& where, const Words<Word, Count>& chosen,
+                                    const Words<Word, Count>& other) {
+  Words<Word, Count> result{};
+  HG_UNROLL
+  for (unsigned i = 0; i < Count; ++i) result.at[i] = where ? chosen.at[i] : other.at[i];
+  return result;
+}
+
 /// A string of bytes that need not fill its last word, whose other bytes are then zero.
 template <class Word, unsigned Size>
 struct Message {

@@ -68,8 +68,17 @@ class Lms {
         chain(kind, numbered(tasks, tasks.index()).hoisted(), i, tasks.template secret_seed<node_words>()));
   }
 
-  HG_INLINE static void fold(TreeKind kind, const NodeTask* lane_tasks, unsigned /*round*/,
-                             unsigned /*slot*/) {
+  HG_INLINE static void advance(TreeKind /*kind*/, const NodeTask* lane_tasks) {
+    const Tasks tasks{lane_tasks};
+    const Numbered prefix = numbered(tasks, tasks.index());
+    const Word i = tasks.slot();
+    const auto step = [&](const Word& j, const Node& value) { return chain_step(prefix, i, j, value); };
+    const Node first = tasks.from_secret() ? step(splat<Word>(0xff), tasks.template secret_seed<node_words>())
+                                           : tasks.template input<node_words>(0);
+    tasks.store(tasks.walk(first, step));
+  }
+
+  HG_INLINE static void fold(TreeKind kind, const NodeTask* lane_tasks, unsigned /*round*/) {
     const Tasks tasks{lane_tasks};
     auto public_key = start_public_key(tasks);
     const unsigned count = chains(kind);
@@ -93,17 +102,20 @@ class Lms {
 
   HG_INLINE static Message<Word, 2> u16str(std::uint32_t value) { return {words(splat<Word>(value << 16))}; }
 
-  // RFC 8554, 4.3, from the seed to the end of chain i. The chain's secret is made like any step, from the
+  // RFC 8554, 4.3.
+  template <class Prefix>
+  HG_INLINE static Node chain_step(const Prefix& prefix, const Word& i, const Word& j, const Node& value) {
+    return prefix.template digest<node_words>(concat(Message<Word, 3>{words(i << 16 | j << 8)}, value));
+  }
+
+  // From the seed to the end of chain i. The chain's secret is made like any step, from the
   // seed and with j = 0xff, so one loop does both.
   HG_INLINE static Node chain(TreeKind kind, const Numbered::Hoisted& step, unsigned i, const Node& seed) {
     const unsigned hashes = 1U << kind.digit_bits;
     Node value = seed;
     HG_KEEP_LOOP
-    for (unsigned count = 0; count < hashes; ++count) {
-      const unsigned j = (count - 1) & 0xff;
-      value = step.template digest<node_words>(
-          concat(Message<Word, 3>{words(splat<Word>(i << 16 | j << 8))}, value));
-    }
+    for (unsigned count = 0; count < hashes; ++count)
+      value = chain_step(step, splat<Word>(i), splat<Word>((count - 1) & 0xff), value);
     return value;
   }
 

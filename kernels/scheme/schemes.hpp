@@ -7,13 +7,17 @@
 //   leaf(kind, tasks)                writes leaf `index`
 //   parent(tasks, level)             writes node `index` of `level` from the two nodes at `input`
 //
-// and, for a back end that spreads one leaf over many threads, the same leaf in pieces:
+// and, for signatures and for a back end that spreads one leaf over many threads, the same leaf in pieces:
 //
 //   chains(kind)
-//   chain_end(kind, tasks, chain)    writes the end of one chain of leaf `index`
-//   fold_rounds                      the chain ends become the leaf in this many rounds
+//   advance(kind, tasks)             takes chain `slot` of leaf `index` through its steps: see
+//   TaskLanes::walk fold_rounds                      the chain ends become the leaf in this many rounds
+//
+// If that is 0, the end of the only chain is the leaf. Otherwise it also has:
+//
+//   chain_end(kind, tasks, chain)    writes the end of one chain of leaf `index`, as fast as leaf() does
 //   fold_width(rounds)               how many nodes are left after one round or more; at last 1
-//   fold(kind, tasks, round, slot)   writes one node of those; `input` holds all that enter the round
+//   fold(kind, tasks, round)         writes node `slot` of those; `input` holds all that enter the round
 #pragma once
 
 #include <type_traits>
@@ -21,6 +25,7 @@
 #include "kernels/hash/sha256.hpp"
 #include "kernels/hash/sha512.hpp"
 #include "kernels/hash/shake.hpp"
+#include "kernels/scheme/fors.hpp"
 #include "kernels/scheme/lms.hpp"
 #include "kernels/scheme/slh_dsa.hpp"
 #include "kernels/scheme/xmss.hpp"
@@ -49,7 +54,9 @@ void with_scheme(TreeKind kind, const Visit& visit) {
       Xmss<Shake128, 32>, Xmss<Shake256, 64>, Xmss<Shake256, 32>, Xmss<Shake256, 24>,
       Lms<S256, 32>, Lms<S256, 24>, Lms<Shake256, 32>, Lms<Shake256, 24>,
       SlhDsa<S256, 16>, SlhDsa<S256, 24, S512>, SlhDsa<S256, 32, S512>,
-      SlhDsa<Shake256, 16>, SlhDsa<Shake256, 24>, SlhDsa<Shake256, 32>
+      SlhDsa<Shake256, 16>, SlhDsa<Shake256, 24>, SlhDsa<Shake256, 32>,
+      Fors<S256, 16>, Fors<S256, 24, S512>, Fors<S256, 32, S512>,
+      Fors<Shake256, 16>, Fors<Shake256, 24>, Fors<Shake256, 32>
   >::visit_maker(kind, visit);
   // clang-format on
 }

@@ -5,6 +5,7 @@
 
 #include "kernels/attributes.hpp"
 #include "kernels/hash/hash_stream.hpp"
+#include "kernels/scheme/slh_dsa_hashing.hpp"
 #include "kernels/scheme/task_lanes.hpp"
 #include "kernels/tree_job.hpp"
 
@@ -15,18 +16,14 @@ template <class ChainFunction, unsigned N, class NodeFunction = ChainFunction>
 class SlhDsa {
   using Word = ChainFunction::Word;
   using Tasks = TaskLanes<ChainFunction>;
+  using Hashing = SlhDsaHashing<ChainFunction, N>;
+  using Type = SlhDsaAddressType;
   static constexpr unsigned node_words = N / 4;
   using Node = Words<Word, node_words>;
 
   // FIPS 205, 5, with w = 16: two digits for each byte, and three for the checksum.
   static constexpr unsigned chain_steps = 15;
   static constexpr unsigned len = 2 * N + 3;
-
-  // FIPS 205, 11.2: with SHA-2, PK.seed is padded to a whole block, and the address is compressed.
-  static constexpr bool sha2 = ChainFunction::id == HashId::sha256;
-  static constexpr unsigned address_bytes = sha2 ? 22 : 32;
-  template <class Function>
-  static constexpr unsigned seed_words = sha2 ? Function::block_words : node_words;
 
  public:
   static constexpr HashId hash = ChainFunction::id;
@@ -39,38 +36,49 @@ class SlhDsa {
   HG_INLINE static constexpr unsigned fold_width(unsigned /*round*/) { return 1; }
 
   static constexpr unsigned leaf_work(TreeKind /*kind*/) {
-    return len * (1 + chain_steps) * work_on<ChainFunction>(1) + work_on<NodeFunction>(len);
+    return len * (1 + chain_steps) * Hashing::template work_on<ChainFunction>(1) +
+           Hashing::template work_on<NodeFunction>(len);
   }
 
   // FIPS 205, algorithm 6.
   HG_INLINE static void leaf(TreeKind /*kind*/, const NodeTask* lane_tasks) {
     const Tasks tasks{lane_tasks};
     const SlhDsa tree(tasks);
-    const auto f = seeded<ChainFunction>(tasks);
+    const F f = seeded_f(tasks);
     const Node seed = tasks.template secret_seed<node_words>();
     auto public_key = tree.start_public_key(tasks);
     HG_KEEP_LOOP
-    for (unsigned i = 0; i < len; ++i) public_key.absorb(tree.chain(f, i, seed));
+    for (unsigned i = 0; i < len; ++i) public_key.absorb(tree.chain(f, splat<Word>(i), seed));
     tasks.store(public_key.digest());
   }
 
   // FIPS 205, algorithm 9. The address holds the parent's level and index.
   HG_INLINE static void parent(const NodeTask* lane_tasks, unsigned level) {
     const Tasks tasks{lane_tasks};
-    const SlhDsa tree(tasks);
-    const Address address = tree.address(tree_type, Word{}, level, tree.index_);
-    tasks.store(seeded<NodeFunction>(tasks).template digest<node_words>(
+    const auto address = Hashing(tasks).address(Type::tree, Word{}, splat<Word>(level), tasks.index());
+    tasks.store(Hashing::template seeded<NodeFunction>(tasks).template digest<node_words>(
         concat(address, tasks.template input<2 * node_words>(0))));
   }
 
   HG_INLINE static void chain_end(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned i) {
     const Tasks tasks{lane_tasks};
     tasks.store(
-        SlhDsa(tasks).chain(seeded<ChainFunction>(tasks), i, tasks.template secret_seed<node_words>()));
+        SlhDsa(tasks).chain(seeded_f(tasks), splat<Word>(i), tasks.template secret_seed<node_words>()));
   }
 
-  HG_INLINE static void fold(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned /*round*/,
-                             unsigned /*slot*/) {
+  HG_INLINE static void advance(TreeKind /*kind*/, const NodeTask* lane_tasks) {
+    const Tasks tasks{lane_tasks};
+    const SlhDsa tree(tasks);
+    const F f = seeded_f(tasks);
+    const Word i = tasks.slot();
+    const auto prefix = tree.chain_prefix(f, i);
+    const Node first = tasks.from_secret() ? tree.chain_start(f, i, tasks.template secret_seed<node_words>())
+                                           : tasks.template input<node_words>(0);
+    tasks.store(
+        tasks.walk(first, [&](const Word& j, const Node& value) { return chain_step(prefix, j, value); }));
+  }
+
+  HG_INLINE static void fold(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned /*round*/) {
     const Tasks tasks{lane_tasks};
     auto public_key = SlhDsa(tasks).start_public_key(tasks);
     HG_KEEP_LOOP
@@ -79,65 +87,45 @@ class SlhDsa {
   }
 
  private:
-  // FIPS 205, 4.2.
-  static constexpr std::uint32_t wots_hash_type = 0;
-  static constexpr std::uint32_t wots_pk_type = 1;
-  static constexpr std::uint32_t tree_type = 2;
-  static constexpr std::uint32_t wots_prf_type = 5;
+  using F = Hashing::template Seeded<ChainFunction>;
 
-  using Address = Message<Word, address_bytes>;
-  template <class Function>
-  using Seeded = Hash<Function, seed_words<Function>>;
+  // A step changes only the address's last byte.
+  static constexpr unsigned fixed_words = (Hashing::address_bytes - 1) / 4;
+  static constexpr unsigned last_bytes = Hashing::address_bytes - 4 * fixed_words;
 
-  template <class Function>
-  static constexpr unsigned work_on(unsigned nodes) {
-    return hash_work<Function>(4 * seed_words<Function> + address_bytes + nodes * N,
-                               4 * seed_words<Function>);
+  HG_INLINE explicit SlhDsa(Tasks tasks) : hashing_(tasks), index_(tasks.index()) {}
+
+  HG_INLINE static F seeded_f(Tasks tasks) { return Hashing::template seeded<ChainFunction>(tasks); }
+
+  [[nodiscard]] HG_INLINE Node chain_start(const F& f, const Word& i, const Node& seed) const {
+    return f.template digest<node_words>(concat(hashing_.address(Type::wots_prf, index_, i, Word{}), seed));
   }
 
-  template <class Function>
-  HG_INLINE static Seeded<Function> seeded(Tasks tasks) {
-    return Hash<Function>::start().absorb(
-        concat(tasks.template public_seed<node_words>(), Words<Word, seed_words<Function> - node_words>{}));
+  [[nodiscard]] HG_INLINE auto chain_prefix(const F& f, const Word& i) const {
+    return f.absorb(slice<0, fixed_words>(hashing_.address(Type::wots_hash, index_, i, Word{}).words));
   }
 
-  HG_INLINE explicit SlhDsa(Tasks tasks)
-      : layer_(tasks.layer()), tree_(tasks.tree()), index_(tasks.index()) {}
-
-  // FIPS 205, figures 2 and 18.
-  [[nodiscard]] HG_INLINE Address address(std::uint32_t type, const Word& key_pair,
-                                          std::uint32_t chain_or_height, const Word& step_or_index) const {
-    const auto within_tree = words(key_pair, splat<Word>(chain_or_height), step_or_index);
-    if constexpr (sha2) {
-      Message<Word, 10> head{concat(Message<Word, 1>{words(layer_ << 24)}, tree_).words};
-      head.words.at[2] |= type << 16;
-      return concat(head, within_tree);
-    } else {
-      return {concat(words(layer_, Word{}, tree_.at[0], tree_.at[1], splat<Word>(type)), within_tree)};
-    }
+  template <class Prefix>
+  HG_INLINE static Node chain_step(const Prefix& prefix, const Word& j, const Node& value) {
+    const Message<Word, last_bytes> end_of_address{words(j << (32 - 8 * last_bytes))};
+    return prefix.template digest<node_words>(concat(end_of_address, value));
   }
 
-  // FIPS 205, algorithm 5, from SK.seed to the end of chain i. A step changes only the address's last byte.
-  [[nodiscard]] HG_INLINE Node chain(const Seeded<ChainFunction>& f, unsigned i, const Node& seed) const {
-    constexpr unsigned fixed_words = (address_bytes - 1) / 4;
-    constexpr unsigned last_bytes = address_bytes - 4 * fixed_words;
-    Node value = f.template digest<node_words>(concat(address(wots_prf_type, index_, i, Word{}), seed));
-    const auto step =
-        f.absorb(slice<0, fixed_words>(address(wots_hash_type, index_, i, Word{}).words)).hoisted();
+  // FIPS 205, algorithm 5, from SK.seed to the end of chain i.
+  [[nodiscard]] HG_INLINE Node chain(const F& f, const Word& i, const Node& seed) const {
+    Node value = chain_start(f, i, seed);
+    const auto prefix = chain_prefix(f, i).hoisted();
     HG_KEEP_LOOP
-    for (unsigned j = 0; j < chain_steps; ++j) {
-      const Message<Word, last_bytes> end_of_address{words(splat<Word>(j << (32 - 8 * last_bytes)))};
-      value = step.template digest<node_words>(concat(end_of_address, value));
-    }
+    for (unsigned j = 0; j < chain_steps; ++j) value = chain_step(prefix, splat<Word>(j), value);
     return value;
   }
 
   [[nodiscard]] HG_INLINE auto start_public_key(Tasks tasks) const {
-    return start_stream<node_words>(seeded<NodeFunction>(tasks), address(wots_pk_type, index_, 0, Word{}));
+    return start_stream<node_words>(Hashing::template seeded<NodeFunction>(tasks),
+                                    hashing_.address(Type::wots_pk, index_, Word{}, Word{}));
   }
 
-  Word layer_;
-  Words<Word, 2> tree_;
+  Hashing hashing_;
   Word index_;
 };
 

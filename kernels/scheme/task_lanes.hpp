@@ -23,6 +23,12 @@ struct TaskLanes {
   [[nodiscard]] HG_INLINE Word layer() const {
     return gather<Word>([&](unsigned lane) { return tasks[lane].job->layer; });
   }
+  [[nodiscard]] HG_INLINE Word key_pair() const {
+    return gather<Word>([&](unsigned lane) { return tasks[lane].job->key_pair; });
+  }
+  [[nodiscard]] HG_INLINE Word slot() const {
+    return gather<Word>([&](unsigned lane) { return std::uint32_t{tasks[lane].slot}; });
+  }
   /// The high word, then the low.
   [[nodiscard]] HG_INLINE Words<Word, 2> tree() const {
     return words(
@@ -47,6 +53,30 @@ struct TaskLanes {
   [[nodiscard]] HG_INLINE Words<Word, Count> input(unsigned slot) const {
     return load_words<Word, Count>(
         [&](unsigned lane) { return tasks[lane].input + std::size_t{slot} * 4 * Count; });
+  }
+
+  /// The node of the input that `slot_of` gives for each task's own slot.
+  template <unsigned Count, class SlotOf>
+  [[nodiscard]] HG_INLINE Words<Word, Count> input_at(const SlotOf& slot_of) const {
+    return load_words<Word, Count>([&](unsigned lane) {
+      return tasks[lane].input + std::size_t{slot_of(tasks[lane].slot)} * 4 * Count;
+    });
+  }
+
+  /// Whether the chains start at their secrets, and not at the input. All lanes agree on that.
+  [[nodiscard]] HG_INLINE bool from_secret() const { return tasks[0].input == nullptr; }
+
+  /// Takes each lane through its own steps with value = step(number, value). It runs as long as the first
+  /// lane's, which must be the longest. The counts are a signature's digits, and so no secret.
+  template <unsigned Count, class Step>
+  [[nodiscard]] HG_INLINE Words<Word, Count> walk(const Words<Word, Count>& start, const Step& step) const {
+    const Word first = gather<Word>([&](unsigned lane) { return std::uint32_t{tasks[lane].first_step}; });
+    const Word count = gather<Word>([&](unsigned lane) { return std::uint32_t{tasks[lane].step_count}; });
+    Words<Word, Count> value = start;
+    HG_KEEP_LOOP
+    for (unsigned taken = 0; taken < tasks[0].step_count; ++taken)
+      value = select(splat<Word>(taken) < count, step(first + taken, value), value);
+    return value;
   }
 
   template <unsigned Count>

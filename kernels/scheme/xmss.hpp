@@ -60,17 +60,30 @@ class Xmss {
   HG_INLINE static void chain_end(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned chain_index) {
     const Tasks tasks{lane_tasks};
     const Xmss tree(tasks);
-    tasks.store(tree.chain(chain_index, tree.chain_start(secret_prf(tasks), chain_index)));
+    tasks.store(tree.chain(chain_index, tree.chain_start(secret_prf(tasks), splat<Word>(chain_index))));
+  }
+
+  HG_INLINE static void advance(TreeKind /*kind*/, const NodeTask* lane_tasks) {
+    const Tasks tasks{lane_tasks};
+    const Xmss tree(tasks);
+    const Word chain_index = tasks.slot();
+    const auto prf = tree.prf_.absorb(tree.chain_address(chain_index));
+    const auto f = start(f_prefix);
+    const Node first =
+        tasks.from_secret() ? tree.chain_start(secret_prf(tasks), chain_index) : load(tasks, 0);
+    tasks.store(tasks.walk(
+        first, [&](const Word& step, const Node& value) { return chain_step(prf, f, step, value); }));
   }
 
   // One level of the L-tree (RFC 8391, 4.1.5): a node without a sibling is lifted as it is.
-  HG_INLINE static void fold(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned round, unsigned slot) {
+  HG_INLINE static void fold(TreeKind /*kind*/, const NodeTask* lane_tasks, unsigned round) {
     const Tasks tasks{lane_tasks};
-    Node node = load(tasks, 2 * slot);
-    if (2 * slot + 1 < fold_width(round)) {
-      node = Xmss(tasks).l_tree_node(round, slot, node, load(tasks, 2 * slot + 1));
-    }
-    tasks.store(node);
+    const unsigned last = fold_width(round) - 1;
+    const Node left = tasks.template input_at<node_words>([](unsigned slot) { return 2 * slot; });
+    const Node right = tasks.template input_at<node_words>(
+        [&](unsigned slot) { return 2 * slot < last ? 2 * slot + 1 : last; });
+    const Word slot = tasks.slot();
+    tasks.store(select(2 * slot < last, Xmss(tasks).l_tree_node(round, slot, left, right), left));
   }
 
  private:
@@ -109,26 +122,30 @@ class Xmss {
         .absorb(concat(tasks.template secret_seed<node_words>(), public_seed_and_address(tasks)));
   }
 
-  [[nodiscard]] HG_INLINE Words<Word, 3> chain_address(unsigned chain_index) const {
-    return words(splat<Word>(ots_type), index_, splat<Word>(chain_index));
+  [[nodiscard]] HG_INLINE Words<Word, 3> chain_address(const Word& chain_index) const {
+    return words(splat<Word>(ots_type), index_, chain_index);
   }
 
   // SP 800-208, 7.2.1.
-  [[nodiscard]] HG_INLINE Node chain_start(const SecretPrf& secret, unsigned chain_index) const {
+  [[nodiscard]] HG_INLINE Node chain_start(const SecretPrf& secret, const Word& chain_index) const {
     return secret.template digest<node_words>(concat(chain_address(chain_index), Words<Word, 2>{}));
   }
 
-  // RFC 8391, 3.1.2, from the secret to the chain's end. Nine tenths of the work is in this loop.
+  // RFC 8391, 3.1.2. `prf` has absorbed the address up to the chain.
+  template <class KeyedPrf, class F>
+  HG_INLINE static Node chain_step(const KeyedPrf& prf, const F& f, const Word& step, const Node& value) {
+    const Node key = prf.template digest<node_words>(words(step, splat<Word>(0)));
+    const Node mask = prf.template digest<node_words>(words(step, splat<Word>(1)));
+    return f.template digest<node_words>(concat(key, value ^ mask));
+  }
+
+  // From the secret to the chain's end. Nine tenths of the work is in this loop.
   [[nodiscard]] HG_INLINE Node chain(unsigned chain_index, const Node& secret) const {
-    const auto prf = prf_.absorb(chain_address(chain_index)).hoisted();
+    const auto prf = prf_.absorb(chain_address(splat<Word>(chain_index))).hoisted();
     const auto f = start(f_prefix).hoisted();
     Node value = secret;
     HG_KEEP_LOOP
-    for (unsigned step = 0; step < chain_steps; ++step) {
-      const Node key = prf.template digest<node_words>(words(splat<Word>(step), splat<Word>(0)));
-      const Node mask = prf.template digest<node_words>(words(splat<Word>(step), splat<Word>(1)));
-      value = f.template digest<node_words>(concat(key, value ^ mask));
-    }
+    for (unsigned step = 0; step < chain_steps; ++step) value = chain_step(prf, f, splat<Word>(step), value);
     return value;
   }
 
@@ -142,10 +159,9 @@ class Xmss {
     return start(h_prefix).template digest<node_words>(concat(key, concat(masked_left, masked_right)));
   }
 
-  [[nodiscard]] HG_INLINE Node l_tree_node(unsigned child_level, unsigned slot, const Node& left,
+  [[nodiscard]] HG_INLINE Node l_tree_node(unsigned child_level, const Word& slot, const Node& left,
                                            const Node& right) const {
-    return rand_hash(words(splat<Word>(l_tree_type), index_, splat<Word>(child_level), splat<Word>(slot)),
-                     left, right);
+    return rand_hash(words(splat<Word>(l_tree_type), index_, splat<Word>(child_level), slot), left, right);
   }
 
   // RFC 8391, 4.1.5, depth first: each chain's end climbs as far as it can, so that only one node a
@@ -160,12 +176,12 @@ class Xmss {
     HG_KEEP_LOOP
     for (unsigned chain_index = 0; chain_index < len; ++chain_index) {
       if constexpr (!keeps_secret_prf) secret = secret_prf(tasks);
-      node = chain(chain_index, chain_start(secret, chain_index));
+      node = chain(chain_index, chain_start(secret, splat<Word>(chain_index)));
       HG_KEEP_LOOP
       for (unsigned level = 0; level < fold_rounds; ++level) {
         const unsigned slot = chain_index >> level;
         if (slot % 2 == 1) {
-          node = l_tree_node(level, slot / 2, waiting[level], node);
+          node = l_tree_node(level, splat<Word>(slot / 2), waiting[level], node);
         } else if (chain_index + 1 < len) {
           waiting[level] = node;
           break;

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <tuple>
 
-#include "server/jobs/database.hpp"
+#include "host/storage/database.hpp"
 
 namespace hashgrove::server {
 

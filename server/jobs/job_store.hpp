@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "server/jobs/database.hpp"
+#include "host/storage/database.hpp"
 #include "server/jobs/disk_reserve.hpp"
 #include "server/jobs/fair_mutex.hpp"
 #include "server/jobs/job.hpp"

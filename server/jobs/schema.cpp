@@ -26,17 +26,6 @@ constexpr const char* tables[] = {
     "CREATE INDEX tombstones_to_erase ON tombstones(number) WHERE erased = 0",
 };
 
-void require_known_format(const Database& database) {
-  const std::string opening = "cannot use " + shown(database.path()) + ": ";
-  if (database.integer("PRAGMA application_id") != application_id)
-    throw InputError(opening + "it is not a hashgrove server's database");
-  if (const std::int64_t format = database.integer("PRAGMA user_version");
-      std::cmp_not_equal(format, database_format)) {
-    throw InputError(opening + "it is of format " + std::to_string(format) + ", and " + program_version() +
-                     " reads format " + std::to_string(database_format) + "; use a newer hashgrove");
-  }
-}
-
 }  // namespace
 
 Database open_job_database(const Path& path) {
@@ -47,7 +36,7 @@ Database open_job_database(const Path& path) {
     database.run("PRAGMA page_size = " + std::to_string(page_bytes));
     database.run("PRAGMA auto_vacuum = INCREMENTAL");
   } else {
-    require_known_format(database);
+    database.require_format(application_id, database_format, "a hashgrove server's database");
   }
   database.run("PRAGMA journal_mode = WAL");
   database.run("PRAGMA synchronous = FULL");
@@ -58,8 +47,7 @@ Database open_job_database(const Path& path) {
 
   database.transaction([&] {
     for (const char* table : tables) database.run(table);
-    database.run("PRAGMA application_id = " + std::to_string(application_id));
-    database.run("PRAGMA user_version = " + std::to_string(database_format));
+    database.mark_format(application_id, database_format);
   });
   return database;
 }

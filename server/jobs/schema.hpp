@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "server/jobs/database.hpp"
+#include "host/storage/database.hpp"
 
 namespace hashgrove::server {
 

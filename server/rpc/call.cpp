@@ -5,8 +5,8 @@
 
 #include <format>
 
+#include "host/storage/database.hpp"
 #include "host/util/text.hpp"
-#include "server/jobs/database.hpp"
 #include "server/rpc/limits.hpp"
 #include "server/rpc/parsing.hpp"
 #include "server/rpc/status.hpp"

@@ -19,6 +19,7 @@ class Program : public ::testing::Test {
     Words command = launcher;
     command.insert(command.end(), arguments.begin(), arguments.end());
     added.emplace("XDG_CONFIG_HOME", scratch / "config");
+    added.emplace("XDG_STATE_HOME", scratch / "state");
     return std::make_unique<Child>(command, scratch.path(), added, input);
   }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "host/backends.hpp"
+#include "host/formats/public_keys.hpp"
 #include "host/limits.hpp"
 #include "host/util/text.hpp"
 #include "tests/support/system.hpp"

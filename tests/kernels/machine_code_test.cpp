@@ -84,6 +84,10 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
     const std::string name = short_name(label.substr(label.find(' ') + 1));
     const bool per_leaf = name.starts_with("leaf_kernel");
     if (!per_leaf && !name.starts_with("chain_kernel")) continue;
+    if (name.starts_with("leaf_kernel<Fors")) {  // It has no loop, and its one secret must stay in registers.
+      EXPECT_EQ(std::ranges::count(code, "STL", &Instruction::operation), 0) << name;
+      continue;
+    }
     // SHA-256 is unrolled in the chain loop, and the other hashes have loops of their own in it. In a leaf
     // it comes first in the loop over the chains.
     const bool unrolled = name.find("<Sha256") != std::string::npos;

@@ -45,6 +45,7 @@ std::vector<TreeJob> Random::jobs(std::size_t count, unsigned height) {
     job.layer = below(12);
     job.first_leaf = below(1U << (20 - height)) << height;
     job.tree_height = 20 + below(6);
+    job.key_pair = below(512);
   }
   return result;
 }

@@ -1,12 +1,15 @@
-#include "server/jobs/database.hpp"
+#include "host/storage/database.hpp"
 
 #include <fcntl.h>
 #include <sqlite3.h>
 
 #include <cerrno>
 #include <system_error>
+#include <utility>
 
-namespace hashgrove::server {
+#include "host/version.hpp"
+
+namespace hashgrove {
 
 Statement::Statement(const Database& database, const std::string& sql)
     : database_(&database), handle_(nullptr, sqlite3_finalize) {
@@ -78,6 +81,21 @@ void Database::transaction(const std::function<void()>& changes) const {
   }
 }
 
+void Database::require_format(std::int64_t application_id, std::uint32_t format,
+                              const std::string& kind) const {
+  const std::string opening = "cannot use " + shown(path_) + ": ";
+  if (integer("PRAGMA application_id") != application_id) throw InputError(opening + "it is not " + kind);
+  if (const std::int64_t found = integer("PRAGMA user_version"); std::cmp_not_equal(found, format)) {
+    throw InputError(opening + "it is of format " + std::to_string(found) + ", and " + program_version() +
+                     " reads format " + std::to_string(format) + "; use a newer hashgrove");
+  }
+}
+
+void Database::mark_format(std::int64_t application_id, std::uint32_t format) const {
+  run("PRAGMA application_id = " + std::to_string(application_id));
+  run("PRAGMA user_version = " + std::to_string(format));
+}
+
 void Database::checkpoint(bool truncate) {
   const int mode = truncate ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_RESTART;
   check(sqlite3_wal_checkpoint_v2(handle_.get(), nullptr, mode, nullptr, nullptr));
@@ -87,7 +105,7 @@ void Database::checkpoint(bool truncate) {
 void Database::check(int status) const {
   if (status == SQLITE_OK) return;
   const std::string opening = "cannot use " + shown(path_) + ": ";
-  if (status == SQLITE_BUSY) throw InputError(opening + "another process, perhaps a server, has it open");
+  if (status == SQLITE_BUSY) throw InputError(opening + "another process has it open, and keeps it locked");
   if (status == SQLITE_NOTADB) throw InputError(opening + "it is not a database, or is damaged");
   const bool from_system = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
   const int error = from_system ? sqlite3_system_errno(handle_.get()) : 0;
@@ -97,4 +115,4 @@ void Database::check(int status) const {
                      (error != 0 ? " (" + std::generic_category().message(error) + ")" : ""));
 }
 
-}  // namespace hashgrove::server
+}  // namespace hashgrove

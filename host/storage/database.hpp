@@ -14,7 +14,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace hashgrove::server {
+namespace hashgrove {
 
 struct DiskFull : MachineError {
   using MachineError::MachineError;
@@ -90,6 +90,10 @@ class Database {
   /// Commits what `changes` did, or none of it if anything throws.
   void transaction(const std::function<void()>& changes) const;
 
+  /// Throws an InputError unless the file is marked as `kind`, such as "a hashgrove ledger", in this format.
+  void require_format(std::int64_t application_id, std::uint32_t format, const std::string& kind) const;
+  void mark_format(std::int64_t application_id, std::uint32_t format) const;
+
   /// Copies the write-ahead log into the database. With `truncate`, its file is then emptied too.
   void checkpoint(bool truncate);
   /// The pages that the write-ahead log has gained since the last checkpoint.
@@ -104,4 +108,4 @@ class Database {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 
-}  // namespace hashgrove::server
+}  // namespace hashgrove

@@ -1,0 +1,94 @@
+#include <array>
+
+#include "cli/key_use.hpp"
+#include "cli/shared.hpp"
+#include "host/formats/public_keys.hpp"
+#include "host/ledger/export.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+constexpr std::array<std::string_view, 5> public_formats = {"pem", "der", "raw", "c", "botan-public"};
+
+void require_applies(bool given, bool applies, const std::string& option, const std::string& format) {
+  if (given && !applies) throw InputError(option + " does not apply to the format " + format);
+}
+
+Bytes encode_public_key(const PublicKey& key, const ExportOptions& options) {
+  if (options.format == "der") return public_key_der(key.set, key.raw);
+  if (options.format == "pem") return to_bytes(as_bytes(public_key_pem(key.set, key.raw)));
+  if (options.format == "botan-public") return to_bytes(as_bytes(public_key_for_botan(key)));
+  Bytes raw = options.bare ? bare_lms_public_key(key) : key.raw;
+  if (options.format == "raw") return raw;
+  const std::string kind = options.bare ? "A bare public key of " : "A public key of ";
+  return to_bytes(as_bytes(c_array(options.symbol.value_or("public_key"), kind + key.set.name, raw)));
+}
+
+void export_public(const ExportOptions& options, Console& console) {
+  const Bytes encoded = encode_public_key(read_public_key(input_path(options.key)), options);
+  if (is_standard_output(options.out)) {
+    require_standard_output(console, options.format == "der" || options.format == "raw");
+    write_standard_output(encoded);
+    return;
+  }
+  const Path out = options.out;
+  std::error_code unknown;
+  if (!Folder::create_for(out).publish(out.filename(), encoded, public_file_mode) &&
+      (file_size(out, unknown) != encoded.size() || read_file(out, encoded.size()) != encoded))
+    throw InputError(shown(out) + " exists, and is never replaced; choose another --out");
+  console.result({{"format", options.format}, {"file", options.out}, {"private", false}},
+                 "Wrote the public key to " + shown(out) + ".");
+}
+
+void export_private(const PrivateFormat& format, const ExportOptions& options, Console& console) {
+  if (is_standard_output(options.out))
+    throw InputError("a private key goes only to a new file; name one with --out");
+  const StoredKey key(options.key);
+  SigningBackends backends(options.backend.name, options.backend.threads);
+  const Exported exported =
+      export_private_key(key, identity_for(options),
+                         {format, options.out, ledger_path(options.ledger), options.der, options.again},
+                         backends, console_observer(console));
+
+  JsonFields fields = {{"format", options.format}, {"file", options.out}, {"private", true}};
+  std::string text = "Wrote the private key to " + shown(options.out);
+  if (!exported.cache_file.empty()) {
+    fields.emplace_back("cache_file", exported.cache_file.native());
+    text += ", and its tree cache to " + shown(exported.cache_file);
+  }
+  if (key.set().stateful()) fields.emplace_back("next_index", std::to_string(exported.next_index));
+  console.result(fields, text + ".");
+  console.say("The file is UNENCRYPTED: whoever reads it can sign.");
+  if (key.set().stateful()) {
+    console.say(
+        "The key is retired here, and goes on from index " + std::to_string(exported.next_index) +
+        " in the other signer. Move the file there, and keep no copy: two copies that sign allow forgery.");
+  }
+}
+
+}  // namespace
+
+Exit run(const ExportOptions& options, Console& console) {
+  const std::string& name = options.format;
+  const PrivateFormat* format = find_private_format(name);
+  if (format == nullptr && std::ranges::count(public_formats, name) == 0) {
+    std::vector<std::string> names;
+    for (const PrivateFormat& each : private_formats()) names.emplace_back(each.name);
+    throw InputError("unknown format " + in_quotes(name) + "; for the public key choose " +
+                     joined({public_formats.begin(), public_formats.end()}, ", ") +
+                     ", and for the private key " + joined(names, ", "));
+  }
+  require_applies(options.bare, name == "raw" || name == "c", "--bare", name);
+  require_applies(options.symbol.has_value(), name == "c", "--symbol", name);
+  require_applies(options.der, format != nullptr && format->is_pkcs8, "--der", name);
+  require_applies(options.again, format != nullptr, "--again", name);
+  if (format != nullptr) {
+    export_private(*format, options, console);
+  } else {
+    export_public(options, console);
+  }
+  return Exit::done;
+}
+
+}  // namespace hashgrove::cli

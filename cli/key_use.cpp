@@ -1,0 +1,68 @@
+#include "cli/key_use.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "cli/process.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::cli {
+
+Identity identity_for(const KeyUseOptions& options) {
+  forbid_memory_dumps();
+  if (options.identity) return Identity::load(*options.identity);
+  const Path path = default_identity_path();
+  if (std::error_code unreadable; path.empty() || (!exists(path, unreadable) && !unreadable)) {
+    throw InputError("there is no default identity" + (path.empty() ? "" : " at " + shown(path)) +
+                     "; name the one that opens " + shown(options.key) + " with --identity");
+  }
+  return Identity::load(path);
+}
+
+Path ledger_path(const std::optional<std::string>& named) {
+  return named ? Path(*named) : default_ledger_path();
+}
+
+SignatureForm form_of(const FormOptions& options) {
+  const std::optional<Bytes> context =
+      options.context_hex ? from_hex(*options.context_hex) : to_bytes(as_bytes(options.context.value_or("")));
+  if (!context) throw InputError("--context-hex is not an even number of hex digits");
+  return {.context = *context, .bare = options.bare};
+}
+
+Path input_path(const std::string& argument) { return argument == "-" ? standard_input : argument; }
+
+bool is_standard_output(const std::string& argument) { return argument == "-" || argument == "/dev/stdout"; }
+
+void require_standard_output(const Console& console, bool is_binary) {
+  if (console.json) throw InputError("--json needs standard output for itself; name a file with --out");
+  if (is_binary && isatty(STDOUT_FILENO) == 1)
+    throw InputError("standard output is a terminal, and the result is binary; name a file with --out");
+}
+
+// Console::flush() reports a failure.
+void write_standard_output(ByteView bytes) {
+  std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+}
+
+SigningObserver console_observer(Console& console) {
+  const auto bar = std::make_shared<std::optional<ProgressBar>>();
+  const auto progress = [bar, &console](std::uint64_t leaves, unsigned height) {
+    std::optional<ProgressBar>& shown_bar = *bar;
+    if (!shown_bar) shown_bar.emplace(console, 1, height, leaves);
+    shown_bar->update(leaves);
+    if (leaves >> height != 0) shown_bar.reset();
+  };
+  return {.warn = [&console](const std::string& sentence) { console.say(sentence); }, .progress = progress};
+}
+
+void warn_if_few_left(const LedgerEntry& entry, Console& console) {
+  if (entry.exported() || !entry.few_left()) return;
+  console.say(entry.signatures_left() == 0
+                  ? "Warning: this key is exhausted, and can sign no more."
+                  : "Warning: this key has only " + counted(entry.signatures_left(), "signature") +
+                        " left. Prepare its successor.");
+}
+
+}  // namespace hashgrove::cli

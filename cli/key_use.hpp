@@ -1,0 +1,31 @@
+// What activate, sign, verify, export and inspect do alike.
+#pragma once
+
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "host/ledger/ledger.hpp"
+#include "host/sealing/identity.hpp"
+#include "host/signing/signatures.hpp"
+
+namespace hashgrove::cli {
+
+/// The one named, or else the user's. It also forbids memory dumps, since secrets follow.
+Identity identity_for(const KeyUseOptions& options);
+Path ledger_path(const std::optional<std::string>& named);
+SignatureForm form_of(const FormOptions& options);
+
+/// `-` is standard input.
+Path input_path(const std::string& argument);
+bool is_standard_output(const std::string& argument);
+/// Throws an InputError under --json, or if `is_binary` and it is a terminal.
+void require_standard_output(const Console& console, bool is_binary);
+void write_standard_output(ByteView bytes);
+
+/// Prints warnings, and the progress of a tall tree.
+SigningObserver console_observer(Console& console);
+
+void warn_if_few_left(const LedgerEntry& entry, Console& console);
+
+}  // namespace hashgrove::cli

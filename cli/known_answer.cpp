@@ -1,0 +1,180 @@
+#include "cli/known_answer.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "cli/shared.hpp"
+#include "host/formats/private_keys.hpp"
+#include "host/keygen/pipeline.hpp"
+#include "host/signing/signatures.hpp"
+#include "host/util/text.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+/// A field that is null counts as absent.
+class KatLine {
+ public:
+  explicit KatLine(std::string_view text) : json_(nlohmann::json::parse(text, nullptr, false)) {
+    if (!json_.is_object()) throw InputError("it is not a JSON object");
+  }
+
+  [[nodiscard]] bool has(const std::string& name) const {
+    return json_.contains(name) && !json_.at(name).is_null();
+  }
+
+  [[nodiscard]] std::string text(const std::string& name) const {
+    if (!has(name)) throw InputError("it has no " + name);
+    if (!json_.at(name).is_string()) throw InputError("its " + name + " is not a string");
+    return json_.at(name).get<std::string>();
+  }
+
+  [[nodiscard]] Bytes bytes(const std::string& name) const {
+    std::optional<Bytes> decoded = from_hex(trimmed(text(name)));
+    if (!decoded) throw InputError("its " + name + " is not an even number of hex digits");
+    return *std::move(decoded);
+  }
+
+  [[nodiscard]] std::optional<Bytes> bytes_if_any(const std::string& name) const {
+    return has(name) ? std::optional(bytes(name)) : std::nullopt;
+  }
+
+  [[nodiscard]] std::uint64_t index(const ParameterSet& set) const {
+    const bool is_number = has("index") && json_.at("index").is_number_unsigned();
+    const std::string digits = is_number ? json_.at("index").dump() : std::string(trimmed(text("index")));
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    if (error != std::errc{} || end != digits.data() + digits.size() || value >= set.index_count())
+      throw InputError("its index is not a whole number below " + std::to_string(set.index_count()));
+    return value;
+  }
+
+  [[nodiscard]] bool expects_valid() const {
+    if (has("valid") && !json_.at("valid").is_boolean())
+      throw InputError("its valid is neither true nor false");
+    return !has("valid") || json_.at("valid").get<bool>();
+  }
+
+  [[nodiscard]] SignatureForm form(const ParameterSet& set) const {
+    const std::string interface = has("interface") ? text("interface") : "external";
+    if (interface != "internal" && interface != "external")
+      throw InputError("its interface is neither internal nor external");
+    SignatureForm stated{.context = bytes_if_any("context").value_or(Bytes()),
+                         .internal = interface == "internal"};
+    stated.require_fit(set);
+    return stated;
+  }
+
+ private:
+  nlohmann::json json_;
+};
+
+/// All that a line with a seed asks, read before any work is done for it.
+struct KatQuestion {
+  KatQuestion(const KatLine& line, const ParameterSet& set)
+      : seed(line.bytes("seed")),
+        public_key(line.bytes_if_any("public_key")),
+        signature(line.bytes_if_any("signature")),
+        private_key(line.bytes_if_any("private_key")) {
+    if (seed.size() != set.seed_bytes()) {
+      throw InputError("its seed has " + counted(seed.size(), "byte") + ", and " + set.name + " takes " +
+                       std::to_string(set.seed_bytes()));
+    }
+    if (line.has("message") || signature) {
+      message = line.bytes("message");
+      form = line.form(set);
+      if (set.stateful()) index = line.index(set);
+    }
+    if (line.has("format") || private_key) {
+      format = find_private_format(line.text("format"));
+      if (format == nullptr) throw InputError("its format is not a private one of 'hashgrove export'");
+      if (const std::string cause = format->why_not(set, 0); !cause.empty()) throw InputError(cause);
+    }
+  }
+
+  Bytes seed;
+  std::optional<Bytes> public_key;
+  std::optional<Bytes> signature;
+  std::optional<Bytes> private_key;
+  std::optional<Bytes> message;
+  SignatureForm form;
+  std::uint64_t index = 0;
+  const PrivateFormat* format = nullptr;
+};
+
+void add_computed(KnownAnswer& answer, const std::string& name, ByteView computed,
+                  const std::optional<Bytes>& expected) {
+  answer.fields.emplace_back(name, to_hex(computed));
+  answer.compared = answer.compared || expected;
+  if (expected && !std::ranges::equal(computed, *expected)) answer.differing.push_back(name);
+}
+
+void add_verdict(KnownAnswer& answer, const KatLine& line, const ParameterSet& set,
+                 const ChainBackend& chains) {
+  const PublicKey key{set, line.bytes("public_key")};
+  if (!set.fits(key.raw)) throw InputError("its public_key is not one of " + set.name);
+  const bool expected = line.expects_valid();
+  const bool valid =
+      verify(key, Message(line.bytes("message")), line.bytes("signature"), line.form(set), chains).valid;
+  answer.fields.emplace_back("valid", valid);
+  answer.compared = true;
+  if (valid != expected) answer.differing.emplace_back("valid");
+}
+
+}  // namespace
+
+void Answerer::answer(std::string_view line, KnownAnswer& answer) {
+  const KatLine fields(line);
+  const std::string params = fields.text("params");
+  if (!std::ranges::all_of(options_.only,
+                           [&](const std::string& part) { return name_contains(params, part); }))
+    return;
+  answer.fields.emplace_back("params", params);
+  const ParameterSet set = find_parameter_set(params);
+  answer.fields.back().second = set.name;
+  if (!fields.has("seed") && fields.has("signature")) {
+    add_verdict(answer, fields, set, backends_.chains());
+    return;
+  }
+
+  const KatQuestion question(fields, set);
+  const SigningKey& key = key_from(set, question.seed);
+  add_computed(answer, "public_key", key.public_key.raw, question.public_key);
+  KeyTrees trees(key, {backends_, nullptr});
+  if (question.message) {
+    const Message message(*question.message);
+    add_computed(answer, "signature",
+                 set.stateful() ? sign_at(trees, question.index, message, question.form)
+                                : sign_stateless(key, backends_, message,
+                                                 {.form = question.form, .deterministic = true}),
+                 question.signature);
+  }
+  if (question.format != nullptr)
+    add_computed(answer, "private_key", encode_private_key(*question.format, trees, 0), question.private_key);
+}
+
+const SigningKey& Answerer::key_from(const ParameterSet& set, ByteView seed) {
+  if (last_key_ && last_key_->set().name == set.name && std::ranges::equal(last_key_->seed, seed))
+    return *last_key_;
+  if (!engines_.contains(set.kind))
+    engines_.emplace(set.kind, open_engine(options_.backend, set.kind, CheckLevel::sample, console_));
+  SigningKey key{{set, {}}, {seed.begin(), seed.end()}, 0, {}};
+  const auto keep = [&](std::span<const BuiltKey> built) {
+    key.public_key.raw = built[0].public_key;
+    key.cache_level = built[0].cache_level;
+    key.cache = built[0].cache;
+  };
+  ProgressBar bar(console_, 1, set.tree_height());
+  build_keys(
+      engines_.at(set.kind),
+      {.set = set,
+       .count = 1,
+       .seeds = [&](std::uint64_t, std::span<std::uint8_t> out) { std::ranges::copy(seed, out.begin()); },
+       .deliver = keep},
+      {.progress = [&](std::uint64_t leaves) { bar.update(leaves); }});
+  return last_key_.emplace(std::move(key));
+}
+
+}  // namespace hashgrove::cli

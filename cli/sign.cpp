@@ -1,0 +1,122 @@
+#include <map>
+
+#include "cli/key_use.hpp"
+#include "cli/process.hpp"
+#include "host/ledger/signer.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+struct SigningTask {
+  std::string file;
+  Message message;
+  Path out;  // empty for standard output
+};
+
+Path signature_path(const SignCommandOptions& options, const std::string& file) {
+  if (options.out) return is_standard_output(*options.out) ? Path() : Path(*options.out);
+  if (input_path(file) == standard_input)
+    throw InputError("standard input has no name to give its signature; name one with --out");
+  return (options.out_dir ? *options.out_dir / Path(file).filename() : Path(file)) += ".sig";
+}
+
+/// Only what could be an earlier signature is ever replaced, so that a slip cannot cost a key or a message.
+void require_room_for_signature(const SigningTask& task, bool replace, std::size_t signature_bytes) {
+  const Folder folder = Folder::create_for(task.out);
+  if (!folder.has(task.out.filename())) return;
+  if (!replace)
+    throw InputError(shown(task.out) + " exists; remove it, choose another name, or give --replace");
+  std::error_code unknown;
+  if (!is_regular_file(symlink_status(task.out, unknown)) ||
+      file_size(task.out, unknown) != signature_bytes || equivalent(task.out, task.file, unknown))
+    throw InputError(shown(task.out) + " is not a signature of this set, so --replace leaves it alone");
+}
+
+/// Whatever can be found wrong is found here, before any index is spent.
+std::vector<SigningTask> plan_signing(const SignCommandOptions& options, std::size_t signature_bytes,
+                                      const Console& console) {
+  std::vector<SigningTask> tasks;
+  tasks.reserve(options.files.size());
+  for (const std::string& file : options.files) {
+    Path out = signature_path(options, file);
+    if (out.empty()) require_standard_output(console, true);
+    tasks.push_back({file, Message::file(input_path(file)), std::move(out)});
+  }
+  std::map<Path, std::map<Path, const std::string*>> folders;
+  for (const SigningTask& task : tasks) {
+    if (task.out.empty()) continue;
+    require_room_for_signature(task, options.replace, signature_bytes);
+    const auto [first, is_new] =
+        folders[canonical(absolute(task.out).parent_path())].emplace(task.out.filename(), &task.file);
+    if (!is_new)
+      throw InputError(shown(*first->second) + " and " + shown(task.file) + " would both be signed into " +
+                       shown(task.out));
+  }
+  for (const auto& [folder, names] : folders) Folder::open(folder).require_writable();
+  return tasks;
+}
+
+void store_signature(const SigningTask& task, ByteView signature, bool replace) {
+  if (task.out.empty()) {
+    write_standard_output(signature);
+    return;
+  }
+  const Folder folder = Folder::create_for(task.out);
+  if (replace) {
+    folder.replace(task.out.filename(), signature, public_file_mode);
+  } else if (!folder.publish(task.out.filename(), signature, public_file_mode)) {
+    throw InputError(shown(task.out) + " appeared meanwhile, and was left alone");
+  }
+}
+
+void report_signature(const SigningTask& task, const Signature& signature, const Signer& signer,
+                      Console& console) {
+  JsonFields fields = {{"file", task.file}, {"signature", task.out.native()}};
+  std::string text = "Signed " + shown(task.file) + (task.out.empty() ? "" : " into " + shown(task.out));
+  if (const std::optional<LedgerEntry>& entry = signer.entry(); entry && signature.index) {
+    const std::uint64_t left = entry->end_index - *signature.index - 1;
+    fields.emplace_back("index", std::to_string(*signature.index));
+    fields.emplace_back("signatures_left", std::to_string(left));
+    text += " with index " + std::to_string(*signature.index) + "; " + std::to_string(left) + " left";
+  }
+  if (task.out.empty()) {
+    console.say(text + ".");
+  } else {
+    console.result(fields, text + ".");
+  }
+}
+
+}  // namespace
+
+Exit run(const SignCommandOptions& options, Console& console) {
+  if (options.out && options.files.size() > 1)
+    throw InputError("--out names one signature, and there are " + counted(options.files.size(), "file") +
+                     "; give --out-dir");
+  const StoredKey key(options.key);
+  const SignOptions how{form_of(options.form), options.deterministic, options.cross_check};
+  how.form.require_fit(key.set());
+  SigningBackends backends(options.backend.name, options.backend.threads);
+  Signer signer(key, identity_for(options), ledger_path(options.ledger), backends, console_observer(console));
+  const std::vector<SigningTask> tasks =
+      plan_signing(options, key.set().signature_bytes - (how.form.bare ? 4 : 0), console);
+
+  // The block is spent, so neither a reader that goes away nor one bad file stops the rest.
+  ignore_broken_pipes();
+  signer.reserve(tasks.size());
+  Exit status = Exit::done;
+  for (const SigningTask& task : tasks) {
+    try {
+      const Signature signature = signer.sign(task.message, how);
+      store_signature(task, signature.bytes, options.replace);
+      report_signature(task, signature, signer, console);
+    } catch (const InputError& error) {
+      console.say(std::string("hashgrove: ") + error.what());
+      status = Exit::bad_input;
+    }
+  }
+  if (const std::optional<LedgerEntry>& entry = signer.entry()) warn_if_few_left(*entry, console);
+  return status;
+}
+
+}  // namespace hashgrove::cli

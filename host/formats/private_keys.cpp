@@ -1,0 +1,182 @@
+#include "host/formats/private_keys.hpp"
+
+#include <openssl/pem.h>
+
+#include <algorithm>
+#include <array>
+#include <format>
+
+#include "host/formats/peer_layouts.hpp"
+#include "host/formats/public_keys.hpp"
+#include "host/util/text.hpp"
+#include "host/util/wire.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+constexpr const char* encoding_private_key = "encoding a private key";
+
+Bio secret_bio() { return Bio(check_openssl(BIO_new(BIO_s_secmem()), "allocating a buffer")); }
+
+SecretBytes secret_contents_of(const Bio& bio) {
+  const ByteView contents = contents_of(bio.get());
+  return {contents.begin(), contents.end()};
+}
+
+using PrivateKeyInfo = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
+
+/// In DER. With `wrapped`, the key gets a second OCTET STRING around it.
+SecretBytes pkcs8(const std::string& oid, ByteView key, bool wrapped) {
+  const Bytes header = wrapped ? octet_string_header(key.size()) : Bytes();
+  const std::size_t size = header.size() + key.size();
+  const PrivateKeyInfo info(check_openssl(PKCS8_PRIV_KEY_INFO_new(), encoding_private_key));
+  // `info` takes this over, and wipes it.
+  auto* contents = static_cast<std::uint8_t*>(check_openssl(OPENSSL_malloc(size), encoding_private_key));
+  std::ranges::copy(key, std::ranges::copy(header, contents).out);
+  check_openssl(PKCS8_pkey_set0(info.get(), check_openssl(OBJ_txt2obj(oid.c_str(), 1), encoding_private_key),
+                                0, V_ASN1_UNDEF, nullptr, contents, static_cast<int>(size)) == 1,
+                encoding_private_key);
+  // Into memory of ours, since OpenSSL's writers free their copy without wiping it.
+  SecretBytes der(static_cast<std::size_t>(std::max(i2d_PKCS8_PRIV_KEY_INFO(info.get(), nullptr), 1)));
+  std::uint8_t* end = der.data();
+  check_openssl(i2d_PKCS8_PRIV_KEY_INFO(info.get(), &end) > 0, encoding_private_key);
+  return der;
+}
+
+SecretBytes private_pem(ByteView der) {
+  const Bio pem = secret_bio();
+  check_openssl(
+      PEM_write_bio(pem.get(), PEM_STRING_PKCS8INF, "", der.data(), static_cast<long>(der.size())) > 0,
+      encoding_private_key);
+  return secret_contents_of(pem);
+}
+
+bool is_xmss(const ParameterSet& set) { return set.family == Family::xmss || set.family == Family::xmss_mt; }
+
+/// The sentence for a format that takes only `families`.
+std::string only_for(const char* families, const ParameterSet& set) {
+  const char* choices = "xmss-reference, xmss-reference-fast, liboqs or wolfssl";
+  if (set.family == Family::xmss) choices = "xmss-reference, xmss-reference-fast, liboqs, wolfssl or botan";
+  if (set.family == Family::hss)
+    choices = "hash-sigs (which liboqs reads too), wolfssl, botan or bouncycastle";
+  if (set.family == Family::slh_dsa) choices = "pkcs8, which OpenSSL, Bouncy Castle and Botan read";
+  return std::format("that format is for {}, and it is a key of {}. Choose {}", families, set.name, choices);
+}
+
+std::string unless_unused(std::uint64_t next_index) {
+  if (next_index == 0) return "";
+  return std::format(
+      "its next index is {}, and that format holds a tree traversal's state, which hashgrove writes only for "
+      "an unused "
+      "key. The format xmss-reference takes a used one",
+      next_index);
+}
+
+std::string why_not_reference(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  return is_xmss(set) ? "" : only_for("XMSS and XMSS^MT", set);
+}
+
+std::string why_not_fast_reference(const ParameterSet& set, std::uint64_t next_index) {
+  return is_xmss(set) ? unless_unused(next_index) : only_for("XMSS and XMSS^MT", set);
+}
+
+std::string why_not_wolfssl(const ParameterSet& set, std::uint64_t next_index) {
+  if (is_xmss(set)) return unless_unused(next_index);
+  if (set.family != Family::hss) return only_for("XMSS, XMSS^MT, LMS and HSS", set);
+  const auto is_like_the_top = [&](const Layer& level) {
+    return level.kind == set.kind && level.height == set.tree_height();
+  };
+  if (!std::ranges::all_of(set.layers, is_like_the_top))
+    return "wolfSSL needs all levels of an HSS key to be alike";
+  return set.layers.size() <= 4 ? "" : "wolfSSL takes at most 4 levels";
+}
+
+std::string why_not_hash_sigs(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  if (set.family != Family::hss) return only_for("LMS and HSS", set);
+  if (set.kind.hash == HashId::sha256 && set.node_bytes() == 32) return "";
+  return "hash-sigs has only SHA-256 with 32 bytes. Choose wolfssl, botan or bouncycastle";
+}
+
+std::string why_not_botan(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  return set.family != Family::xmss_mt ? "" : only_for("XMSS with one tree, LMS, HSS and SLH-DSA", set);
+}
+
+std::string why_not_bouncy_castle(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  if (set.family == Family::hss) return "";
+  return (is_xmss(set) ? "Bouncy Castle derives XMSS one-time keys from the seed in an older way than SP "
+                         "800-208's, so "
+                         "it would sign without an error, and every signature would be invalid. So "
+                       : "") +
+         only_for("LMS and HSS", set);
+}
+
+std::string why_not_pkcs8(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  return set.stateful() ? only_for("SLH-DSA, since stateful keys have no standard one", set) : "";
+}
+
+// RFC 9909, 7.
+SecretBytes encode_pkcs8(KeyTrees& trees, std::uint64_t /*next_index*/) {
+  SecretBytes key = trees.key().seed;
+  append(key, {trees.key().public_key.root()});
+  return pkcs8(trees.key().set().layout.oid, key, false);
+}
+
+SecretBytes encode_fast_reference(KeyTrees& trees, std::uint64_t /*next_index*/) {
+  return xmss_for_fast_reference(trees);
+}
+
+SecretBytes encode_wolfssl(KeyTrees& trees, std::uint64_t next_index) {
+  return is_xmss(trees.key().set()) ? xmss_for_wolfssl(trees) : hss_for_hash_sigs(trees, next_index);
+}
+
+SecretBytes encode_botan(KeyTrees& trees, std::uint64_t next_index) {
+  const Family family = trees.key().set().family;
+  if (family == Family::xmss) return pkcs8(older_xmss_oid, xmss_for_botan(trees, next_index), true);
+  if (family == Family::hss) return pkcs8("1.3.6.1.4.1.25258.1.13", hss_for_botan(trees, next_index), false);
+  return encode_pkcs8(trees, next_index);
+}
+
+SecretBytes encode_bouncy_castle(KeyTrees& trees, std::uint64_t next_index) {
+  return pkcs8(trees.key().set().layout.oid, hss_for_bouncy_castle(trees, next_index), true);
+}
+
+constexpr std::array all_private_formats = {
+    PrivateFormat{"xmss-reference", why_not_reference, xmss_for_reference},
+    PrivateFormat{"xmss-reference-fast", why_not_fast_reference, encode_fast_reference},
+    PrivateFormat{"liboqs", why_not_fast_reference, encode_fast_reference},
+    PrivateFormat{"wolfssl", why_not_wolfssl, encode_wolfssl},
+    PrivateFormat{.name = "hash-sigs",
+                  .why_not = why_not_hash_sigs,
+                  .encode = hss_for_hash_sigs,
+                  .encode_cache = hash_sigs_aux},
+    PrivateFormat{
+        .name = "botan", .why_not = why_not_botan, .encode = encode_botan, .is_pkcs8 = true, .as_pem = true},
+    PrivateFormat{.name = "bouncycastle",
+                  .why_not = why_not_bouncy_castle,
+                  .encode = encode_bouncy_castle,
+                  .is_pkcs8 = true},
+    PrivateFormat{
+        .name = "pkcs8", .why_not = why_not_pkcs8, .encode = encode_pkcs8, .is_pkcs8 = true, .as_pem = true},
+};
+
+}  // namespace
+
+std::span<const PrivateFormat> private_formats() { return all_private_formats; }
+
+const PrivateFormat* find_private_format(std::string_view name) {
+  const auto* found = std::ranges::find(all_private_formats, name, &PrivateFormat::name);
+  return found == all_private_formats.end() ? nullptr : found;
+}
+
+SecretBytes encode_private_key(const PrivateFormat& format, KeyTrees& trees, std::uint64_t next_index,
+                               bool der) {
+  const StackWiper wiper;
+  const ParameterSet& set = trees.key().set();
+  if (const std::string cause = format.why_not(set, next_index); !cause.empty()) throw InputError(cause);
+  trees.top().path(set.stateful() ? LayerPlace(set, 0, next_index).leaf : 0);
+  const SecretBytes encoded = format.encode(trees, next_index);
+  return format.as_pem && !der ? private_pem(encoded) : encoded;
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,156 @@
+#include <openssl/err.h>
+#include <openssl/pem.h>
+
+#include <algorithm>
+#include <array>
+
+#include "host/formats/public_keys.hpp"
+#include "host/limits.hpp"
+#include "host/sealing/key_file.hpp"
+#include "host/signing/lms_keys.hpp"
+#include "host/storage/record.hpp"
+#include "host/util/text.hpp"
+#include "host/util/wire.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+/// Whether `raw` can be a key of `set`, one of parameter_sets(). An LMS set stands for the HSS keys with that
+/// top.
+bool could_be_of(const ParameterSet& set, ByteView raw) {
+  if (set.family != Family::hss) return set.fits(raw);
+  FieldReader fields(raw);
+  const std::uint64_t levels = fields.number(4);
+  return raw.size() == set.public_key_bytes() && levels >= 1 && levels <= most_hss_levels &&
+         lms_level_with(fields.take(8)) == &set;
+}
+
+template <class Keep>
+std::vector<const ParameterSet*> sets_for(ByteView raw, const Keep& keep) {
+  std::vector<const ParameterSet*> sets;
+  for (const ParameterSet& set : parameter_sets()) {
+    if (keep(set) && could_be_of(set, raw)) sets.push_back(&set);
+  }
+  return sets;
+}
+
+PublicKey from_key_info(X509_PUBKEY* info) {
+  ASN1_OBJECT* algorithm = nullptr;
+  const unsigned char* bits = nullptr;
+  int size = 0;
+  X509_PUBKEY_get0_param(&algorithm, &bits, &size, nullptr, info);
+  std::array<char, 128> text{};
+  OBJ_obj2txt(text.data(), text.size(), algorithm, 1);
+  const std::string oid = text.data();
+  const auto has_the_oid = [&](const ParameterSet& set) {
+    return oid == set.layout.oid || (set.family == Family::xmss && oid == older_xmss_oid) ||
+           (set.family == Family::xmss_mt && oid == "0.4.0.127.0.15.1.1.14.0");
+  };
+  if (std::ranges::none_of(parameter_sets(), has_the_oid)) {
+    OBJ_obj2txt(text.data(), text.size(), algorithm, 0);
+    throw InputError("its algorithm is " + printable(text.data()) +
+                     ", which is not XMSS, XMSS^MT, HSS or pure SLH-DSA");
+  }
+
+  // Botan, and older versions of Bouncy Castle, put an OCTET STRING around the key.
+  const ByteView whole(bits, static_cast<std::size_t>(size));
+  for (const std::size_t skipped : {0U, 2U, 3U}) {
+    const ByteView raw = whole.subspan(std::min(skipped, whole.size()));
+    if (skipped > 0 &&
+        !std::ranges::equal(whole.first(whole.size() - raw.size()), octet_string_header(raw.size())))
+      continue;
+    if (const auto sets = sets_for(raw, has_the_oid); !sets.empty()) return {*sets[0], to_bytes(raw)};
+  }
+  throw InputError("its key has unknown type codes, or the wrong size for them");
+}
+
+/// Nothing if it is neither PEM nor a DER key or certificate.
+std::optional<PublicKey> from_pem_or_der(const KeyFile& file) {
+  if (file.count("PRIVATE KEY") > 0) throw InputError("it holds a private key; give the public one");
+  if (file.count("-----BEGIN PUBLIC KEY") > 1) throw InputError("it holds several public keys; give one");
+  const Bio in = reading_bio(file.bytes());
+  const Owned<X509_PUBKEY, X509_PUBKEY_free> info(
+      file.is_pem() ? PEM_read_bio_X509_PUBKEY(in.get(), nullptr, refuse_passphrase, nullptr)
+                    : d2i_X509_PUBKEY_bio(in.get(), nullptr));
+  ERR_clear_error();
+  if (info) return from_key_info(info.get());
+  if (const Certificate certificate = file.certificate())
+    return from_key_info(X509_get_X509_PUBKEY(certificate.get()));
+  if (file.is_pem()) throw InputError("it is a PEM file without a public key or certificate, or is damaged");
+  return std::nullopt;
+}
+
+PublicKey from_raw(Bytes raw, const PublicKeyHints& hints) {
+  const std::size_t size = raw.size();
+  const ParameterSet* as_bare = lms_level_with(FieldReader(raw).take(8));
+  const bool is_bare = as_bare != nullptr && size + 4 == as_bare->public_key_bytes();
+  if (is_bare && hints.bare) raw.insert(raw.begin(), {0, 0, 0, 1});
+  if (hints.set && hints.set->fits(raw)) return {*hints.set, raw};
+
+  // Any bytes of the right size could be an SLH-DSA key, so its set is never guessed.
+  const auto sets = sets_for(raw, [&](const ParameterSet& set) {
+    return set.stateful() && hints.family.value_or(set.family) == set.family;
+  });
+  // A number that only XMSS^MT has today may be given to an XMSS set tomorrow.
+  if (!sets.empty() && (sets[0]->family == Family::hss || hints.family || hints.set)) return {*sets[0], raw};
+  if (!sets.empty()) {
+    std::vector<std::string> names;
+    names.reserve(sets.size());
+    for (const ParameterSet* set : sets) names.push_back(set->name);
+    throw InputError(
+        "XMSS and XMSS^MT share their numbers, so a raw key needs --family xmss or --family xmss-mt. "
+        "This one could be of " +
+        joined(names, " or "));
+  }
+  if (is_bare && !hints.bare)
+    throw InputError("it is a bare LMS key, without HSS's level count; give --bare");
+  const bool fits_slh_dsa = !hints.set && (size == 32 || size == 48 || size == 64);
+  throw InputError(
+      "it is not a PEM or DER public key, and its " + counted(size, "byte") + " are no raw key" +
+      (hints.set || hints.family ? " of the stated kind" : " of XMSS or HSS") +
+      (fits_slh_dsa ? ". A raw SLH-DSA key needs its set, as in --params SLH-DSA-SHA2-128s" : ""));
+}
+
+/// The bytes that a text of hex digits spells, however it is spaced.
+std::optional<Bytes> from_hex_text(std::string_view text) {
+  std::string digits(text);
+  std::erase_if(digits, [](char c) { return c == ' ' || c == '\n' || c == '\t' || c == ':'; });
+  return digits.empty() ? std::nullopt : from_hex(digits);
+}
+
+PublicKey from_any_form(ByteView saved, const PublicKeyHints& hints) {
+  if (saved.empty()) throw InputError("it is empty");
+  // A raw SLH-DSA key can start like any text, and no other form is as short.
+  if (hints.set && hints.set->fits(saved)) return {*hints.set, to_bytes(saved)};
+  const auto text = plain_text<SecretBytes>(saved);
+  if (trimmed(as_text(text)).starts_with('{') && saved.size() > 2 * TreeJob::max_seed_bytes) {
+    const v1::KeyRecord record = parse_record(saved);
+    return {find_parameter_set(record.params()), to_bytes(as_bytes(record.public_key()))};
+  }
+  if (saved.size() > limits::key_file_bytes) throw InputError("it is far too large to be one");
+  if (std::optional<PublicKey> key = from_pem_or_der(KeyFile(saved))) return *key;
+  return from_raw(from_hex_text(as_text(text)).value_or(to_bytes(saved)), hints);
+}
+
+}  // namespace
+
+PublicKey parse_public_key(ByteView saved, const PublicKeyHints& hints) {
+  PublicKey key = from_any_form(saved, hints);
+  const bool other_set =
+      hints.set && (!hints.set->fits(key.raw) || hints.set->layout.oid != key.set.layout.oid);
+  if (other_set || hints.family.value_or(key.set.family) != key.set.family)
+    throw InputError("it is a key of " + key.set.name + ", and not of the stated kind");
+  return key;
+}
+
+PublicKey read_public_key(const Path& path, const PublicKeyHints& hints) {
+  const auto saved = read_file<SecretBytes>(path, limits::record_bytes);
+  try {
+    return parse_public_key(saved, hints);
+  } catch (const InputError& error) {
+    throw InputError("cannot use " + shown(path) + " as a public key: " + error.what());
+  }
+}
+
+}  // namespace hashgrove

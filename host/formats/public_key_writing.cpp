@@ -1,0 +1,85 @@
+#include <openssl/pem.h>
+
+#include <algorithm>
+#include <format>
+
+#include "host/formats/public_keys.hpp"
+#include "host/util/text.hpp"
+#include "host/util/wire.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+constexpr const char* encoding_public_key = "encoding a public key";
+
+Bytes subject_public_key_info(const std::string& oid, ByteView key) {
+  const Owned<X509_PUBKEY, X509_PUBKEY_free> info(check_openssl(X509_PUBKEY_new(), encoding_public_key));
+  // Both calls hand their objects over to `info`.
+  check_openssl(
+      X509_PUBKEY_set0_param(info.get(), check_openssl(OBJ_txt2obj(oid.c_str(), 1), encoding_public_key),
+                             V_ASN1_UNDEF, nullptr, nullptr, 0) == 1,
+      encoding_public_key);
+  void* bits = check_openssl(OPENSSL_memdup(key.data(), key.size()), encoding_public_key);
+  X509_PUBKEY_set0_public_key(info.get(), static_cast<unsigned char*>(bits), static_cast<int>(key.size()));
+  return to_der(info.get(), i2d_X509_PUBKEY);
+}
+
+std::string public_pem(ByteView der) {
+  const Bio pem = writing_bio();
+  check_openssl(
+      PEM_write_bio(pem.get(), PEM_STRING_PUBLIC, "", der.data(), static_cast<long>(der.size())) > 0,
+      encoding_public_key);
+  return std::string(as_text(contents_of(pem.get())));
+}
+
+}  // namespace
+
+Bytes octet_string_header(std::size_t size) {
+  const auto length = static_cast<int>(size);
+  Bytes header(static_cast<std::size_t>(ASN1_object_size(0, length, V_ASN1_OCTET_STRING)) - size);
+  std::uint8_t* end = header.data();
+  ASN1_put_object(&end, 0, length, V_ASN1_OCTET_STRING, V_ASN1_UNIVERSAL);
+  return header;
+}
+
+Bytes public_key_der(const ParameterSet& set, ByteView public_key) {
+  return subject_public_key_info(set.layout.oid, public_key);
+}
+
+std::string public_key_pem(const ParameterSet& set, ByteView public_key) {
+  return public_pem(public_key_der(set, public_key));
+}
+
+std::string public_key_for_botan(const PublicKey& key) {
+  if (key.set.family == Family::xmss_mt)
+    throw InputError("Botan has no XMSS^MT, and the key is of " + key.set.name);
+  if (key.set.family != Family::xmss) return public_key_pem(key.set, key.raw);
+  Bytes wrapped = octet_string_header(key.raw.size());
+  append(wrapped, {key.raw});
+  return public_pem(subject_public_key_info(older_xmss_oid, wrapped));
+}
+
+Bytes bare_lms_public_key(const PublicKey& key) {
+  FieldReader fields(key.raw);
+  if (key.set.family != Family::hss || fields.number(4) != 1)
+    throw InputError("only an LMS key of one level has a bare form, and this is not one");
+  return to_bytes(fields.rest());
+}
+
+std::string c_array(const std::string& symbol, const std::string& comment, ByteView bytes) {
+  constexpr std::string_view digits = "0123456789";
+  const std::string upper = ascii_upper(symbol);
+  const auto fits = [&](char c) {
+    return c == '_' || (c >= 'A' && c <= 'Z') || digits.find(c) != std::string_view::npos;
+  };
+  if (upper.empty() || digits.find(upper[0]) != std::string_view::npos || !std::ranges::all_of(upper, fits))
+    throw InputError(in_quotes(symbol) + " is not an identifier in C");
+  std::string text =
+      std::format("/* {} */\nstatic const unsigned char {}[{}] = {{", comment, symbol, bytes.size());
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    text += std::format("{}0x{:02x},", i % 12 == 0 ? "\n    " : " ", bytes[i]);
+  return text + "\n};\n";
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,43 @@
+// Who gets a new key, and how large a tree cache goes with it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/params.hpp"
+#include "host/sealing/recipient.hpp"
+
+namespace hashgrove {
+
+/// A view, which the recipients must outlive.
+struct Owners {
+  Owners(const Recipients& of_whole_key) : copies(&of_whole_key, 1) {}
+  explicit Owners(std::span<const Recipients> of_each_copy) : copies(of_each_copy) {}
+
+  [[nodiscard]] bool shared() const { return copies.size() > 1; }
+  /// Of all copies, sorted, and each once.
+  [[nodiscard]] std::vector<std::string> fingerprints() const;
+
+  std::span<const Recipients> copies;  // one is the whole key, and more are its shares
+};
+
+/// Throws an InputError unless a key of `set` can be cut into that many shares.
+void require_shareable(const ParameterSet& set, std::size_t shares);
+
+/// Where share `number` of `count` starts, and so where the one before it ends. Shares are whole leaves of
+/// the top tree, so that no lower tree is ever signed at two sites.
+std::uint64_t share_boundary(const ParameterSet& set, std::size_t number, std::size_t count);
+
+/// The level of a cache of that many `nodes`; the tree's height for 0, which is none. By default it is the
+/// set's, or the largest below that whose shares fit in a record. Throws an InputError for a size that cannot
+/// be.
+unsigned choose_cache_level(const ParameterSet& set, std::optional<std::uint64_t> nodes,
+                            const Owners& owners);
+
+/// About how many bytes one copy's sealed state has.
+std::size_t sealed_bytes(const ParameterSet& set, unsigned cache_level, const Recipients& recipients);
+
+}  // namespace hashgrove

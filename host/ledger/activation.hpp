@@ -1,0 +1,19 @@
+// Entering a stateful key in a ledger.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "host/ledger/ledger.hpp"
+#include "host/ledger/stored_key.hpp"
+
+namespace hashgrove {
+
+/// `from` is the first index that has never signed. Without it the caller vouches that the key is unused,
+/// which is refused if a marker says otherwise, or if none can be left. `warn` hears what the user must see
+/// to.
+LedgerEntry activate(const StoredKey& key, const Identity& identity, const Path& ledger,
+                     std::optional<std::uint64_t> from,
+                     const std::function<void(const std::string&)>& warn = {});
+
+}  // namespace hashgrove

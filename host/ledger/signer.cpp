@@ -1,0 +1,71 @@
+#include "host/ledger/signer.hpp"
+
+#include <unistd.h>
+
+#include <format>
+#include <stdexcept>
+
+#include "host/util/text.hpp"
+
+namespace hashgrove {
+
+Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, SigningBackends& backends,
+               SigningObserver observer)
+    : stored_(std::move(key)),
+      key_(stored_.open(identity)),
+      ledger_path_(ledger),
+      backends_(backends),
+      process_(getpid()) {
+  if (!key_.set().stateful()) return;
+  if (ledger.empty() || Ledger::exists(ledger)) ledger_ = std::make_unique<Ledger>(ledger);
+  entry_ = usable(ledger_ ? ledger_->find(stored_.record()) : std::nullopt, 1);
+  store_ = ledger_->tree_store(stored_.record());
+  trees_ = std::make_unique<KeyTrees>(key_, Workshop{backends, store_.get(), std::move(observer)});
+}
+
+LedgerEntry Signer::usable(const std::optional<LedgerEntry>& entry, std::uint64_t count) const {
+  const auto refuse = [&](const std::string& cause) { stored_.refuse("sign with", cause); };
+  const std::optional<std::string> exported = stored_.marked(Marker::exported);
+  if (exported || (entry && entry->exported()))
+    refuse(exported.value_or("it was exported") + ", and signs only in the signer that got it");
+  if (!entry) {
+    const std::optional<std::string> activated = stored_.marked(Marker::activated);
+    stored_.refuse(
+        "sign with",
+        "it is not in the ledger " + shown(ledger_path_) +
+            (activated ? ", but " + *activated + ". Give that ledger with --ledger"
+                       : ". If it has never signed, run 'hashgrove activate' on it with --unused"));
+  }
+  if (entry->signatures_left() == 0) refuse("it is exhausted: every one of its indices has been used");
+  if (entry->signatures_left() < count) {
+    refuse(std::format("it has only {} left, and {} are wanted. None was made",
+                       counted(entry->signatures_left(), "signature"), count));
+  }
+  return *entry;
+}
+
+void Signer::reserve(std::uint64_t count) {
+  if (!ledger_ || count == 0) return;
+  // The trees come first, so that a fault in them, or giving up on a long wait, costs no index.
+  trees_->seek(usable(ledger_->find(stored_.record()), count).next_index);
+  const LedgerEntry after = ledger_->update(stored_.record(), [&](const std::optional<LedgerEntry>& before) {
+    LedgerEntry entry = usable(before, count);
+    entry.next_index += count;
+    return entry;
+  });
+  entry_ = after;
+  end_reserved_ = after.next_index;
+  next_reserved_ = end_reserved_ - count;
+}
+
+Signature Signer::sign(const Message& message, const SignOptions& options) {
+  if (!ledger_) return {sign_stateless(key_, backends_, message, options), std::nullopt};
+  if (getpid() != process_)
+    throw std::logic_error("a Signer cannot be used after a fork, which copies its indices");
+  options.form.require_fit(key_.set());
+  if (next_reserved_ == end_reserved_) reserve(1);
+  const std::uint64_t index = next_reserved_++;
+  return {sign_at(*trees_, index, message, options.form), index};
+}
+
+}  // namespace hashgrove

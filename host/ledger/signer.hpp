@@ -1,0 +1,57 @@
+// Signing with a stored key of any set. A stateful key's indices are spent in the ledger before they are
+// used.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <optional>
+
+#include "host/ledger/ledger.hpp"
+#include "host/ledger/stored_key.hpp"
+#include "host/signing/signatures.hpp"
+
+namespace hashgrove {
+
+struct Signature {
+  Bytes bytes;
+  std::optional<std::uint64_t> index;  // of a stateful key
+};
+
+/// One object serves one thread. Any number of them, in any processes, may share a key and a ledger.
+class Signer {
+ public:
+  /// Refuses a stateful key that is not active in the ledger; an SLH-DSA key does not touch it. `backends`
+  /// must outlive the signer.
+  Signer(StoredKey key, const Identity& identity, const Path& ledger, SigningBackends& backends,
+         SigningObserver observer = {});
+  Signer(const Signer&) = delete;
+  Signer& operator=(const Signer&) = delete;
+
+  /// Spends `count` indices in one commit, for the next calls of sign(); or none, if fewer are left. Those
+  /// that are not used, from this block or an earlier one, are lost.
+  void reserve(std::uint64_t count);
+
+  /// Reserves one index if it has none. The signature has been verified.
+  Signature sign(const Message& message, const SignOptions& options = {});
+
+  /// As of the last reservation. Empty for SLH-DSA.
+  [[nodiscard]] const std::optional<LedgerEntry>& entry() const { return entry_; }
+
+ private:
+  [[nodiscard]] LedgerEntry usable(const std::optional<LedgerEntry>& entry, std::uint64_t count) const;
+
+  StoredKey stored_;
+  SigningKey key_;
+  Path ledger_path_;
+  SigningBackends& backends_;
+  std::unique_ptr<Ledger> ledger_;  // null for SLH-DSA, like the next two
+  std::unique_ptr<TreeStore> store_;
+  std::unique_ptr<KeyTrees> trees_;
+  std::optional<LedgerEntry> entry_;
+  std::uint64_t next_reserved_ = 0;
+  std::uint64_t end_reserved_ = 0;
+  pid_t process_;
+};
+
+}  // namespace hashgrove

@@ -1,0 +1,33 @@
+// What gets signed or verified: bytes in memory, or a file of any size.
+#pragma once
+
+#include <functional>
+
+#include "host/storage/files.hpp"
+
+namespace hashgrove {
+
+class Message {
+ public:
+  using Sink = std::function<void(ByteView part)>;
+
+  /// The bytes must outlive it.
+  explicit Message(ByteView bytes) : reader_([bytes](const Sink& sink) { sink(bytes); }) {}
+
+  /// For signing, which reads a message several times. A pipe is first copied to a nameless file under
+  /// TMPDIR. Reading any other file throws an InputError if it has changed since this call.
+  static Message file(const Path& path);
+
+  /// For verifying, which reads it once.
+  static Message stream(const Path& path);
+
+  /// Hands all of it to `sink`, in order.
+  void read(const Sink& sink) const { reader_(sink); }
+
+ private:
+  explicit Message(std::function<void(const Sink&)> reader) : reader_(std::move(reader)) {}
+
+  std::function<void(const Sink&)> reader_;
+};
+
+}  // namespace hashgrove

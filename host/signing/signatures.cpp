@@ -1,0 +1,92 @@
+#include "host/signing/signatures.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "host/limits.hpp"
+#include "host/reference/tree.hpp"
+#include "host/signing/schemes.hpp"
+#include "host/util/text.hpp"
+#include "host/util/wire.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove {
+namespace {
+
+Bytes verified(Bytes signature, const PublicKey& key, const Message& message, const SignatureForm& form,
+               const ChainBackend& chains) {
+  if (verify(key, message, signature, form, chains).valid) return signature;
+  throw MismatchError(
+      "the signature does not verify, so it was dropped. Either the message changed while it was read, or "
+      "this "
+      "machine computes wrongly; 'hashgrove crosscheck' helps to find a fault");
+}
+
+}  // namespace
+
+void SignatureForm::require_fit(const ParameterSet& set) const {
+  if (set.stateful() && (internal || !context.empty()))
+    throw InputError("only SLH-DSA has a context or an internal interface, and the key is of " + set.name);
+  if (internal && !context.empty()) throw InputError("SLH-DSA's internal interface has no context");
+  if (context.size() > limits::context_bytes) {
+    throw InputError(
+        std::format("the context has {} bytes, and the limit is {}", context.size(), limits::context_bytes));
+  }
+  if (bare && (set.family != Family::hss || set.layers.size() > 1))
+    throw InputError("only an LMS key of one level has a bare form, and the key is of " + set.name);
+}
+
+Verdict verify(const PublicKey& key, const Message& message, ByteView signature, const SignatureForm& form,
+               const ChainBackend& chains) {
+  const ParameterSet& set = key.set;
+  form.require_fit(set);
+  if (key.raw.size() != set.public_key_bytes()) throw InputError("the public key is not one of " + set.name);
+  if (set.family == Family::hss) return hss_verify(key, message, signature, form.bare, chains);
+  if (signature.size() != set.signature_bytes) {
+    return {false, std::format("it has {}, and a signature of {} has {}", counted(signature.size(), "byte"),
+                               set.name, set.signature_bytes)};
+  }
+  return set.stateful() ? xmss_verify(key, message, signature, chains)
+                        : slh_dsa_verify(key, message, signature, form, chains);
+}
+
+Verdict verify_hypertree(const PublicKey& key, Bytes digest, std::uint64_t tree, std::uint32_t leaf,
+                         ByteView layers, const ChainBackend& chains) {
+  const ParameterSet& set = key.set;
+  const unsigned height = set.tree_height();
+  FieldReader fields(layers);
+  TreeJob job = key.job();
+  for (job.layer = 0; job.layer < set.layers.size(); ++job.layer) {
+    job.tree = tree;
+    const Bytes digits = winternitz_digits(set.kind, digest);
+    const Opening opening{{&job, leaf, digits},
+                          fields.take(digits.size() * set.node_bytes()),
+                          fields.take(std::size_t{height} * set.node_bytes())};
+    digest = chains.roots(set.kind, {&opening, 1});
+    leaf = static_cast<std::uint32_t>(tree) & ((1U << height) - 1);
+    tree >>= height;
+  }
+  return std::ranges::equal(digest, key.root()) ? Verdict{true} : Verdict{false, does_not_match};
+}
+
+// The reference verifies, since it shares no hashing with what signed, and costs less than the ledger's sync.
+Bytes sign_at(KeyTrees& trees, std::uint64_t index, const Message& message, const SignatureForm& form) {
+  const StackWiper wiper;
+  const PublicKey& key = trees.key().public_key;
+  form.require_fit(key.set);
+  trees.seek(index);
+  Bytes signature = key.set.family == Family::hss ? hss_sign(trees, message) : xmss_sign(trees, message);
+  if (form.bare) signature.erase(signature.begin(), signature.begin() + 4);
+  return verified(std::move(signature), key, message, form, *reference::make_chain_backend());
+}
+
+Bytes sign_stateless(const SigningKey& key, SigningBackends& backends, const Message& message,
+                     const SignOptions& options) {
+  const StackWiper wiper;
+  if (key.set().stateful()) throw std::invalid_argument(key.set().name + " needs an index");
+  options.form.require_fit(key.set());
+  return verified(slh_dsa_sign(key, backends, message, options), key.public_key, message, options.form,
+                  backends.chains());
+}
+
+}  // namespace hashgrove

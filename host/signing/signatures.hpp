@@ -1,0 +1,45 @@
+// Making and verifying signatures, without a ledger. To sign with a stored key, use a Signer.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "host/signing/key_trees.hpp"
+#include "host/signing/message.hpp"
+
+namespace hashgrove {
+
+/// What a signer and a verifier must agree on. What does not fit the key is an InputError.
+struct SignatureForm {
+  Bytes context{};        // SLH-DSA's context string
+  bool internal = false;  // SLH-DSA's internal interface, which takes a message as it is; for known answers
+  bool bare = false;      // an LMS signature of one level without HSS's level count
+
+  void require_fit(const ParameterSet& set) const;
+};
+
+struct SignOptions {
+  SignatureForm form{};
+  // For SLH-DSA. Stateful keys always sign deterministically, and always cross-check their lower trees.
+  bool deterministic = false;
+  bool cross_check = false;  // build every tree on two back ends
+};
+
+struct Verdict {
+  bool valid;
+  std::string reason{};                  // what is wrong with "it", if it is not
+  std::optional<std::uint64_t> index{};  // of a valid stateful signature, if that fits 64 bits
+};
+
+/// Any bytes may be given as the signature. It reads the message at most once.
+Verdict verify(const PublicKey& key, const Message& message, ByteView signature,
+               const SignatureForm& form = {}, const ChainBackend& chains = *open_chain_backend());
+
+/// These two verify the signature, against another reading of the message, and throw a MismatchError in place
+/// of returning one that is invalid. An index must never be given twice.
+Bytes sign_at(KeyTrees& trees, std::uint64_t index, const Message& message, const SignatureForm& form = {});
+Bytes sign_stateless(const SigningKey& key, SigningBackends& backends, const Message& message,
+                     const SignOptions& options = {});
+
+}  // namespace hashgrove

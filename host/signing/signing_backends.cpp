@@ -1,0 +1,50 @@
+#include "host/signing/signing_backends.hpp"
+
+#include "host/checking/self_test.hpp"
+
+namespace hashgrove {
+namespace {
+
+// A few seconds on one CPU core.
+constexpr std::uint64_t work_worth_a_gpu = std::uint64_t{1} << 27;
+
+/// A FORS leaf is too short to time, so it goes with its hypertree.
+TreeKind kind_to_time(TreeKind kind) {
+  return kind.scheme == SchemeId::fors ? TreeKind{SchemeId::slh_dsa, kind.hash, kind.node_bytes} : kind;
+}
+
+}  // namespace
+
+SigningBackends::SigningBackends(std::string name, unsigned threads)
+    : name_(std::move(name)), threads_(threads), chains_(open_chain_backend(name_)) {
+  if (name_ != "auto" && name_ != "cpu") first_ = open_backend(name_, {.threads = threads});
+}
+
+SigningBackends::SigningBackends(std::shared_ptr<Backend> first, std::shared_ptr<Backend> second)
+    : chains_(open_chain_backend()), first_(std::move(first)), second_(std::move(second)) {}
+
+Backend& SigningBackends::builder(TreeKind kind, std::uint64_t leaves) {
+  if (first_) return tested(*first_, kind);
+  if (name_ == "auto" && leaves * leaf_work(kind) >= work_worth_a_gpu) {
+    if (!for_tall_trees_) for_tall_trees_ = try_backend("cuda").backend;
+    if (for_tall_trees_) return tested(*for_tall_trees_, kind);
+  }
+  std::unique_ptr<Backend>& fastest = fastest_[kind_to_time(kind)];
+  if (!fastest) fastest = open_backend("cpu", {.threads = threads_, .fastest_for = kind_to_time(kind)});
+  return tested(*fastest, kind);
+}
+
+Backend& SigningBackends::other_than(const Backend& first, TreeKind kind) {
+  if (second_) return tested(*second_, kind);
+  std::unique_ptr<Backend>& other = others_[{&first, kind_to_time(kind)}];
+  if (!other) other = open_other_cpu_backend(first, {.threads = threads_, .fastest_for = kind_to_time(kind)});
+  return tested(*other, kind);
+}
+
+Backend& SigningBackends::tested(Backend& backend, TreeKind kind) {
+  if (!tested_.contains({&backend, kind})) self_test(backend, kind);
+  tested_.emplace(&backend, kind);
+  return backend;
+}
+
+}  // namespace hashgrove

@@ -1,0 +1,50 @@
+// What a signer of stateful keys works with, beside the key.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "host/signing/signing_backends.hpp"
+
+namespace hashgrove {
+
+/// What outlives a signer, for one key. The ledger is one.
+class TreeStore {
+ public:
+  TreeStore() = default;
+  TreeStore(const TreeStore&) = delete;
+  TreeStore& operator=(const TreeStore&) = delete;
+  virtual ~TreeStore() = default;
+
+  /// A slot holds the nodes of one position at a time. They only save work, and are checked before use.
+  virtual std::optional<Bytes> cached(const std::string& slot, std::uint64_t position) = 0;
+  virtual void cache(const std::string& slot, std::uint64_t position, ByteView nodes) = 0;
+
+  /// Records durably that the one-time key above a lower tree signs `digest`, which binds that tree's root.
+  /// False if another digest is on record.
+  [[nodiscard]] virtual bool commit_to_root(std::size_t depth, std::uint64_t tree, ByteView digest) = 0;
+};
+
+/// Either member may be empty.
+struct SigningObserver {
+  /// Hears of a damaged cache, which is then built again.
+  std::function<void(const std::string& sentence)> warn{};
+  /// Hears how many of a subtree's 2^height leaves are built, if that takes several launches.
+  std::function<void(std::uint64_t leaves, unsigned height)> progress{};
+};
+
+struct Workshop {
+  SigningBackends& backends;
+  /// Only a key whose seed is public, as in a known answer, may do without one. Its lower trees are then
+  /// built once.
+  TreeStore* store;
+  SigningObserver observer{};
+
+  void warn(const std::string& sentence) const {
+    if (observer.warn) observer.warn(sentence);
+  }
+};
+
+}  // namespace hashgrove
