@@ -1,5 +1,5 @@
 add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp command_benchmarks.cpp kernel_benchmarks.cpp main.cpp
-  program.cpp)
+  program.cpp signing_benchmarks.cpp)
 set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
 set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
 if(HASHGROVE_SERVER)

@@ -1,0 +1,186 @@
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <functional>
+#include <thread>
+
+#include "bench/bare_hash.hpp"
+#include "bench/benchmarks.hpp"
+#include "bench/program.hpp"
+#include "host/signing/signatures.hpp"
+#include "host/util/openssl.hpp"
+#include "host/util/wire.hpp"
+
+namespace hashgrove::bench {
+namespace {
+
+constexpr std::size_t signing_turns = 5;
+constexpr double seconds_a_turn = 1;
+
+// The stated baselines were timed on one Zen 3 core with this bare rate.
+constexpr double stated_bare_rate = 50e6;
+constexpr double wolfssl_xmss_verify_seconds = 0.15e-3;
+constexpr double sphincsplus_128s_sign_seconds = 0.156;
+
+SigningKey throwaway_key(const ParameterSet& set) {
+  SigningKey key{{set, {}}, SecretBytes(set.seed_bytes()), 0, {}};
+  fill_with_secret_random(key.seed);
+  SecretVector<TreeJob> job(1);
+  set.prepare_job(key.seed, 0, job[0]);
+  const TreeNodes nodes =
+      open_backend("cpu")->trees({.kind = set.kind, .height = set.tree_height(), .jobs = job});
+  key.public_key.raw = set.public_key(key.seed, nodes.root(0));
+  return key;
+}
+
+/// The mean over one turn. It runs in a thread of its own, so that OpenMP's team starts on `cpus` too.
+double seconds_a_call(const std::vector<int>& cpus, const std::function<void(std::uint64_t call)>& work) {
+  double seconds = 0;
+  std::thread([&] {
+    pin_this_thread(cpus);
+    work(0);
+    const auto start = std::chrono::steady_clock::now();
+    std::uint64_t calls = 0;
+    while (seconds_since(start) < seconds_a_turn) work(++calls);
+    seconds = seconds_since(start) / static_cast<double>(calls);
+  }).join();
+  return seconds;
+}
+
+/// Of 32-byte messages. The digits, and so the time, differ between signatures, so it takes turns with 32.
+void verifying(benchmark::State& state, const ParameterSet& set) {
+  const SigningKey key = throwaway_key(set);
+  SigningBackends backends("cpu");
+  KeyTrees trees(key, {backends, nullptr});
+  std::vector<std::pair<Bytes, Bytes>> signed_messages(32);
+  for (std::uint64_t index = 0; auto& [text, signature] : signed_messages) {
+    text = public_random(32);
+    signature = set.stateful() ? sign_at(trees, index++, Message(text))
+                               : sign_stateless(key, backends, Message(text));
+  }
+  const std::vector<int> cpu = allowed_cpus(1);
+  std::vector<double> bare;
+  std::vector<double> seconds;
+  bool valid = true;
+  while (state.KeepRunning()) {
+    for (std::size_t turn = 0; turn < signing_turns; ++turn) {
+      bare.push_back(best_bare_rate(cpu, seconds_a_turn));
+      seconds.push_back(seconds_a_call(cpu, [&](std::uint64_t call) {
+        const auto& [text, signature] = signed_messages[call % signed_messages.size()];
+        valid = verify(key.public_key, Message(text), signature).valid && valid;
+      }));
+    }
+  }
+  if (!valid) state.SkipWithError("a signature did not verify");
+  state.counters["ms"] = 1e3 * median(seconds);
+  state.counters["bare_per_s"] = median(bare);
+  if (set.name == "XMSS-SHA2_10_256")
+    state.counters["times_scaled_wolfssl"] =
+        wolfssl_xmss_verify_seconds * stated_bare_rate / median(bare) / median(seconds);
+}
+
+class OpenSslSigner {
+ public:
+  explicit OpenSslSigner(const std::string& name)
+      : key_(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, name.c_str()), "making an SLH-DSA key")) {}
+
+  void sign(ByteView message) const {
+    const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+    Bytes signature(static_cast<std::size_t>(EVP_PKEY_get_size(key_.get())));
+    std::size_t size = signature.size();
+    check_openssl(
+        EVP_DigestSignInit_ex(context.get(), nullptr, nullptr, nullptr, nullptr, key_.get(), nullptr) == 1 &&
+            EVP_DigestSign(context.get(), signature.data(), &size, message.data(), message.size()) == 1,
+        "signing");
+  }
+
+ private:
+  EvpKey key_;
+};
+
+/// Hedged, with the verification that precedes every release, and with nothing kept from one signature to the
+/// next.
+void stateless_signing(benchmark::State& state, const ParameterSet& set) {
+  if (allowed_cpus(2).size() < 2) {
+    state.SkipWithMessage("it needs two CPUs");
+    return;
+  }
+  const SigningKey key = throwaway_key(set);
+  const OpenSslSigner peer(set.name);
+  std::array<std::vector<double>, 2> bare;  // on one thread and on two
+  std::array<std::vector<double>, 2> ours;
+  std::vector<double> openssl;
+  while (state.KeepRunning()) {
+    for (unsigned run = 0; run < 2 * signing_turns; ++run) {
+      const unsigned threads = run % 2 + 1;
+      const std::vector<int> cpus = allowed_cpus(threads);
+      SigningBackends backends("cpu", threads);
+      bare.at(run % 2).push_back(best_bare_rate(cpus, seconds_a_turn));
+      ours.at(run % 2).push_back(seconds_a_call(
+          cpus, [&](std::uint64_t call) { sign_stateless(key, backends, Message(big_endian(call, 32))); }));
+      if (threads == 1)
+        openssl.push_back(seconds_a_call(cpus, [&](std::uint64_t call) { peer.sign(big_endian(call, 32)); }));
+    }
+  }
+  state.counters["ms_1_thread"] = 1e3 * median(ours[0]);
+  state.counters["ms_2_threads"] = 1e3 * median(ours[1]);
+  state.counters["ms_openssl"] = 1e3 * median(openssl);
+  state.counters["times_openssl"] = median(openssl) / median(ours[0]);
+  state.counters["bare_per_s"] = median(bare[0]);
+  state.counters["scaling"] = (median(ours[0]) / median(ours[1])) / (median(bare[1]) / median(bare[0]));
+  if (set.name == "SLH-DSA-SHA2-128s")
+    state.counters["times_scaled_sphincsplus"] =
+        sphincsplus_128s_sign_seconds * stated_bare_rate / median(bare[0]) / median(ours[0]);
+}
+
+/// The whole `sign` command on one CPU: first with a new ledger, which has no subtree yet, and then again.
+void signing_in_a_new_process(benchmark::State& state, const ParameterSet& set) {
+  const Workspace files;
+  const std::vector<int> cpu = allowed_cpus(1);
+  std::ofstream(files / "message") << "a message";
+  const double keygen =
+      Program({"keygen", set.name, "--id", "k", "--to", files / "identity.pub", "--out", files / "keys"},
+              allowed_cpus(CPU_SETSIZE))
+          .wait()
+          .seconds;
+  std::array<std::vector<double>, 2> seconds;
+  while (state.KeepRunning()) {
+    for (std::size_t turn = 0; turn < signing_turns; ++turn) {
+      const auto run = [&](const char* command, const std::string& third, const std::string& fourth) {
+        return Program({command, files / "keys/k.key", third, fourth, "--identity", files / "identity",
+                        "--ledger", files / ("ledger" + std::to_string(turn))},
+                       cpu)
+            .wait()
+            .seconds;
+      };
+      run("activate", "--from", std::to_string(turn * (set.index_count() / 8)));
+      for (std::vector<double>& times : seconds) times.push_back(run("sign", files / "message", "--replace"));
+    }
+  }
+  state.counters["first_s"] = median(seconds[0]);
+  state.counters["first_worst_s"] = std::ranges::max(seconds[0]);
+  state.counters["next_s"] = median(seconds[1]);
+  state.counters["keygen_s"] = keygen;
+}
+
+}  // namespace
+
+void register_signing_benchmarks() {
+  const auto add = [](const std::string& group, const std::string& name, auto function) {
+    benchmark::RegisterBenchmark("signing/" + group + "/" + name, function, find_parameter_set(name))
+        ->Iterations(1)
+        ->Unit(benchmark::kSecond);
+  };
+  for (const char* name : {"XMSS-SHA2_10_256", "LMS_SHA256_H10_W4", "LMS_SHA256_H10_W8", "SLH-DSA-SHA2-128s",
+                           "SLH-DSA-SHAKE-128s"})
+    add("verify", name, verifying);
+  for (const char* name :
+       {"SLH-DSA-SHA2-128s", "SLH-DSA-SHA2-128f", "SLH-DSA-SHA2-256s", "SLH-DSA-SHAKE-128s"})
+    add("sign", name, stateless_signing);
+  for (const char* name : {"XMSS-SHA2_20_256", "XMSSMT-SHA2_40/4_256", "LMS_SHA256_H15_W4"})
+    add("command", name, signing_in_a_new_process);
+}
+
+}  // namespace hashgrove::bench
