@@ -33,6 +33,10 @@ if(HASHGROVE_SANITIZE)
   add_link_options(${HASHGROVE_ADDRESS_SANITIZER})
 endif()
 
+if(HASHGROVE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 # Compiles a target's files several at a time. Most of a file's time goes to the headers of Protobuf, gRPC,
 # GoogleTest and the standard library, so this more than halves the build. Private names must then differ
 # between the target's files. The linter still reads each file alone.

@@ -9,6 +9,7 @@ if(HASHGROVE_SANITIZE)
   # Instrumented, each takes minutes to compile. They differ only in their width, so `portable` stands for all.
   set_property(SOURCE cpu/sha_ni.cpp cpu/avx2.cpp cpu/avx512.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
   set_property(SOURCE cpu/portable.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
+  target_compile_options(hashgrove_lanes PRIVATE $<$<BOOL:${HASHGROVE_FUZZ}>:-fno-sanitize=all>)  # They parse nothing.
 else()
   target_compile_options(hashgrove_lanes PRIVATE -Wframe-larger-than=49152)
 endif()

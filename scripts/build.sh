@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by ./run: configuring and building with the environment's tools.
 
-: "${root:?}" "${cache:?}" "${environment:?}" "${example_python:?}"
+: "${root:?}" "${cache:?}" "${environment:?}" "${linters:?}" "${example_python:?}"
 build=$root/build
 
 # cuda_architectures EARLIER_OPTIONS: CUDAARCHS, or those of the cards at hand that CUDA 13 supports, or those
@@ -19,8 +19,8 @@ cuda_architectures() {
 compile() {
   local directory=$1 targets
   read -ra targets <<<"$2"
-  local options=("${@:3}" -G Ninja "-DCMAKE_PREFIX_PATH=$environment" "-DCMAKE_CXX_COMPILER=$environment/bin/g++"
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DHASHGROVE_WERROR=ON)
+  local options=(-G Ninja "-DCMAKE_PREFIX_PATH=$environment" "-DCMAKE_CXX_COMPILER=$environment/bin/g++"
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DHASHGROVE_WERROR=ON "${@:3}")
   # Flags from another environment would bring in its libraries.
   unset CPPFLAGS CXXFLAGS LDFLAGS CPATH LIBRARY_PATH LD_LIBRARY_PATH NVCC_PREPEND_FLAGS CUDAFLAGS CUDAHOSTCXX
   export PATH=$environment/bin:$PATH CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} CCACHE_BASEDIR=$root
@@ -64,4 +64,14 @@ build_main() {
 build_sanitized() {
   install_environment base cuda dev
   locked "$build/lock" compile "$build/sanitize" all -DHASHGROVE_SANITIZE=ON -DHASHGROVE_CUDA=OFF -DHASHGROVE_BENCH=OFF
+}
+
+# With the linters' Clang, on the same system and C++ libraries as the other builds.
+build_fuzzers() {
+  local gcc=$environment/bin/g++
+  install_environment base
+  locked "$cache/lock" install_groups "$linters" lint fuzz
+  locked "$build/lock" compile "$build/fuzz" hashgrove_fuzz "-DCMAKE_CXX_COMPILER=$linters/bin/clang++" \
+    "-DCMAKE_CXX_FLAGS=-w --sysroot=$("$gcc" -print-sysroot) --gcc-install-dir=$(dirname "$("$gcc" -print-libgcc-file-name)")" \
+    -DHASHGROVE_{FUZZ,SANITIZE}=ON -DHASHGROVE_{CUDA,SERVER,TESTS,BENCH,WERROR}=OFF
 }

@@ -86,13 +86,16 @@ install_environment() {
   [[ -e $environment/.has-${*: -1} ]] || locked "$cache/lock" install_groups "$environment" "$@"
 }
 
-install_example_packages() {
-  local venv=${example_python%/bin/python} requirements=$root/examples/requirements.txt
-  ! cmp -s "$requirements" "$venv/installed" || return 0
+# install_python_packages PYTHON REQUIREMENTS: PYTHON is in a virtual environment of its own.
+install_python_packages() {
+  local venv=${1%/bin/python}
+  ! cmp -s "$2" "$venv/installed" || return 0
   quietly "$environment/bin/python" -m venv "$venv" || fail "cannot make a Python environment"
-  quietly "$example_python" -m pip install --requirement "$requirements" || fail "cannot install $requirements"
-  cp "$requirements" "$venv/installed"
+  quietly "$1" -m pip install --requirement "$2" || fail "cannot install $2"
+  cp "$2" "$venv/installed"
 }
+
+install_example_packages() { install_python_packages "$example_python" "$root/examples/requirements.txt"; }
 
 install_python_linters() {
   [[ ! -e $linters/.has-python ]] || return 0

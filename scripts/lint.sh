@@ -3,31 +3,31 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mapfile -t cpp < <(find bench cli host kernels server tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh)' | sort)
+mapfile -t sources < <(find bench cli host kernels server tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh|java)' | sort)
 
 if [[ ${1:-} == --fix ]]; then
-  clang-format -i "${cpp[@]}"
+  clang-format -i "${sources[@]}"
   buf format --write proto
-  ruff format --no-cache --quiet scripts examples
+  ruff format --no-cache --quiet scripts examples tests/interop
 fi
 
 echo "clang-format"
-clang-format --dry-run --Werror "${cpp[@]}"
+clang-format --dry-run --Werror "${sources[@]}"
 echo "shellcheck"
 shellcheck --external-sources run .ci/run scripts/*.sh
 echo "buf"
 buf lint proto
 buf format --diff --exit-code proto
 echo "ruff and mypy"
-ruff check --no-cache --quiet scripts examples
-ruff format --no-cache --check --quiet scripts examples
+ruff check --no-cache --quiet scripts examples tests/interop
+ruff format --no-cache --check --quiet scripts examples tests/interop
 mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts examples
 
 # One command for each file. The CUDA sources are linted as the emulation compiles them, as C++.
 # The path analysis gets a third of its usual steps for each function, which saves a third of the time.
 echo "clang-tidy"
 python scripts/lint_commands.py build/compile_commands.json build/lint/compile_commands.json
-printf '%s\0' "${cpp[@]}" | grep -z '\.cpp$' |
+printf '%s\0' "${sources[@]}" | grep -z '\.cpp$' |
   xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint \
     --extra-arg="--sysroot=$(build/env/bin/g++ -print-sysroot)" \
     --extra-arg="--gcc-install-dir=$(dirname "$(build/env/bin/g++ -print-libgcc-file-name)")" \

@@ -12,7 +12,8 @@ mkdir -p "$stage"/{bin,lib,share}
 
 cp build/bin/hashgrove build/bin/hashgrove-bench "$stage/bin"
 cp scripts/check-gpu.sh "$stage"
-cp -r README.md docs examples proto tests/data/known-answers.jsonl "$stage/share"
+cp -r README.md docs examples proto "$stage/share"
+cat tests/data/known-{answers,signatures}.jsonl >"$stage/share/known-answers.jsonl"
 
 ldd build/bin/hashgrove build/bin/hashgrove-bench | sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' |
   while read -r soname path; do

@@ -1,6 +1,6 @@
 include(GoogleTest)
 set(HASHGROVE_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
-    "A folder whose xmss.jsonl, lms.jsonl and slh-dsa.jsonl hold other implementations' keys; without one, those tests are skipped")
+    "A folder whose xmss.jsonl, lms.jsonl, slh-dsa.jsonl and exports.jsonl hold other implementations' answers; without one, those tests are skipped")
 find_program(HASHGROVE_OPENSSL openssl HINTS "${OPENSSL_INCLUDE_DIR}/../bin" REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 # Tests spend their time in the library, and compile in half the time unoptimised.
@@ -39,7 +39,7 @@ add_library(backend_contract OBJECT kernels/backend_contract.cpp)
 target_link_libraries(backend_contract PUBLIC test_support GTest::gmock_main)
 target_compile_options(backend_contract PRIVATE ${unoptimised})
 
-add_tests(kernels kernels/backends_test.cpp kernels/instruction_set_test.cpp)
+add_tests(kernels kernels/backends_test.cpp kernels/chain_backend_test.cpp kernels/instruction_set_test.cpp)
 target_link_libraries(kernels PRIVATE backend_contract hashgrove)
 target_compile_definitions(kernels PRIVATE
   HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>")
@@ -57,14 +57,20 @@ if(HASHGROVE_CUDA)
 endif()
 
 add_tests(host
+  fuzz/entry.cpp  # only so that it is compiled and linted
+  fuzz/replay_test.cpp
+  fuzz/targets.cpp
   host/batch_test.cpp
+  host/formats_test.cpp
+  host/ledger_test.cpp
   host/leftover_secrets_test.cpp
   host/params_test.cpp
   host/pipeline_test.cpp
   host/recipient_test.cpp
   host/record_test.cpp
   host/sealing_test.cpp
-  host/set_names_test.cpp)
+  host/set_names_test.cpp
+  host/signatures_test.cpp)
 target_link_libraries(host PRIVATE hashgrove)
 
 add_executable(hashgrove_with_faulty_device cli/faulty_device.cpp)
@@ -78,8 +84,8 @@ target_compile_definitions(program_paths INTERFACE
   HASHGROVE_FAULTY_PROGRAM="$<TARGET_FILE:hashgrove_with_faulty_device>"
   HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")
 
-add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/keygen_test.cpp
-  cli/schemes_test.cpp)
+add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/kat_test.cpp
+  cli/keygen_test.cpp cli/schemes_test.cpp cli/signing_interruption_test.cpp cli/signing_test.cpp)
 target_link_libraries(cli PRIVATE program_paths)
 
 if(HASHGROVE_SERVER)

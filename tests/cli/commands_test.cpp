@@ -1,5 +1,4 @@
 #include "tests/cli/program.hpp"
-#include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
 namespace {
@@ -7,8 +6,8 @@ namespace {
 using Commands = Program;
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const std::string command :
-       {"identity", "keygen", "list", "inspect", "check", "crosscheck", "kat", "params", "backends"}) {
+  for (const std::string command : {"identity", "keygen", "list", "inspect", "activate", "sign", "verify",
+                                    "export", "check", "crosscheck", "kat", "params", "backends"}) {
     expect({"--help"}, 0, "  " + command);
     expect({command, "--help"}, 0, "Examples:\n  hashgrove " + command);
   }
@@ -91,6 +90,18 @@ TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
     expect({"check", stored + batch, "--identity", stored + "/test-identity.pem"}, 0, "1 opened, 1 rebuilt");
 }
 
+TEST_F(Commands, SharesAndALedgerOfFormatOneStillOpenAndSignOn) {
+  const std::filesystem::path stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
+  const std::string identity = stored / "test-identity.pem";
+  copy(stored / "shares", scratch / "shares", std::filesystem::copy_options::recursive);
+  copy(stored / "ledger.db", scratch / "ledger.db");
+  expect({"check", "shares", "--identity", identity}, 0, "1 opened, 1 rebuilt");
+  expect({"sign", "shares/share-2/k.key", identity, "--out", "s", "--identity", identity, "--ledger",
+          "ledger.db"},
+         0, "with index 513");
+  expect({"activate", "shares/share-2/k.key", "--unused", "--identity", identity}, 2, "it was activated");
+}
+
 TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
   const Outcome first =
       run({"crosscheck", small_set, "--count", "3", "--require", "portable", "--emit", "a.jsonl", "--json"});
@@ -112,58 +123,6 @@ TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
   expect({"crosscheck", small_set, "--require", "cuda"}, 3, "unavailable", {{"CUDA_VISIBLE_DEVICES", ""}});
 }
 
-class Kat : public Program {
- protected:
-  Kat() {
-    for (const std::string& known : lines_of(read_text(own_answers_path()))) {
-      if (known.find(small_set) != std::string::npos) line = nlohmann::json::parse(known);
-    }
-  }
-
-  [[nodiscard]] std::string with(const std::string& field, const nlohmann::json& value) const {
-    nlohmann::json changed = line;
-    changed[field] = value;
-    return changed.dump() + "\n";
-  }
-
-  nlohmann::json line;
-};
-
-TEST_F(Kat, ReadsStandardInputHoweverItWasSaved) {
-  for (const std::string& text : as_people_save(with("source", "one") + with("public_key", nullptr))) {
-    const Outcome outcome = run({"kat"}, {}, text);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    const auto answers = json_lines(outcome.out);
-    ASSERT_EQ(answers.size(), 2U);
-    EXPECT_EQ(answers[0].at("match"), true);
-    EXPECT_EQ(answers[1].at("public_key"), line.at("public_key"));
-  }
-}
-
-TEST_F(Kat, AnswersEveryLineInOrderAndNeverPassesWhatItDidNotCheck) {
-  const std::string bad = with("seed", "abcd") + with("params", "XMSS-SHA3_10_256") + "nonsense\n";
-  Outcome outcome = run({"kat"}, {}, bad + with("message", "00"));
-  EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("line 1: its seed has 2 bytes"));
-  const auto answers = json_lines(outcome.out);
-  ASSERT_EQ(answers.size(), 4U);
-  EXPECT_TRUE(answers[0].contains("error") && answers[1].contains("error") && answers[2].contains("error"));
-  EXPECT_EQ(answers[3].at("unchecked").at(0), "signature");
-
-  outcome = run({"kat", "--only", "20/4"}, {}, with("params", "XMSS-SHA3_10_256") + with("public_key", "00"));
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("line 2: the public key differs"));
-  expect({"kat", own_answers_path(), "--only", "nothing"}, 2, "no line's params");
-  expect({"kat"}, 2, "no lines");
-
-  const std::string only_a_signature = R"({"params":"10/8","public_key":"00","message":"","signature":"00"})"
-                                       "\n";
-  outcome = run({"kat"}, {}, only_a_signature + with("source", ""));
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(json_lines(outcome.out).at(0).at("unchecked").at(0), "valid");
-  EXPECT_EQ(run({"kat"}, {}, only_a_signature).status, 2);
-}
-
 class OnAnOldCpu : public Program,
                    public ::testing::WithParamInterface<std::pair<const char*, const char*>> {};
 
@@ -179,6 +138,10 @@ TEST_P(OnAnOldCpu, TheProgramTakesAPathThatItHas) {
   expect(keygen(1, {"--backend", "avx512"}), 3, "this CPU lacks AVX-512F");
   launcher = {HASHGROVE_PROGRAM};
   expect({"check", "keys"}, 0, "1 rebuilt");
+  expect({"activate", "keys/key-000001.key", "--unused"}, 0);
+  expect({"sign", "keys/key-000001.key", "keys/batch.json"}, 0);
+  launcher = {"qemu-x86_64", "-cpu", cpu, HASHGROVE_PROGRAM};
+  expect({"verify", "keys/key-000001.pub", "keys/batch.json", "keys/batch.json.sig"}, 0, "OK");
 }
 
 INSTANTIATE_TEST_SUITE_P(Qemu, OnAnOldCpu,

@@ -5,7 +5,7 @@
 //   DISK_FAULT=denied                  no file can be created
 //   DISK_FAULT=small                   the disk has ten free blocks
 //   DISK_FAULT=no-links                the file system has no hard links
-//   DISK_TRACE=1                       syncs and links are reported on standard error
+//   DISK_TRACE=1                       syncs, links and SQLite's unlinking are reported on standard error
 #undef _FORTIFY_SOURCE
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -74,6 +74,22 @@ int fsync(int file) {
   fstat(file, &status);
   trace(S_ISDIR(status.st_mode) ? "sync-folder -" : "sync-file -", status);
   return static_cast<int>(syscall(SYS_fsync, file));
+}
+
+// These are SQLite's.
+int fdatasync(int file) { return fsync(file); }
+
+ssize_t pwrite64(int file, const void* data, size_t size, off64_t offset) {
+  return proceed() ? syscall(SYS_pwrite64, file, data, size, offset) : -1;
+}
+
+ssize_t pwrite(int file, const void* data, size_t size, off_t offset) {
+  return pwrite64(file, data, size, offset);
+}
+
+int unlink(const char* path) noexcept {
+  trace("unlink -", {});
+  return unlinkat(AT_FDCWD, path, 0);
 }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {

@@ -11,15 +11,6 @@ namespace {
 
 class Interruption : public Program {
  protected:
-  static Environment disk(const std::string& fault, const std::string& at = "") {
-    // LD_PRELOAD cannot take a path with a space in it.
-    return {{"LD_PRELOAD", "libfailing_disk.so"},
-            {"LD_LIBRARY_PATH", HASHGROVE_FAILING_DISK_DIR},
-            {"ASAN_OPTIONS", "verify_asan_link_order=0"},
-            {"DISK_FAULT", fault},
-            {"DISK_FAULT_AT", at}};
-  }
-
   /// Runs the command again, and expects a whole batch in which every file published so far is unchanged.
   void expect_finishes(const Words& command, unsigned count) const {
     auto published = files_in(scratch / "keys");

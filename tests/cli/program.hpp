@@ -43,6 +43,16 @@ class Program : public ::testing::Test {
     return arguments;
   }
 
+  /// For failing_disk.cpp.
+  static Environment disk(const std::string& fault, const std::string& at = "") {
+    // LD_PRELOAD cannot take a path with a space in it.
+    return {{"LD_PRELOAD", "libfailing_disk.so"},
+            {"LD_LIBRARY_PATH", HASHGROVE_FAILING_DISK_DIR},
+            {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+            {"DISK_FAULT", fault},
+            {"DISK_FAULT_AT", at}};
+  }
+
   static std::vector<nlohmann::json> json_lines(const std::string& text) {
     std::vector<nlohmann::json> lines;
     for (const std::string& line : lines_of(text)) lines.push_back(nlohmann::json::parse(line));

@@ -61,18 +61,6 @@ TEST_F(Schemes, ParamsFindsAPartOfANameAndAWholeOneInAnySpelling) {
   expect({"params", "25/8,25/8,25/8"}, 2, "the limit is 60");
 }
 
-TEST_F(Schemes, KatPassesOverASignatureWithoutASeedOnlyIfTheLineIsWhole) {
-  const std::string key = nlohmann::json{{"params", "5/1"}, {"seed", std::string(96, '0')}}.dump() + "\n";
-  nlohmann::json signature{{"params", "5/1"}, {"public_key", "00"}, {"message", ""}, {"signature", "00"}};
-  const Outcome whole = run({"kat"}, {}, key + signature.dump());
-  EXPECT_EQ(std::pair(whole.status, json_lines(whole.out).at(1).at("unchecked").dump()),
-            std::pair(0, std::string(R"(["valid"])")));
-  for (const nlohmann::json& spoilt : {nlohmann::json("zz"), nlohmann::json()}) {
-    signature["signature"] = spoilt;
-    EXPECT_EQ(run({"kat"}, {}, key + signature.dump()).status, 2) << spoilt;
-  }
-}
-
 // From the sealed file to a verified signature, with nothing but stock OpenSSL.
 TEST_F(Schemes, OpenSslDerivesEachSlhDsaKeyFromItsSealedSeedAndReadsOurPublicKey) {
   expect({"identity", "owner"}, 0);

@@ -6,6 +6,9 @@
 #include <sstream>
 
 #include "host/keygen/rebuild.hpp"
+#include "host/ledger/activation.hpp"
+#include "host/ledger/export.hpp"
+#include "host/ledger/signer.hpp"
 #include "tests/host/sealed_keys.hpp"
 #include "tests/support/trees.hpp"
 
@@ -69,10 +72,35 @@ TEST_P(LeftoverSecretsOf, NoneAfterMakingKeysOnAnyCpuBackEnd) {
   }
 }
 
+TEST_P(LeftoverSecretsOf, NoneAfterSigningOrExporting) {
+  set = find_parameter_set(GetParam());
+  engine = Engine(set.kind, open_backend("cpu"));
+  const Path ledger = scratch / "ledger.db";
+  SigningBackends backends("cpu");
+  // Each use gets a new key, since looking for a seed leaves copies of it.
+  const auto betrayed_by = [&](const std::function<void(const StoredKey&)>& use) {
+    write_text(scratch / "k.key", to_json_line(generate(to_identity)[0]));
+    const StoredKey key(scratch / "k.key");
+    if (set.stateful()) activate(key, identity, ledger, {});
+    use(key);
+    save_memory_image(scratch / "image");
+    return image_betrays(key.record()) ||
+           (set.stateful() &&
+            holds_part_of(read_text(ledger), as_text(key.open(identity).seed).substr(0, set.node_bytes())));
+  };
+  EXPECT_FALSE(betrayed_by(
+      [&](const StoredKey& key) { Signer(key, identity, ledger, backends).sign(Message(ByteView())); }));
+  for (const PrivateFormat& format : private_formats()) {
+    const ExportOrder order{format, scratch / std::string(format.name), ledger};
+    const auto write = [&](const StoredKey& key) { export_private_key(key, identity, order, backends); };
+    EXPECT_FALSE(format.why_not(set, 0).empty() && betrayed_by(write)) << format.name;
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Each, LeftoverSecretsOf,
                          ::testing::Values("XMSSMT-SHA2_20/4_256", "XMSSMT-SHAKE_20/4_512",
-                                           "XMSSMT-SHA2_20/4_512", "LMS_SHA256_H5_W4", "SLH-DSA-SHA2-192f",
-                                           "SLH-DSA-SHAKE-128f"),
+                                           "XMSSMT-SHA2_20/4_512", "LMS_SHA256_H5_W4_H5_W4",
+                                           "SLH-DSA-SHA2-192f", "SLH-DSA-SHAKE-128f"),
                          [](const auto& test) { return test_name(test.param); });
 
 TEST_F(LeftoverSecrets, NoneAfterOpeningAndRebuildingAKey) {

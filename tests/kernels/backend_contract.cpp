@@ -15,25 +15,24 @@ namespace {
 GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(SlowBackendContract);
 
 TEST_P(ContractForEveryKind, PassesItsSelfTest) {
-  for (const TreeKind kind : tree_kinds())
-    EXPECT_NO_THROW(self_test(*backend, kind)) << smallest_set(kind).name;
+  for (const TreeKind kind : kinds_with_fors()) EXPECT_NO_THROW(self_test(*backend, kind)) << kind_name(kind);
 }
 
 // The self-test has one key in all lanes.
 TEST_P(ContractForEveryKind, AgreesWithTheReferenceWhenLanesSpanKeys) {
   Random random(9);
-  for (const TreeKind kind : tree_kinds()) {
+  for (const TreeKind kind : kinds_with_fors()) {
     const std::vector<TreeJob> jobs = random.jobs(3, 1);
     const LeafRef path{2, 1};
     EXPECT_TRUE(
         agrees_with_reference(*backend, {.kind = kind, .height = 1, .jobs = jobs, .paths = {&path, 1}}))
-        << smallest_set(kind).name;
+        << kind_name(kind);
 
     const std::vector<TreeJob> many = random.jobs(19, 4);
     const TreeRequest request{.kind = kind, .height = 4, .jobs = many, .lowest_level = 1};
     const Bytes row = random.bytes(std::size_t{request.forest().row_size(1)} * kind.node_bytes);
     EXPECT_TRUE(backend->reduce(request, 1, row) == reference::make_backend(1)->reduce(request, 1, row))
-        << smallest_set(kind).name;
+        << kind_name(kind);
   }
 }
 

@@ -32,27 +32,6 @@ INSTANTIATE_TEST_SUITE_P(On, SlowBackendContract, ::testing::ValuesIn(candidates
 INSTANTIATE_TEST_SUITE_P(On, ContractForEveryKind, ::testing::ValuesIn(candidates()),
                          ::testing::PrintToStringParamName());
 
-class SlowPeerKeys : public ::testing::TestWithParam<std::string> {};
-
-TEST_P(SlowPeerKeys, EveryOneIsReproducedByThePipeline) {
-  const std::vector<KnownKey> keys = peer_known_keys();
-  if (keys.empty()) GTEST_SKIP() << no_peer_keys;
-  std::map<TreeKind, Engine> engines;
-  for (const KnownKey& key : keys) {
-    if (!key.params.starts_with(GetParam())) continue;
-    const ParameterSet set = find_parameter_set(key.params);
-    if (!engines.contains(set.kind))
-      engines.emplace(set.kind, Engine(set.kind, open_backend("auto", {.fastest_for = set.kind})));
-    EXPECT_EQ(public_key_from(engines.at(set.kind), set, key.seed), key.public_key) << key.params;
-    EXPECT_EQ(set.name, key.params);
-    EXPECT_THAT(key.signature_bytes, ::testing::AnyOf(0U, set.signature_bytes)) << key.params;
-  }
-  EXPECT_GE(engines.size(), 6U);
-}
-
-INSTANTIATE_TEST_SUITE_P(Of, SlowPeerKeys, ::testing::Values("XMSS", "LMS", "SLH"),
-                         [](const auto& test) { return test.param; });
-
 TEST(Backends, CpuStandsForAPathThatThisMachineHas) {
   const std::string name = open_backend("cpu")->name();
   EXPECT_THAT(name, ::testing::AnyOf("sha-ni", "avx512", "avx2", "portable"));

@@ -21,7 +21,7 @@ std::vector<KnownKey> read_known_keys(const std::vector<std::string>& paths) {
       const auto line = nlohmann::json::parse(text);
       if (!line.contains("seed")) continue;
       const auto hex = [&](const char* name) { return from_hex(line.value(name, "")).value_or(Bytes{}); };
-      const KnownKey key{line.at("params"), hex("seed"), hex("public_key"), hex("signature").size()};
+      const KnownKey key{line.at("params"), hex("seed"), hex("public_key")};
       if (std::ranges::count(keys, key) == 0) keys.push_back(key);
     }
   }
@@ -106,6 +106,19 @@ Bytes public_key_from(const Engine& engine, const ParameterSet& set, ByteView se
                                    std::span<std::uint8_t> out) { std::ranges::copy(seed, out.begin()); },
                       .deliver = [&](std::span<const BuiltKey> keys) { public_key = keys[0].public_key; }});
   return public_key;
+}
+
+std::vector<TreeKind> kinds_with_fors() {
+  std::vector<TreeKind> kinds = tree_kinds();
+  for (const TreeKind kind : tree_kinds()) {
+    if (kind.scheme == SchemeId::slh_dsa) kinds.push_back(smallest_set(kind).fors.kind);
+  }
+  return kinds;
+}
+
+std::string kind_name(TreeKind kind) {
+  if (kind.scheme != SchemeId::fors) return smallest_set(kind).name;
+  return "FORS of " + kind_name(TreeKind{SchemeId::slh_dsa, kind.hash, kind.node_bytes});
 }
 
 std::string own_answers_path() { return HASHGROVE_SOURCE_DIR "/tests/data/known-answers.jsonl"; }

@@ -24,6 +24,10 @@ inline const std::vector<TreeKind> cheap_kinds = {xmss_sha2_256,
                                                   {SchemeId::lms, HashId::sha256, 32, 1},
                                                   {SchemeId::slh_dsa, HashId::sha256, 16}};
 
+/// Those of tree_kinds(), and FORS's.
+std::vector<TreeKind> kinds_with_fors();
+std::string kind_name(TreeKind kind);
+
 /// Seeded, so that a failure repeats.
 class Random {
  public:
@@ -64,7 +68,6 @@ struct KnownKey {
   std::string params;
   Bytes seed;
   Bytes public_key;
-  std::size_t signature_bytes;  // of the signature that came with it, if any
   bool operator==(const KnownKey&) const = default;
 };
 

@@ -1,0 +1,219 @@
+#include "tests/fuzz/targets.hpp"
+
+#include <array>
+#include <numeric>
+#include <stdexcept>
+
+#include "host/formats/public_keys.hpp"
+#include "host/keygen/generate.hpp"
+#include "host/sealing/envelope.hpp"
+#include "host/sealing/private_state.hpp"
+#include "host/signing/signatures.hpp"
+#include "host/storage/json_message.hpp"
+#include "host/storage/record.hpp"
+#include "host/util/text.hpp"
+#include "host/util/wire.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+void require_property(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(std::string("it does not hold that ") + property);
+}
+
+/// An InputError is the one way to refuse, and its message must be safe to print.
+template <class Parse>
+bool parses(const Parse& parse) {
+  try {
+    parse();
+    return true;
+  } catch (const InputError& error) {
+    require_property(is_printable(error.what()), "a refusal is printable");
+    return false;
+  }
+}
+
+/// The same from run to run, but for its envelopes, so that a finding can be replayed.
+struct Specimen {
+  SigningKey key;
+  Bytes signature;  // of the empty message
+  v1::KeyRecord record;
+  v1::KeyRecord in_shares;  // if the key is stateful
+  Bytes state;
+};
+
+Specimen make_specimen(const char* name) {
+  const ParameterSet set = find_parameter_set(name);
+  const Engine engine(set.kind, open_backend("portable", {.threads = 1}));
+  const Identity identity = Identity::generate();
+  std::vector<Recipients> copies;
+  copies.reserve(2);
+  while (copies.size() < 2) copies.emplace_back(identity.recipient());
+  Specimen made;
+  const auto keep = [&](std::span<const BuiltKey> built) {
+    const BuiltKey& key = built[0];
+    made.key = {{set, key.public_key},
+                {key.seed.bytes().begin(), key.seed.bytes().end()},
+                key.cache_level,
+                key.cache};
+    made.record = seal_key(key, "id", set, engine, copies[0]);
+    made.in_shares = set.stateful() ? seal_key(key, "id", set, engine, Owners(copies)) : made.record;
+  };
+  const auto count_up = [](std::uint64_t, std::span<std::uint8_t> seed) {
+    std::iota(seed.begin(), seed.end(), 0);
+  };
+  build_keys(engine, {.set = set, .count = 1, .seeds = count_up, .deliver = keep});
+  made.state = to_bytes(unseal(as_bytes(made.record.sealed()), identity));
+
+  SigningBackends backends("portable", 1);
+  KeyTrees trees(made.key, {backends, nullptr});
+  const Message empty{ByteView()};
+  made.signature = set.stateful() ? sign_at(trees, 21, empty)
+                                  : sign_stateless(made.key, backends, empty, {.deterministic = true});
+  return made;
+}
+
+const std::vector<Specimen>& specimens() {
+  static const std::vector<Specimen> all = {make_specimen("LMS_SHAKE_M24_H5/LMOTS_SHAKE_N24_W2"),
+                                            make_specimen("5/4,5/2"), make_specimen("XMSSMT-SHA2_20/4_192"),
+                                            make_specimen("SLH-DSA-SHA2-128f")};
+  return all;
+}
+
+/// Most inputs start with a byte that picks a specimen.
+const Specimen& picked(FieldReader& input) { return specimens()[input.number(1) % specimens().size()]; }
+
+template <class Make>
+std::vector<Bytes> for_each_specimen(const Make& make) {
+  std::vector<Bytes> seeds;
+  for (std::size_t i = 0; i < specimens().size(); ++i) {
+    for (const Bytes& rest : make(specimens()[i])) append(seeds.emplace_back(big_endian(i, 1)), {rest});
+  }
+  return seeds;
+}
+
+Bytes bytes_of(const std::string& text) { return to_bytes(as_bytes(text)); }
+
+// The checksum would stop nearly every change, so the binary encoding is tried too, with the checksum mended.
+bool accepts_record(ByteView input) {
+  Bytes saved = to_bytes(input);
+  if (v1::KeyRecord record; !as_text(input).starts_with('{') && record.ParseFromString(as_text(input))) {
+    record.mutable_create_time()->set_seconds(record.create_time().seconds() & 0xffffffff);
+    record.mutable_create_time()->clear_nanos();
+    record.set_checksum(checksum_of(record));
+    saved = bytes_of(to_json_line(record));
+  }
+  v1::KeyRecord record;
+  if (!parses([&] { record = parse_record(saved); })) return false;
+  require_property(parse_record(as_bytes(to_json_line(record))).checksum() == record.checksum(),
+                   "a record can be saved again");
+  for (int share = 0; share < record.shares_size(); ++share)
+    require_sound_record(share_record(record, share));
+  require_property(as_text(parse_public_key(as_bytes(public_key_pem(record))).raw) == record.public_key(),
+                   "its ID.pub has its public key");
+  return true;
+}
+
+std::vector<Bytes> record_seeds() {
+  std::vector<Bytes> seeds;
+  for (const Specimen& specimen : specimens()) {
+    for (const v1::KeyRecord* record : {&specimen.record, &specimen.in_shares})
+      seeds.insert(seeds.end(), {bytes_of(to_json_line(*record)), bytes_of(record->SerializeAsString())});
+  }
+  return seeds;
+}
+
+bool accepts_private_state(ByteView input) {
+  FieldReader fields(input);
+  const Specimen& specimen = picked(fields);
+  const ParameterSet& set = specimen.key.set();
+  OpenedKey key;
+  if (!parses([&] { key = parse_private_state(fields.rest(), specimen.record); })) return false;
+  const v1::TreeCache& cache = key.rest.cache();
+  require_property(key.seed.size() == set.seed_bytes() && key.rest.end_index() == set.index_count() &&
+                       key.rest.seed().empty() &&
+                       (!key.rest.has_cache() || cache.nodes().size() == set.row_bytes(cache.level())),
+                   "an opened key fits its set");
+  return true;
+}
+
+std::vector<Bytes> private_state_seeds() {
+  return for_each_specimen([](const Specimen& specimen) { return std::array{specimen.state}; });
+}
+
+bool accepts_public_key(ByteView input) {
+  FieldReader fields(input);
+  const Specimen& specimen = picked(fields);
+  const std::uint64_t stated = fields.number(1);
+  PublicKeyHints hints{.bare = (stated & 1) != 0};
+  if ((stated & 2) != 0) hints.family = specimen.key.set().family;
+  if ((stated & 4) != 0) hints.set = specimen.key.set();
+  PublicKey key;
+  if (!parses([&] { key = parse_public_key(fields.rest(), hints); })) return false;
+  const PublicKey again = parse_public_key(public_key_der(key.set, key.raw));
+  require_property(again.raw == key.raw && again.set.kind == key.set.kind, "a public key can be saved again");
+  require_property(!verify(key, Message(ByteView()), Bytes(key.set.signature_bytes)).valid,
+                   "zeros are no signature");
+  return true;
+}
+
+std::vector<Bytes> public_key_seeds() {
+  return for_each_specimen([](const Specimen& specimen) {
+    const auto& [set, raw] = specimen.key.public_key;
+    std::vector<Bytes> forms = {raw, bytes_of(to_hex(raw)), public_key_der(set, raw),
+                                bytes_of(public_key_pem(set, raw)), bytes_of(to_json_line(specimen.record))};
+    for (Bytes& form : forms) form.insert(form.begin(), 4);
+    return forms;
+  });
+}
+
+bool accepts_signature(ByteView input) {
+  FieldReader fields(input);
+  const Specimen& specimen = picked(fields);
+  const Verdict verdict = verify(specimen.key.public_key, Message(ByteView()), fields.rest(), {},
+                                 *open_chain_backend("portable"));
+  require_property(verdict.valid == std::ranges::equal(fields.rest(), specimen.signature),
+                   "only the signature that was made is valid");
+  require_property(verdict.valid == verdict.reason.empty(), "an invalid signature has a reason");
+  return verdict.valid;
+}
+
+std::vector<Bytes> signature_seeds() {
+  return for_each_specimen([](const Specimen& specimen) { return std::array{specimen.signature}; });
+}
+
+bool accepts_set_name(ByteView input) {
+  ParameterSet set;
+  if (!parses([&] { set = find_parameter_set(as_text(input)); })) return false;
+  const ParameterSet again = find_parameter_set(set.name);
+  require_property(again.name == set.name && again.signature_bytes == set.signature_bytes,
+                   "a canonical name names its set");
+  require_property(set.total_height() <= (set.stateful() ? 60U : 68U) && set.key_work() > 0,
+                   "a set is within the limits");
+  return true;
+}
+
+std::vector<Bytes> set_name_seeds() {
+  std::vector<Bytes> seeds;
+  for (const char* name :
+       {"XMSS-SHA2_10_256", "xmssmt-shake256_60/12_192", "SLH_DSA_PURE_SHAKE_256F", "2.16.840.1.101.3.4.3.20",
+        "15/4, 10/8", "LMS_SHA256_H10_W4_H5_W8", "SHAKE-256(192),HW(5,2),HW(25,1)",
+        "LMS_SHA256_M24_H5/LMOTS_SHA256_N24_W8,LMS_SHA256_M24_H20/LMOTS_SHA256_N24_W1"})
+    seeds.push_back(bytes_of(name));
+  return seeds;
+}
+
+constexpr std::array all_fuzz_targets = {
+    FuzzTarget{"record", accepts_record, record_seeds},
+    FuzzTarget{"private_state", accepts_private_state, private_state_seeds},
+    FuzzTarget{"public_key", accepts_public_key, public_key_seeds},
+    FuzzTarget{"signature", accepts_signature, signature_seeds},
+    FuzzTarget{"set_name", accepts_set_name, set_name_seeds},
+};
+
+}  // namespace
+
+std::span<const FuzzTarget> fuzz_targets() { return all_fuzz_targets; }
+
+}  // namespace hashgrove::testing
