@@ -52,7 +52,7 @@ void Findings::add(const SurveyedKey& key) {
 
 void Findings::print() const {
   if (taken_away_ > 0) {
-    console_.say("Taken away, with only a .pub file left: " + counted(taken_away_, "key") +
+    console_.say("Taken away, with only a .pub file or a share left: " + counted(taken_away_, "key") +
                  ". No id gets a second key.");
   }
   if (others_ > 0)

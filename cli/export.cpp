@@ -22,20 +22,19 @@ Bytes encode_public_key(const PublicKey& key, const ExportOptions& options) {
   Bytes raw = options.bare ? bare_lms_public_key(key) : key.raw;
   if (options.format == "raw") return raw;
   const std::string kind = options.bare ? "A bare public key of " : "A public key of ";
-  return to_bytes(as_bytes(c_array(options.symbol.value_or("public_key"), kind + key.set.name, raw)));
+  return to_bytes(as_bytes(c_array(options.symbol.value_or("public_key"), kind + key.description(), raw)));
 }
 
 void export_public(const ExportOptions& options, Console& console) {
   const Bytes encoded = encode_public_key(read_public_key(input_path(options.key)), options);
   if (is_standard_output(options.out)) {
     require_standard_output(console, options.format == "der" || options.format == "raw");
-    write_standard_output(encoded);
+    write_standard_output(encoded, console);
     return;
   }
   const Path out = options.out;
-  std::error_code unknown;
   if (!Folder::create_for(out).publish(out.filename(), encoded, public_file_mode) &&
-      (file_size(out, unknown) != encoded.size() || read_file(out, encoded.size()) != encoded))
+      !holds_exactly(out, encoded))
     throw InputError(shown(out) + " exists, and is never replaced; choose another --out");
   console.result({{"format", options.format}, {"file", options.out}, {"private", false}},
                  "Wrote the public key to " + shown(out) + ".");

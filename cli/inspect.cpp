@@ -10,9 +10,9 @@
 namespace hashgrove::cli {
 namespace {
 
-std::string state_of(const std::optional<LedgerEntry>& entry) {
-  if (!entry) return "inactive";
-  if (entry->exported()) return "exported";
+std::string state_of(const std::optional<LedgerEntry>& entry, bool exported, bool elsewhere) {
+  if (exported) return "exported";
+  if (!entry || elsewhere) return "inactive";
   return entry->signatures_left() == 0 ? "exhausted" : "active";
 }
 
@@ -20,21 +20,23 @@ std::string state_of(const std::optional<LedgerEntry>& entry) {
 void add_ledger_fields(const StoredKey& key, const InspectOptions& options, JsonFields& fields,
                        Console& console) {
   const Path path = ledger_path(options.ledger);
+  std::unique_ptr<Ledger> ledger;
   std::optional<LedgerEntry> entry;
   try {
-    if (Ledger::exists(path)) entry = Ledger(path).find(key.record());
-  } catch (const InputError& error) {
+    if (Ledger::exists(path)) ledger = std::make_unique<Ledger>(path);
+    if (ledger) entry = ledger->find(key.record());
+  } catch (const std::runtime_error& error) {
     if (options.ledger) throw;
     console.say(error.what());
     fields.emplace_back("state", std::string("unknown"));
     return;
   }
-  const std::optional<std::string> exported = key.marked(Marker::exported);
-  const std::optional<std::string> activated = key.marked(Marker::activated);
-  fields.emplace_back("state", exported ? "exported" : state_of(entry));
-  if (!entry && (exported || activated))
-    console.say("The key is not in this ledger, but " + exported.value_or(activated.value_or("")) + ".");
-  if (!entry) return;
+  const std::optional<std::string> exported = key.exported(entry);
+  const std::optional<std::string> elsewhere = key.kept_elsewhere(path, ledger.get(), entry.has_value());
+  fields.emplace_back("state", state_of(entry, exported.has_value(), elsewhere.has_value()));
+  if (exported || elsewhere)
+    console.say("The key cannot sign here: " + exported.value_or(elsewhere.value_or("")) + ".");
+  if (!entry || elsewhere) return;
   fields.emplace_back("next_index", std::to_string(entry->next_index));
   fields.emplace_back("signatures_left", std::to_string(exported ? 0 : entry->signatures_left()));
   fields.emplace_back("ledger", path.native());

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "cli/process.hpp"
@@ -31,9 +32,18 @@ SignatureForm form_of(const FormOptions& options) {
   return {.context = *context, .bare = options.bare};
 }
 
-Path input_path(const std::string& argument) { return argument == "-" ? standard_input : argument; }
+Path input_path(const std::string& argument) {
+  return argument == "-" || argument == "/dev/fd/0" ? standard_input : argument;
+}
 
-bool is_standard_output(const std::string& argument) { return argument == "-" || argument == "/dev/stdout"; }
+void require_one_reader_of_standard_input(const std::vector<std::string>& arguments) {
+  if (std::ranges::count(arguments, Path(standard_input), input_path) > 1)
+    throw InputError("only one of the inputs can be standard input");
+}
+
+bool is_standard_output(const std::string& argument) {
+  return argument == "-" || argument == "/dev/stdout" || argument == "/dev/fd/1";
+}
 
 void require_standard_output(const Console& console, bool is_binary) {
   if (console.json) throw InputError("--json needs standard output for itself; name a file with --out");
@@ -41,9 +51,9 @@ void require_standard_output(const Console& console, bool is_binary) {
     throw InputError("standard output is a terminal, and the result is binary; name a file with --out");
 }
 
-// Console::flush() reports a failure.
-void write_standard_output(ByteView bytes) {
+void write_standard_output(ByteView bytes, Console& console) {
   std::ignore = std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+  console.flush();  // It reports a failure.
 }
 
 SigningObserver console_observer(Console& console) {

@@ -18,10 +18,12 @@ SignatureForm form_of(const FormOptions& options);
 
 /// `-` is standard input.
 Path input_path(const std::string& argument);
+/// The second would find it empty.
+void require_one_reader_of_standard_input(const std::vector<std::string>& arguments);
 bool is_standard_output(const std::string& argument);
 /// Throws an InputError under --json, or if `is_binary` and it is a terminal.
 void require_standard_output(const Console& console, bool is_binary);
-void write_standard_output(ByteView bytes);
+void write_standard_output(ByteView bytes, Console& console);
 
 /// Prints warnings, and the progress of a tall tree.
 SigningObserver console_observer(Console& console);

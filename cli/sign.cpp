@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "cli/key_use.hpp"
 #include "cli/process.hpp"
@@ -21,16 +22,18 @@ Path signature_path(const SignCommandOptions& options, const std::string& file) 
   return (options.out_dir ? *options.out_dir / Path(file).filename() : Path(file)) += ".sig";
 }
 
-/// Only what could be an earlier signature is ever replaced, so that a slip cannot cost a key or a message.
-void require_room_for_signature(const SigningTask& task, bool replace, std::size_t signature_bytes) {
-  const Folder folder = Folder::create_for(task.out);
-  if (!folder.has(task.out.filename())) return;
-  if (!replace)
-    throw InputError(shown(task.out) + " exists; remove it, choose another name, or give --replace");
+/// Only a file of a signature's size is ever replaced, and never one of the `inputs`, so that a slip cannot
+/// cost a key.
+void require_room_for_signature(const Path& out, bool replace, std::size_t signature_bytes,
+                                const std::set<Path>& inputs) {
+  if (!Folder::create_for(out).has(out.filename())) return;
   std::error_code unknown;
-  if (!is_regular_file(symlink_status(task.out, unknown)) ||
-      file_size(task.out, unknown) != signature_bytes || equivalent(task.out, task.file, unknown))
-    throw InputError(shown(task.out) + " is not a signature of this set, so --replace leaves it alone");
+  if (!is_regular_file(symlink_status(out, unknown)))
+    throw InputError(shown(out) + " exists, and is not a plain file; choose another name");
+  if (!replace) throw InputError(shown(out) + " exists; remove it, choose another name, or give --replace");
+  if (file_size(out, unknown) != signature_bytes || inputs.contains(canonical(out, unknown)))
+    throw InputError(shown(out) +
+                     " is to be signed, or is not a signature of this set, so --replace leaves it alone");
 }
 
 /// Whatever can be found wrong is found here, before any index is spent.
@@ -38,15 +41,18 @@ std::vector<SigningTask> plan_signing(const SignCommandOptions& options, std::si
                                       const Console& console) {
   std::vector<SigningTask> tasks;
   tasks.reserve(options.files.size());
+  std::set<Path> inputs;
   for (const std::string& file : options.files) {
     Path out = signature_path(options, file);
     if (out.empty()) require_standard_output(console, true);
     tasks.push_back({file, Message::file(input_path(file)), std::move(out)});
+    std::error_code nameless;
+    inputs.insert(std::filesystem::canonical(file, nameless));
   }
   std::map<Path, std::map<Path, const std::string*>> folders;
   for (const SigningTask& task : tasks) {
     if (task.out.empty()) continue;
-    require_room_for_signature(task, options.replace, signature_bytes);
+    require_room_for_signature(task.out, options.replace, signature_bytes, inputs);
     const auto [first, is_new] =
         folders[canonical(absolute(task.out).parent_path())].emplace(task.out.filename(), &task.file);
     if (!is_new)
@@ -57,9 +63,9 @@ std::vector<SigningTask> plan_signing(const SignCommandOptions& options, std::si
   return tasks;
 }
 
-void store_signature(const SigningTask& task, ByteView signature, bool replace) {
+void store_signature(const SigningTask& task, ByteView signature, bool replace, Console& console) {
   if (task.out.empty()) {
-    write_standard_output(signature);
+    write_standard_output(signature, console);
     return;
   }
   const Folder folder = Folder::create_for(task.out);
@@ -93,6 +99,9 @@ Exit run(const SignCommandOptions& options, Console& console) {
   if (options.out && options.files.size() > 1)
     throw InputError("--out names one signature, and there are " + counted(options.files.size(), "file") +
                      "; give --out-dir");
+  std::vector<std::string> read = options.files;
+  read.insert(read.end(), {options.key, options.identity.value_or("")});
+  require_one_reader_of_standard_input(read);
   const StoredKey key(options.key);
   const SignOptions how{form_of(options.form), options.deterministic, options.cross_check};
   how.form.require_fit(key.set());
@@ -108,7 +117,7 @@ Exit run(const SignCommandOptions& options, Console& console) {
   for (const SigningTask& task : tasks) {
     try {
       const Signature signature = signer.sign(task.message, how);
-      store_signature(task, signature.bytes, options.replace);
+      store_signature(task, signature.bytes, options.replace, console);
       report_signature(task, signature, signer, console);
     } catch (const InputError& error) {
       console.say(std::string("hashgrove: ") + error.what());

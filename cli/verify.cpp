@@ -20,19 +20,21 @@ Family family_named(const std::string& name) {
 }  // namespace
 
 Exit run(const VerifyOptions& options, Console& console) {
-  const std::vector<Path> paths = {input_path(options.public_key), input_path(options.file),
-                                   input_path(options.signature)};
-  if (std::ranges::count(paths, Path(standard_input)) > 1)
-    throw InputError("only one of the three can be standard input");
+  require_one_reader_of_standard_input({options.public_key, options.file, options.signature});
   if (options.backend == "cuda")
     throw InputError("verifying is too little work for a GPU; choose a CPU back end");
   PublicKeyHints hints{.bare = options.form.bare};
   if (options.family) hints.family = family_named(*options.family);
   if (options.set) hints.set = find_parameter_set(*options.set);
-  const PublicKey key = read_public_key(paths[0], hints);
-  const Message message = Message::stream(paths[1]);
-  const Verdict verdict = verify(key, message, read_file(paths[2], limits::signature_bytes),
-                                 form_of(options.form), *open_chain_backend(options.backend));
+  const PublicKey key = read_public_key(input_path(options.public_key), hints);
+  const Message message = Message::stream(input_path(options.file));
+  Verdict verdict{false};
+  try {
+    verdict = verify(key, message, read_file(input_path(options.signature), limits::signature_bytes),
+                     form_of(options.form), *open_chain_backend(options.backend));
+  } catch (const FileTooLarge&) {
+    verdict.reason = "it is far too long to be one";
+  }
 
   JsonFields fields = {{"valid", verdict.valid}};
   if (verdict.index) fields.emplace_back("index", std::to_string(*verdict.index));

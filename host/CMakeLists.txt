@@ -48,6 +48,7 @@ add_library(hashgrove_host STATIC
   ledger/activation.cpp
   ledger/export.cpp
   ledger/ledger.cpp
+  ledger/marker.cpp
   ledger/signer.cpp
   ledger/stored_key.cpp
   sealing/envelope.cpp

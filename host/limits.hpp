@@ -16,7 +16,6 @@ inline constexpr std::size_t cache_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t record_bytes = std::size_t{2} << 20;
 inline constexpr std::size_t key_file_bytes = std::size_t{256}
                                               << 10;  // a recipient, an identity or a public key
-inline constexpr std::size_t marker_bytes = std::size_t{16} << 10;
 inline constexpr std::size_t known_answer_file_bytes = std::size_t{64} << 20;
 inline constexpr std::uint64_t keys_in_crosscheck = 100'000;
 inline constexpr unsigned hss_total_height = 60;

@@ -32,8 +32,8 @@ BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, BatchDescripti
       to_make_.push_back(*key.index);
       return;
     }
-    if (key.record) restore_shares(folder, *key.record);
     if (key.state == KeyState::public_key_missing && key.record) {
+      restore_shares(folder, *key.record);
       restore_public_key(folder, *key.record);
       key.state = KeyState::good;
       key.problem.clear();

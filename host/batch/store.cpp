@@ -78,12 +78,9 @@ std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<con
 }
 
 void restore_shares(const Folder& folder, const v1::KeyRecord& record) {
-  for (int share = 0; share < record.shares_size(); ++share) {
-    if (folder.has(share_folder_name(share) + "/" + record.id() + ".pub")) continue;
-    folder.sync();  // As in restore_public_key.
-    store_shares(folder, {&record});
-    return;
-  }
+  if (record.shares().empty()) return;
+  folder.sync();  // As in restore_public_key.
+  store_shares(folder, {&record});
 }
 
 void restore_public_key(const Folder& folder, const v1::KeyRecord& record) {

@@ -31,7 +31,8 @@ std::string wrong_share_file(const Folder& folder, const v1::KeyRecord& record) 
     }
     if (!sound) {
       return shown(key_path) +
-             " or its .pub file is damaged, or is not this key's; remove both and run keygen again";
+             " or its .pub file is damaged, or is not this key's; remove both, and the .pub file beside the "
+             "key, and run keygen again";
     }
   }
   return "";
@@ -45,7 +46,8 @@ void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
   const Path key_path = folder.path() / (key.id + ".key");
   const Path public_path = folder.path() / (key.id + ".pub");
   if (!folder.has(key.id + ".key")) {
-    report(KeyState::taken_away, shown(key_path) + " was taken away: only its .pub file is left");
+    report(KeyState::taken_away, shown(key_path) + " was taken away: only its .pub file" +
+                                     (batch.shares().empty() ? "" : " or a share") + " is left");
     return;
   }
   std::error_code unknown;
@@ -126,6 +128,16 @@ void survey(const Folder& folder, const BatchDescription& description,
       strangers.emplace_back(id);
     }
   });
+
+  // A share that outlives its key also keeps the id from getting a second one.
+  for (int share = 0; share < description.batch.shares_size(); ++share) {
+    if (!folder.has(share_folder_name(share))) continue;
+    Folder::open(folder.path() / share_folder_name(share)).for_each_name([&](std::string_view name) {
+      if (!name.ends_with(".key") && !name.ends_with(".pub")) return;
+      if (const auto index = description.ids.find(name.substr(0, name.size() - suffix_size)))
+        has_a_file[*index] = true;
+    });
+  }
 
   for (std::uint32_t index = 0; index < description.ids.size(); ++index) {
     SurveyedKey key{description.ids.at(index), index, has_a_file[index] ? KeyState::good : KeyState::missing};

@@ -54,14 +54,17 @@ SecretBytes private_pem(ByteView der) {
 
 bool is_xmss(const ParameterSet& set) { return set.family == Family::xmss || set.family == Family::xmss_mt; }
 
+std::string formats_for(const ParameterSet& set) {
+  if (set.family == Family::xmss) return "xmss-reference, xmss-reference-fast, liboqs, wolfssl or botan";
+  if (set.family == Family::xmss_mt) return "xmss-reference, xmss-reference-fast, liboqs or wolfssl";
+  if (set.family == Family::hss) return "hash-sigs (which liboqs reads too), wolfssl, botan or bouncycastle";
+  return "pkcs8, which OpenSSL, Bouncy Castle and Botan read";
+}
+
 /// The sentence for a format that takes only `families`.
 std::string only_for(const char* families, const ParameterSet& set) {
-  const char* choices = "xmss-reference, xmss-reference-fast, liboqs or wolfssl";
-  if (set.family == Family::xmss) choices = "xmss-reference, xmss-reference-fast, liboqs, wolfssl or botan";
-  if (set.family == Family::hss)
-    choices = "hash-sigs (which liboqs reads too), wolfssl, botan or bouncycastle";
-  if (set.family == Family::slh_dsa) choices = "pkcs8, which OpenSSL, Bouncy Castle and Botan read";
-  return std::format("that format is for {}, and it is a key of {}. Choose {}", families, set.name, choices);
+  return std::format("that format is for {}, and it is a key of {}. Choose {}", families, set.name,
+                     formats_for(set));
 }
 
 std::string unless_unused(std::uint64_t next_index) {
@@ -73,8 +76,11 @@ std::string unless_unused(std::uint64_t next_index) {
       next_index);
 }
 
-std::string why_not_reference(const ParameterSet& set, std::uint64_t /*next_index*/) {
-  return is_xmss(set) ? "" : only_for("XMSS and XMSS^MT", set);
+std::string why_not_reference(const ParameterSet& set, std::uint64_t next_index) {
+  if (!is_xmss(set)) return only_for("XMSS and XMSS^MT", set);
+  return next_index + 1 < set.index_count()
+             ? ""
+             : "only its last index is left, with which xmss-reference signs wrongly";
 }
 
 std::string why_not_fast_reference(const ParameterSet& set, std::uint64_t next_index) {
@@ -104,11 +110,11 @@ std::string why_not_botan(const ParameterSet& set, std::uint64_t /*next_index*/)
 
 std::string why_not_bouncy_castle(const ParameterSet& set, std::uint64_t /*next_index*/) {
   if (set.family == Family::hss) return "";
-  return (is_xmss(set) ? "Bouncy Castle derives XMSS one-time keys from the seed in an older way than SP "
-                         "800-208's, so "
-                         "it would sign without an error, and every signature would be invalid. So "
-                       : "") +
-         only_for("LMS and HSS", set);
+  if (!is_xmss(set)) return only_for("LMS and HSS", set);
+  return "Bouncy Castle derives XMSS one-time keys from the seed in an older way than SP 800-208's, so it "
+         "would sign "
+         "without an error, and every signature would be invalid. Choose " +
+         formats_for(set);
 }
 
 std::string why_not_pkcs8(const ParameterSet& set, std::uint64_t /*next_index*/) {

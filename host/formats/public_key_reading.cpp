@@ -140,7 +140,8 @@ PublicKey parse_public_key(ByteView saved, const PublicKeyHints& hints) {
   const bool other_set =
       hints.set && (!hints.set->fits(key.raw) || hints.set->layout.oid != key.set.layout.oid);
   if (other_set || hints.family.value_or(key.set.family) != key.set.family)
-    throw InputError("it is a key of " + key.set.name + ", and not of the stated kind");
+    throw InputError("it is a key of " + key.description() + ", and not of the stated kind");
+  if (hints.set) key.set = *hints.set;
   return key;
 }
 

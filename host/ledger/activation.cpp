@@ -8,21 +8,24 @@ namespace hashgrove {
 namespace {
 
 void require_not_exported(const StoredKey& key, const std::optional<LedgerEntry>& entry) {
-  const std::optional<std::string> exported = key.marked(Marker::exported);
-  if (exported || (entry && entry->exported()))
-    key.refuse("activate", exported.value_or("it was exported") +
-                               ", and only the signer that got it knows its next index");
+  if (const std::optional<std::string> exported = key.exported(entry))
+    key.refuse("activate", *exported + ", and only the signer that got it knows its next index");
 }
 
 /// Returns why this may not be the key's only ledger, or nothing if the marker that it leaves is the first.
-std::string leave_activation_marker(const StoredKey& key, const Path& ledger) {
+/// With `taking_over`, an earlier marker gets a line for this ledger, which shuts the earlier ones out.
+std::string leave_activation_marker(const StoredKey& key, const Ledger& ledger, bool taking_over) {
+  std::string earlier;
   try {
-    if (key.mark(Marker::activated, ledger)) return "";
+    if (key.activation().create(ledger)) return "";
+    const Marker marker = key.activation();
+    earlier = marker.says();
+    if (taking_over) marker.add(ledger);
+    return earlier;
   } catch (const InputError& error) {
-    return std::string("no marker can be left beside it, so another ledger would not notice (") +
-           error.what() + ")";
+    return (earlier.empty() ? "" : earlier + ", and ") +
+           "no marker can be left beside it, so another ledger would not notice (" + error.what() + ")";
   }
-  return key.marked(Marker::activated).value_or("it was activated before");
 }
 
 }  // namespace
@@ -38,7 +41,8 @@ LedgerEntry activate(const StoredKey& key, const Identity& identity, const Path&
                                        record.first_index(), record.end_index() - 1));
   }
 
-  return Ledger(ledger).update(record, [&](const std::optional<LedgerEntry>& entry) {
+  const Ledger opened(ledger);
+  return opened.update(record, [&](const std::optional<LedgerEntry>& entry) {
     require_not_exported(key, entry);
     if (entry) {
       key.refuse("activate",
@@ -46,7 +50,7 @@ LedgerEntry activate(const StoredKey& key, const Identity& identity, const Path&
                              entry->next_index, counted(entry->signatures_left(), "signature")));
     }
     // The marker is durable before the entry, so that no key is ever active without one.
-    if (const std::string doubt = leave_activation_marker(key, ledger); !doubt.empty()) {
+    if (const std::string doubt = leave_activation_marker(key, opened, from.has_value()); !doubt.empty()) {
       if (!from) {
         key.refuse("activate",
                    doubt +

@@ -1,29 +1,32 @@
 #include "host/ledger/export.hpp"
 
-#include <format>
+#include <algorithm>
 
 #include "host/util/text.hpp"
 
 namespace hashgrove {
 namespace {
 
-/// The index at which the other signer goes on.
-std::uint64_t exportable_index(const StoredKey& key, const std::optional<LedgerEntry>& entry,
-                               const ExportOrder& order) {
-  const std::optional<std::string> activated = key.marked(Marker::activated);
-  const std::optional<std::string> exported = key.marked(Marker::exported);
-  if (activated && !entry) {
-    key.refuse("export", *activated +
-                             ", and only that ledger knows its next index. Give it with --ledger; if it is "
-                             "lost, run 'hashgrove activate' with --from first");
+/// The index at which the other signer goes on. `ledger` is null if there is none yet.
+std::uint64_t exportable_index(const StoredKey& key, const Ledger* ledger,
+                               const std::optional<LedgerEntry>& entry, const ExportOrder& order) {
+  const Marker marker = key.exportation();
+  if (const auto cause = key.kept_elsewhere(order.ledger, ledger, entry.has_value()))
+    key.refuse("export", *cause);
+  if (!entry && !marker.is_possible()) {
+    key.refuse(
+        "export",
+        "it is not a file in a folder, so no marker can show that it is unused, and the ledger does not "
+        "have it. Run 'hashgrove activate' with --from first");
   }
-  if (exported && !(entry && entry->exported()))
-    key.refuse("export", *exported + ", and only that ledger knows at which index. Give it with --ledger");
-  if ((exported || (entry && entry->exported())) && !order.again) {
+  if (marker.exists() && !(entry && entry->exported()) && !(ledger != nullptr && marker.ends_with(*ledger)))
     key.refuse("export",
-               exported.value_or("it was exported before") +
-                   ". Two copies that both sign allow forgery, so give --again only if the first has never "
-                   "signed and never will");
+               marker.says() + ", and only that ledger knows at which index. Give it with --ledger");
+  if (const std::optional<std::string> exported = key.exported(entry); exported && !order.again) {
+    key.refuse("export",
+               *exported +
+                   ". Two copies that both sign allow forgery, so give --again only if the first has "
+                   "never signed and never will");
   }
   const std::uint64_t next = entry ? entry->next_index : 0;
   if (next == key.record().end_index())
@@ -33,42 +36,34 @@ std::uint64_t exportable_index(const StoredKey& key, const std::optional<LedgerE
   return next;
 }
 
-/// Returns whether the marker was there already.
-bool leave_export_marker(const StoredKey& key, const Ledger& ledger, const Workshop& workshop) {
-  try {
-    return !key.mark(Marker::exported, ledger.path());
-  } catch (const InputError& error) {
-    workshop.warn(
-        std::string("No marker could be left beside the key, so only this ledger knows of the export: ") +
-        error.what());
-    return false;
-  }
-}
-
 void retire(const StoredKey& key, const Ledger& ledger, const ExportOrder& order, std::uint64_t next,
             const Workshop& workshop) {
-  bool was_known = false;
   ledger.update(key.record(), [&](const std::optional<LedgerEntry>& entry) {
-    was_known = entry.has_value();
-    if (exportable_index(key, entry, order) != next)
+    if (exportable_index(key, &ledger, entry, order) != next)
       key.refuse("export", "it has signed meanwhile; run the command again");
+    // The marker is durable before the entry, so that no other ledger can activate a key that this one has
+    // retired.
+    try {
+      std::ignore = key.exportation().create(ledger);
+    } catch (const InputError& error) {
+      workshop.warn(
+          std::string("No marker could be left beside the key, so only this ledger knows of the export: ") +
+          error.what());
+    }
+    // Another ledger may have left its own meanwhile. It also looks again, so one of the two gives way.
+    ExportOrder after_marking = order;
+    after_marking.again = true;
+    exportable_index(key, &ledger, entry, after_marking);
+    if (!entry) workshop.warn("This ledger had never seen the key, so it is taken to be unused.");
     return entry && entry->exported()
                ? *entry
                : LedgerEntry{0, key.record().end_index(), next, std::string(order.format.name)};
   });
-  // The markers settle a race with an export or an activation through another ledger.
-  const bool marked_before = leave_export_marker(key, ledger, workshop);
-  if ((marked_before && !order.again) || (!was_known && key.marked(Marker::activated)))
-    key.refuse("export", "it has just been exported or activated through another ledger");
 }
 
 void require_free_name(const Folder& folder, const Path& path) {
   if (folder.has(path.filename()))
     throw InputError(shown(path) + " exists, and is never replaced; choose another --out");
-}
-
-void publish_new(const Folder& folder, const Path& path, ByteView contents) {
-  if (!folder.publish(path.filename(), contents, private_file_mode)) require_free_name(folder, path);
 }
 
 }  // namespace
@@ -85,28 +80,37 @@ Exported export_private_key(const StoredKey& key, const Identity& identity, cons
   }
 
   std::optional<Ledger> ledger;
-  if (key.set().stateful()) ledger.emplace(order.ledger);
-  Exported result{ledger ? exportable_index(key, ledger->find(key.record()), order) : 0, {}};
+  Exported result{0, {}};
+  if (key.set().stateful()) {
+    if (Ledger::exists(order.ledger)) ledger.emplace(order.ledger);
+    result.next_index = ledger ? exportable_index(key, &*ledger, ledger->find(key.record()), order)
+                               : exportable_index(key, nullptr, {}, order);
+  }
   const Folder folder = Folder::create_for(order.out);
   require_free_name(folder, order.out);
-  if (format.encode_cache != nullptr) {
-    result.cache_file = order.out;
-    if (order.out.extension() == ".prv") result.cache_file.replace_extension();
-    result.cache_file += ".aux";
-    require_free_name(folder, result.cache_file);
-  }
   folder.require_writable();
+  if (key.set().stateful() && !ledger) ledger.emplace(order.ledger);
 
   const std::unique_ptr<TreeStore> store = ledger ? ledger->tree_store(key.record()) : nullptr;
   const Workshop workshop{backends, store.get(), observer};
   KeyTrees trees(opened, workshop);
   const SecretBytes encoded = encode_private_key(format, trees, result.next_index, order.der);
-  const Bytes cache = format.encode_cache != nullptr ? format.encode_cache(trees) : Bytes();
+  Bytes cache;
+  if (format.encode_cache != nullptr) {
+    result.cache_file = order.out;
+    if (order.out.extension() == ".prv") result.cache_file.replace_extension();
+    result.cache_file += ".aux";
+    cache = format.encode_cache(trees);
+    // An export that was cut short may have written it already.
+    if (!holds_exactly(result.cache_file, cache)) require_free_name(folder, result.cache_file);
+  }
 
   if (ledger) retire(key, *ledger, order, result.next_index, workshop);
   try {
-    if (!cache.empty()) publish_new(folder, result.cache_file, cache);
-    publish_new(folder, order.out, encoded);
+    // hash-sigs ignores a cache that is not its key's.
+    if (!cache.empty()) std::ignore = folder.publish(result.cache_file.filename(), cache, private_file_mode);
+    if (!folder.publish_secret(order.out.filename(), encoded))
+      throw InputError(shown(order.out) + " appeared meanwhile, and was left alone");
   } catch (const std::runtime_error&) {
     if (ledger)
       workshop.warn("The key is retired in the ledger, but was not written. Repeat the export with --again.");

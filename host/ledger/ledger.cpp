@@ -15,8 +15,12 @@ namespace {
 
 constexpr std::int64_t ledger_application_id = 0x48476c64;  // "HGld"
 
+constexpr const char* never_restore =
+    ". Never restore a ledger from a backup: go on with a spare share in a new one";
+
 // The triggers hold whoever opens the file to the rules, this code included.
 constexpr std::array ledger_tables = {
+    "CREATE TABLE ledger(id TEXT NOT NULL) STRICT",
     R"(CREATE TABLE ranges(
       public_key BLOB NOT NULL, first_index INTEGER NOT NULL, end_index INTEGER NOT NULL, params TEXT NOT NULL,
       next_index INTEGER NOT NULL, exported_as TEXT NOT NULL, checksum TEXT NOT NULL, id TEXT NOT NULL,
@@ -40,6 +44,8 @@ constexpr std::array ledger_tables = {
       BEGIN SELECT RAISE(ABORT, 'a range never goes back'); END)",
     "CREATE TRIGGER ranges_stay BEFORE DELETE ON ranges BEGIN SELECT RAISE(ABORT, 'ranges are permanent'); "
     "END",
+    "CREATE TRIGGER roots_never_change BEFORE UPDATE ON signed_roots BEGIN SELECT RAISE(ABORT, 'roots are "
+    "permanent'); END",
     "CREATE TRIGGER roots_stay BEFORE DELETE ON signed_roots BEGIN SELECT RAISE(ABORT, 'roots are "
     "permanent'); END",
 };
@@ -47,15 +53,17 @@ constexpr std::array ledger_tables = {
 /// Locks and syncs cannot be trusted there, and two machines that each think they hold the lock spend one
 /// index.
 void require_local_disk(const Path& folder) {
-  constexpr std::array<std::pair<std::uint32_t, const char*>, 9> networked = {{{0x6969, "NFS"},
-                                                                               {0x517b, "SMB"},
-                                                                               {0xfe534d42, "SMB"},
-                                                                               {0xff534d42, "SMB"},
-                                                                               {0x0bd00bd0, "Lustre"},
-                                                                               {0x47504653, "GPFS"},
-                                                                               {0x19830326, "BeeGFS"},
-                                                                               {0x00c36400, "Ceph"},
-                                                                               {0x5346414f, "AFS"}}};
+  constexpr std::array<std::pair<std::uint32_t, const char*>, 10> networked = {
+      {{0x6969, "NFS"},
+       {0x786f4256, "a VirtualBox shared folder"},
+       {0x517b, "SMB"},
+       {0xfe534d42, "SMB"},
+       {0xff534d42, "SMB"},
+       {0x0bd00bd0, "Lustre"},
+       {0x47504653, "GPFS"},
+       {0x19830326, "BeeGFS"},
+       {0x00c36400, "Ceph"},
+       {0x5346414f, "AFS"}}};
   struct statfs status{};
   if (statfs(folder.c_str(), &status) != 0) return;
   for (const auto& [type, name] : networked) {
@@ -120,7 +128,7 @@ Path default_ledger_path() { return user_file_path("XDG_STATE_HOME", ".local/sta
 
 // A rollback journal, and not a write-ahead log: the one file then holds every commit, so moving it without
 // its companions cannot rewind a key. EXTRA also syncs the journal's removal, which is the commit.
-Ledger::Ledger(const Path& path) : database_(prepared_ledger_path(path)) {
+Ledger::Ledger(const Path& path) : database_(prepared_ledger_path(path), never_restore) {
   database_.run("PRAGMA busy_timeout = 120000");
   database_.run("PRAGMA synchronous = EXTRA");
   const auto is_new = [&] { return database_.integer("SELECT count(*) FROM sqlite_schema") == 0; };
@@ -128,18 +136,24 @@ Ledger::Ledger(const Path& path) : database_(prepared_ledger_path(path)) {
     database_.transaction([&] {
       if (!is_new()) return;
       for (const char* table : ledger_tables) database_.run(table);
+      database_.run("INSERT INTO ledger VALUES(?)", to_hex(public_random(16)));
       database_.mark_format(ledger_application_id, ledger_format);
     });
   }
   database_.require_format(ledger_application_id, ledger_format, "a hashgrove ledger");
   database_.run("PRAGMA journal_mode = DELETE");
+  Statement row = database_.query("SELECT id FROM ledger");
+  if (!row.next())
+    throw InputError("the ledger " + shown(path) + " is damaged: it has no id" + never_restore);
+  id_ = row.text(0);
 }
 
 bool Ledger::exists(const Path& path) {
   std::error_code error;
-  const bool found = std::filesystem::exists(path, error);
-  if (error) throw_file_error(error.value(), "look for", path);
-  return found;
+  const std::uintmax_t size = file_size(path, error);
+  if (error == std::errc::no_such_file_or_directory) return false;
+  if (error) throw_file_error(error.value(), "use as a ledger", path);
+  return size > 0;
 }
 
 std::optional<LedgerEntry> Ledger::find(const v1::KeyRecord& key) const {
@@ -150,11 +164,8 @@ std::optional<LedgerEntry> Ledger::find(const v1::KeyRecord& key) const {
                                        Blob{key.public_key()});
        row.next();) {
     const LedgerEntry entry{row.count(0), row.count(1), row.count(2), row.text(3)};
-    if (row.text(4) != entry_checksum(key, entry)) {
-      throw InputError(opening +
-                       " is damaged where it counts this key's signatures. Never restore a ledger from a "
-                       "backup: go on with a spare share in a new ledger");
-    }
+    if (row.text(4) != entry_checksum(key, entry))
+      throw InputError(opening + " is damaged where it counts this key's signatures" + never_restore);
     if (row.text(5) != key.params())
       throw InputError(opening + " has this public key as one of " + printable(row.text(5)) + ", not " +
                        key.params());

@@ -36,9 +36,13 @@ class Ledger {
  public:
   /// Makes the file and its folder if they are missing.
   explicit Ledger(const Path& path);
+  /// An empty file is none.
   static bool exists(const Path& path);
 
   [[nodiscard]] const Path& path() const { return database_.path(); }
+
+  /// Random, so that markers can tell it from a later ledger at the same path.
+  [[nodiscard]] const std::string& id() const { return id_; }
 
   /// Throws if the ledger has the public key with another set, or with a range that overlaps this one.
   [[nodiscard]] std::optional<LedgerEntry> find(const v1::KeyRecord& key) const;
@@ -53,6 +57,7 @@ class Ledger {
 
  private:
   Database database_;
+  std::string id_;
 };
 
 }  // namespace hashgrove

@@ -19,22 +19,22 @@ Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, Sign
   if (!key_.set().stateful()) return;
   if (ledger.empty() || Ledger::exists(ledger)) ledger_ = std::make_unique<Ledger>(ledger);
   entry_ = usable(ledger_ ? ledger_->find(stored_.record()) : std::nullopt, 1);
+  if (const Marker marker = stored_.activation();
+      marker.exists() && !marker.mentions(*ledger_) && observer.warn)
+    observer.warn("Take care: " + marker.says() + ". That ledger must never sign with this key.");
   store_ = ledger_->tree_store(stored_.record());
   trees_ = std::make_unique<KeyTrees>(key_, Workshop{backends, store_.get(), std::move(observer)});
 }
 
 LedgerEntry Signer::usable(const std::optional<LedgerEntry>& entry, std::uint64_t count) const {
   const auto refuse = [&](const std::string& cause) { stored_.refuse("sign with", cause); };
-  const std::optional<std::string> exported = stored_.marked(Marker::exported);
-  if (exported || (entry && entry->exported()))
-    refuse(exported.value_or("it was exported") + ", and signs only in the signer that got it");
+  if (const std::optional<std::string> exported = stored_.exported(entry))
+    refuse(*exported + ", and signs only in the signer that got it");
+  if (const auto cause = stored_.kept_elsewhere(ledger_path_, ledger_.get(), entry.has_value()))
+    refuse(*cause);
   if (!entry) {
-    const std::optional<std::string> activated = stored_.marked(Marker::activated);
-    stored_.refuse(
-        "sign with",
-        "it is not in the ledger " + shown(ledger_path_) +
-            (activated ? ", but " + *activated + ". Give that ledger with --ledger"
-                       : ". If it has never signed, run 'hashgrove activate' on it with --unused"));
+    stored_.refuse("sign with", "it is not in the ledger " + shown(ledger_path_) +
+                                    ". If it has never signed, run 'hashgrove activate' on it with --unused");
   }
   if (entry->signatures_left() == 0) refuse("it is exhausted: every one of its indices has been used");
   if (entry->signatures_left() < count) {

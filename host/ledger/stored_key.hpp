@@ -1,17 +1,15 @@
-// A key file, and the markers beside it by which one ledger hears of what another has done with the key.
+// A key file, as the commands that use one key see it.
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 
 #include "hashgrove/v1/key.pb.h"
+#include "host/ledger/marker.hpp"
 #include "host/sealing/identity.hpp"
 #include "host/signing/keys.hpp"
 
 namespace hashgrove {
-
-enum class Marker : std::uint8_t { activated, exported };
 
 /// Errors name the file.
 class StoredKey {
@@ -28,19 +26,22 @@ class StoredKey {
   /// This also proves that the record's range is the one that was sealed.
   [[nodiscard]] SigningKey open(const Identity& identity) const;
 
-  /// What the marker says, if there is one.
-  [[nodiscard]] std::optional<std::string> marked(Marker marker) const;
-  /// Leaves the marker, durably. False if there is one. An InputError if there can be none, as on a read-only
-  /// disk.
-  [[nodiscard]] bool mark(Marker marker, const Path& ledger) const;
+  /// As they are now.
+  [[nodiscard]] Marker activation() const { return {path_, record_, Marker::Kind::activated}; }
+  [[nodiscard]] Marker exportation() const { return {path_, record_, Marker::Kind::exported}; }
+
+  /// "it was exported...", if the entry or a marker says so.
+  [[nodiscard]] std::optional<std::string> exported(const std::optional<LedgerEntry>& entry) const;
+
+  /// Why the ledger at `path` does not know the key's next index, if a marker shows that it does not.
+  /// `ledger` is null if there is none.
+  [[nodiscard]] std::optional<std::string> kept_elsewhere(const Path& path, const Ledger* ledger,
+                                                          bool has_entry) const;
 
   /// Throws an InputError: "cannot VERB 'PATH': CAUSE".
   [[noreturn]] void refuse(const std::string& verb, const std::string& cause) const;
 
  private:
-  /// Empty if the key is not in a folder, as when it comes through a pipe.
-  [[nodiscard]] Path marker_path(Marker marker) const;
-
   Path path_;
   v1::KeyRecord record_;
   ParameterSet set_;

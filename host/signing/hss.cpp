@@ -116,6 +116,9 @@ Verdict hss_verify(const PublicKey& key, const Message& message, ByteView signat
   unsigned total_height = 0;
   for (std::size_t depth = 0; depth < count; ++depth) {
     const SignedLevel& level = levels[depth];
+    if (depth < key.set.layers.size() && (level.set->kind != key.set.layers[depth].kind ||
+                                          level.set->tree_height() != key.set.layers[depth].height))
+      return {false, "its levels are not those of " + key.set.name};
     if (!level.signs(depth + 1 < count ? Message(levels[depth + 1].public_key) : message, chains))
       return {false, does_not_match};
     index = index << level.set->tree_height() | level.q;

@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "host/util/wire.hpp"
+
 namespace hashgrove {
+
+std::string PublicKey::description() const {
+  if (set.fits(raw)) return set.name;
+  return "HSS with " + std::to_string(FieldReader(raw).number(4)) + " levels, the top one " + set.name;
+}
 
 TreeJob PublicKey::job() const {
   TreeJob top{};

@@ -9,11 +9,14 @@
 namespace hashgrove {
 
 struct PublicKey {
-  /// An HSS key does not name its lower levels, so for verifying only the top one counts.
+  /// An HSS key does not name its lower levels. Where nothing else does, this is the top one alone, and a
+  /// signature may have any below it.
   ParameterSet set;
   Bytes raw;
 
   [[nodiscard]] ByteView root() const { return set.root_of(raw); }
+  /// The set's name, and how many levels there are if it is only that of the top one.
+  [[nodiscard]] std::string description() const;
   /// The top tree, without a secret seed.
   [[nodiscard]] TreeJob job() const;
 };

@@ -62,8 +62,8 @@ class Statement {
 /// One connection. Not thread-safe. Failures are MachineErrors that name the file.
 class Database {
  public:
-  /// Creates the file, for its owner alone, if it is missing.
-  explicit Database(Path path);
+  /// Creates the file, for its owner alone, if it is missing. `if_damaged` is added to errors that say so.
+  explicit Database(Path path, std::string if_damaged = "");
 
   [[nodiscard]] const Path& path() const { return path_; }
 
@@ -104,6 +104,7 @@ class Database {
   void check(int status) const;
 
   Path path_;
+  std::string if_damaged_;
   std::unique_ptr<int> log_pages_ = std::make_unique<int>(0);  // SQLite keeps its address
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };

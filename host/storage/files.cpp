@@ -95,11 +95,17 @@ Buffer read_file(const Path& path, std::size_t limit) {
     }
     filled += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
   }
-  throw InputError(shown(path) + " is too large: the limit is " + std::to_string(limit) + " bytes");
+  throw FileTooLarge(shown(path) + " is too large: the limit is " + std::to_string(limit) + " bytes");
 }
 
 template Bytes read_file<Bytes>(const Path& path, std::size_t limit);
 template SecretBytes read_file<SecretBytes>(const Path& path, std::size_t limit);
+
+bool holds_exactly(const Path& path, ByteView contents) {
+  std::error_code unknown;
+  return file_size(path, unknown) == contents.size() &&
+         std::ranges::equal(read_file(path, contents.size()), contents);
+}
 
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
@@ -170,6 +176,22 @@ bool Folder::publish(const std::string& name, ByteView contents, mode_t mode) co
   const bool linked = StagedFile(*this, name, contents, mode).link();
   sync();
   return linked;
+}
+
+bool Folder::publish_secret(const std::string& name, ByteView contents) const {
+  const Descriptor file(openat(descriptor_.get(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, private_file_mode));
+  if (file.get() >= 0) {
+    const Path path = path_ / name;
+    write_all(file, contents, path);
+    if (fsync(file.get()) != 0) throw_file_error(errno, "write", path);
+    const std::string nameless = "/proc/self/fd/" + std::to_string(file.get());
+    if (linkat(AT_FDCWD, nameless.c_str(), descriptor_.get(), name.c_str(), AT_SYMLINK_FOLLOW) == 0) {
+      sync();
+      return true;
+    }
+    if (errno == EEXIST) return false;
+  }
+  return publish(name, contents, private_file_mode);
 }
 
 void Folder::replace(const std::string& name, ByteView contents, mode_t mode) const {

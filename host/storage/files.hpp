@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "kernels/backend.hpp"
+#include "kernels/errors.hpp"
 
 namespace hashgrove {
 
@@ -28,10 +29,17 @@ std::string shown(const Path& path);
 
 [[noreturn]] void throw_file_error(int error, std::string_view doing, const Path& path);
 
+struct FileTooLarge : InputError {
+  using InputError::InputError;
+};
+
 /// Refuses a file of more than `limit` bytes without reading past that. Pipes work too. `Buffer` is
 /// Bytes or SecretBytes.
 template <class Buffer = Bytes>
 Buffer read_file(const Path& path, std::size_t limit);
+
+/// Whether `path` is a file with just these contents.
+bool holds_exactly(const Path& path, ByteView contents);
 
 class Descriptor {
  public:
@@ -87,6 +95,10 @@ class Folder {
 
   /// Stages, links and syncs one file. False if the name was taken; what has it is left alone.
   [[nodiscard]] bool publish(const std::string& name, ByteView contents, mode_t mode) const;
+
+  /// As publish() with mode 0600, but where the file system allows, the file has no other name at any time,
+  /// so that a kill leaves no stray copy.
+  [[nodiscard]] bool publish_secret(const std::string& name, ByteView contents) const;
 
   /// As publish(), but it takes the place of what has the name.
   void replace(const std::string& name, ByteView contents, mode_t mode) const;

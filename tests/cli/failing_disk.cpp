@@ -49,7 +49,7 @@ extern "C" {
 
 int openat(int folder, const char* name, int flags, ...) {  // NOLINT(modernize-avoid-variadic-functions)
   mode_t mode = 0;
-  if ((flags & O_CREAT) != 0) {
+  if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE) {
     va_list rest;
     va_start(rest, flags);
     mode = va_arg(rest, mode_t);

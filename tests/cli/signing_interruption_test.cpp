@@ -74,16 +74,15 @@ TEST_F(SlowSigningInterruption, OfActivateNeverLeavesAnActiveKeyWithoutItsMarker
   });
 }
 
-TEST_F(SlowSigningInterruption, OfExportNeverLeavesBothACopyAndAKeyThatSigns) {
-  make_active_key("5/1", "7");
+TEST_F(SlowSigningInterruption, OfExportNeverLeavesAStrayCopyOrOneBesideAKeyThatSigns) {
+  make_key("5/1");
   const Words command = {"export", key, "--format", "wolfssl", "--out", "out/k", "--backend", "portable"};
   interrupt_every_call(command, "kill", [&] {
-    const auto files = files_in(scratch / "out");
-    if (std::ranges::any_of(files, [](const auto& file) { return file.second.size() > 1; })) {
-      expect({"sign", key, "message"}, 2, "it was exported");
-      expect({"activate", key, "--from", "9", "--ledger", "other"}, 2, "it was exported");
-    }
-    expect({"export", key, "--format", "wolfssl", "--out", "again", "--again"}, 0, "from index 7");
+    for (const auto& [name, contents] : files_in(scratch / "out"))
+      EXPECT_TRUE(name == "k" || contents.size() <= 1) << name;
+    const bool signs_elsewhere = run({"activate", key, "--unused", "--ledger", "other"}).status == 0;
+    EXPECT_FALSE(signs_elsewhere && exists(scratch / "out/k"));
+    expect({"export", key, "--format", "wolfssl", "--out", "again", "--again"}, signs_elsewhere ? 2 : 0);
   });
 }
 

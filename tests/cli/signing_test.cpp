@@ -71,6 +71,8 @@ TEST_F(Signing, SpendsNoIndexOnAMistake) {
       {{"message", "folder/message", "--out-dir", "x"}, "would both be signed"},
       {{"message", "./message"}, "would both be signed"},
       {{"-"}, "has no name"},
+      {{"-", "--out", "x", "--identity", "/dev/stdin"}, "only one of the inputs"},
+      {{"message", "--out", "/dev/null"}, "not a plain file"},
       {{"message", "--out", "-", "--json"}, "--json needs standard output"},
       {{"message", "--context", "x"}, "only SLH-DSA"},
       {{"message", "--identity", "stranger"}, "not sealed to this identity"},
@@ -97,7 +99,7 @@ TEST_F(Signing, OfManyFilesTakesOneBlockOrNone) {
   for (unsigned index = 28; const auto& result : results) {
     EXPECT_EQ(result.at("signature"), "new/folder/" + result.at("file").get<std::string>() + ".sig");
     EXPECT_EQ(result.at("index"), std::to_string(index++));
-    EXPECT_EQ(index_of(result.at("signature")), result.at("index"));
+    EXPECT_EQ(result.at("index"), index_of(result.at("signature")));
   }
   EXPECT_EQ(results.back().at("signatures_left"), "1");
 }
@@ -130,7 +132,7 @@ TEST_F(Signing, IsVerifiedWithEveryPublicExportAndNotWithOneByteMore) {
   expect({"verify", "bare", "message", "message.sig", "--bare"}, 0, "with index 1");
   write_text(scratch / "longer", read_text(scratch / "sig") + '\0');
   expect({"verify", "pem", "message", "longer"}, 1, "1 byte too long");
-  expect({"verify", "pem", "message", "/dev/zero"}, 2, "too large");
+  expect({"verify", "pem", "message", "/dev/zero"}, 1, "far too long");
   expect({"verify", "pem", "absent", "longer"}, 2, "No such file");
 }
 
@@ -142,6 +144,27 @@ TEST_F(Signing, WithARawXmssKeyIsVerifiedOnlyInTheStatedFamily) {
   expect({"verify", "raw", "message", "sig", "--family", "XMSS^MT"}, 0);
   expect({"verify", "raw", "message", "sig", "--params", small_set}, 0);
   expect({"verify", "raw", "message", "sig", "--family", "xmss"}, 1, "a signature of XMSS-SHA2_16_256 has");
+}
+
+TEST_F(Signing, IsVerifiedAgainstTheLowerLevelsOnlyIfTheyAreStated) {
+  make_active_key("5/4,5/4");
+  EXPECT_EQ(sign_into("sig"), "0");
+  expect({"verify", "keys/k.pub", "message", "sig", "--params", "5/4,5/4"}, 0);
+  expect({"verify", "keys/k.pub", "message", "sig", "--params", "5/4,10/4"}, 1,
+         "its levels are not those of");
+  expect({"verify", "keys/k.pub", "message", "sig", "--params", "5/4"}, 2,
+         "it is a key of HSS with 2 levels");
+}
+
+TEST_F(Signing, WithADamagedLedgerSaysNotToRestoreItAndInspectStillShowsTheKey) {
+  make_active_key("5/4");
+  resize_file(scratch / "state/hashgrove/ledger.db", 5000);
+  expect({"sign", key, "message"}, 3, "Never restore a ledger");
+  EXPECT_EQ(inspected().at("state"), "unknown");
+  write_text(scratch / "empty", "");
+  expect({"inspect", key, "--ledger", "empty"}, 0, "inactive");
+  expect({"export", key, "--format", "botan", "--out", "x", "--ledger", "new/ledger"}, 2, "Give that ledger");
+  EXPECT_TRUE(is_empty(scratch / "empty") && !exists(scratch / "new"));
 }
 
 TEST_F(Signing, EndsWithAPrivateExportWhichSaysWhatItIs) {
@@ -158,6 +181,9 @@ TEST_F(Signing, EndsWithAPrivateExportWhichSaysWhatItIs) {
   expect({"sign", key, "message"}, 2, "it was exported");
   expect({"activate", key, "--from", "100", "--ledger", "other"}, 2, "it was exported");
   expect({"export", key, "--format", "botan", "--out", "k.pem", "--again"}, 0, "from index 40");
+  remove(scratch / "k.prv");
+  expect({"export", key, "--format", "hash-sigs", "--out", "k.prv", "--again"}, 0,
+         "its tree cache to 'k.aux'");
 }
 
 TEST_F(Signing, WorksWithACacheOfAnySizeThatCanBe) {
@@ -208,11 +234,24 @@ TEST_F(Shares, EachOpensOnlyForItsSiteAndSignsInItsOwnRange) {
   EXPECT_EQ(index_of("message.sig"), "512");
 
   expect(command, 0, "is complete");
+  EXPECT_FALSE(exists(scratch / "keys/share-2")) << "it would have no marker";
+  remove(scratch / "keys/k.pub");
+  expect(command, 0, "is complete");
   EXPECT_EQ(read_text(scratch / "keys/share-2/k.key"), read_text(scratch / "site/k.key"));
   write_text(scratch / "keys/share-1/k.key", read_text(scratch / "site/k.key"));
   expect({"check", "keys"}, 1, "1 share wrong");
   expect(keygen_for("5/4,5/4", {"b", "a"}, {"--to", "safe.pub"}), 2, "in another order");
   expect(keygen_for("5/4,5/4", {"a", "b", "safe"}), 2, "have 2 shares, not 3");
+}
+
+TEST_F(Shares, ThatOutliveTheirKeyBlockASecondOne) {
+  const Words command = keygen_for("5/1", {"a", "b"});
+  expect(command, 0);
+  for (const char* name : {"keys/k.key", "keys/k.pub", "keys/share-1"}) remove_all(scratch / name);
+  expect(command, 1, "Taken away");
+  EXPECT_FALSE(exists(scratch / key));
+  remove_all(scratch / "keys/share-2");
+  expect(command, 0, "Made 1");
 }
 
 TEST_F(Shares, AreRefusedPastTheirLimitsAndFitARecordAtThem) {

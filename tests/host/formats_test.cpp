@@ -141,6 +141,8 @@ TEST_F(PrivateKeyFiles, AreRefusedWhereThePeerLacksTheSetOrTheSeedIsWrong) {
               throws<InputError>("at most 4 levels"));
   EXPECT_THAT([&] { encoded(fixed_key("LMS_SHA256_M24_H5/LMOTS_SHA256_N24_W1"), "hash-sigs"); },
               throws<InputError>("only SHA-256 with 32"));
+  EXPECT_THAT([&] { encoded(fixed_key("XMSSMT-SHA2_20/4_192"), "xmss-reference", 0xfffff); },
+              throws<InputError>("its last index"));
   for (const auto& [name, format] : {std::pair("5/1", "hash-sigs"), {"SLH-DSA-SHA2-128f", "pkcs8"}}) {
     SigningKey key = fixed_key(name);
     key.seed[0] ^= 1;

@@ -82,7 +82,7 @@ TEST_F(Ledgers, ThatAreMissingOrEmptyNeverMeanIndexZero) {
   for (const bool removed : {false, true}) {
     write_text(ledger, "");
     if (removed) remove(ledger);
-    EXPECT_THAT([&] { sign_once(key); }, throws<InputError>("but it was activated through the ledger"));
+    EXPECT_THAT([&] { sign_once(key); }, throws<InputError>("that ledger was lost or replaced"));
     EXPECT_THAT([&] { activate(key, identity, ledger, {}); }, throws<InputError>("give --from"));
   }
   activate(key, identity, ledger, 10, observer.warn);
@@ -116,9 +116,42 @@ TEST_F(Ledgers, HearOfEachOtherThroughTheMarkerUnderAnyNameOfTheKeyFile) {
     EXPECT_THAT([&] { activate(StoredKey(path), identity, other_ledger, {}); }, throws<InputError>(ledger));
     std::swap(ledger, other_ledger);
     EXPECT_THAT([&] { export_as(StoredKey(path), "hash-sigs", "out"); },
-                throws<InputError>("only that ledger knows its next index"));
+                throws<InputError>("Give that ledger"));
     std::swap(ledger, other_ledger);
   }
+}
+
+TEST_F(Ledgers, ThatAKeyHasMovedOnFromNeitherSignNorExportIt) {
+  const StoredKey key = active_key("5/1");
+  const auto before_moving = files_in(key.path().parent_path());
+  Signer running = signer_of(key);
+  EXPECT_EQ(sign_once(key), 0U);
+  activate(key, identity, other_ledger, 1);
+  EXPECT_THAT([&] { running.reserve(1); }, throws<InputError>("it has moved on"));
+  EXPECT_THAT([&] { sign_once(key); }, throws<InputError>(other_ledger));
+  EXPECT_THAT([&] { export_as(key, "wolfssl", "out"); }, throws<InputError>("it has moved on"));
+  ledger = other_ledger;
+  EXPECT_EQ(sign_once(key), 1U);
+  EXPECT_THAT(warnings, ::testing::IsEmpty());
+
+  // An old marker from a backup must not send the user back.
+  for (const auto& [name, text] : before_moving) write_text(key.path().parent_path() / name, text);
+  EXPECT_EQ(sign_once(key), 2U);
+  EXPECT_THAT(warnings, ::testing::ElementsAre(::testing::HasSubstr("That ledger must never sign")));
+}
+
+TEST_F(Ledgers, DoNotTakeAKeyFromAPipeForUnused) {
+  const StoredKey key = make_key("5/1");
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const Descriptor reading(ends[0]);
+  write_all(Descriptor(ends[1]), as_bytes(read_text(key.path())), "a pipe");
+  const StoredKey piped("/dev/fd/" + std::to_string(ends[0]));
+  EXPECT_THAT([&] { export_as(piped, "wolfssl", "out"); },
+              throws<InputError>("no marker can show that it is unused"));
+  EXPECT_THAT([&] { activate(piped, identity, ledger, {}); }, throws<InputError>("no marker can be left"));
+  activate(piped, identity, ledger, 4);
+  EXPECT_EQ(export_as(piped, "wolfssl", "out").next_index, 4U);
 }
 
 TEST_F(Ledgers, RacingToActivateOrExportOneKeyHaveAtMostOneWinner) {
@@ -172,7 +205,8 @@ TEST_F(Ledgers, CannotBeRewoundWithSqlOrByADamagedByte) {
   sign_once(key);
   for (const char* change :
        {"UPDATE ranges SET next_index = 0", "UPDATE ranges SET end_index = 2000", "DELETE FROM ranges",
-        "DELETE FROM signed_roots", "INSERT OR REPLACE INTO ranges SELECT * FROM ranges"})
+        "DELETE FROM signed_roots", "UPDATE signed_roots SET tree = 0",
+        "INSERT OR REPLACE INTO ranges SELECT * FROM ranges"})
     EXPECT_THROW(Database(ledger).run(change), MachineError) << change;
 
   std::string bytes = read_text(ledger);
