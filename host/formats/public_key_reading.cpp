@@ -65,20 +65,27 @@ PublicKey from_key_info(X509_PUBKEY* info) {
   throw InputError("its key has unknown type codes, or the wrong size for them");
 }
 
-/// Nothing if it is neither PEM nor a DER key or certificate.
-std::optional<PublicKey> from_pem_or_der(const KeyFile& file) {
+using KeyInfo = Owned<X509_PUBKEY, X509_PUBKEY_free>;
+
+/// Nothing if it is neither a key nor a certificate.
+std::optional<PublicKey> from_der(ByteView saved) {
+  const KeyInfo info(d2i_X509_PUBKEY_bio(reading_bio(saved).get(), nullptr));
+  const Certificate certificate(info ? nullptr : d2i_X509_bio(reading_bio(saved).get(), nullptr));
+  ERR_clear_error();
+  if (!info && !certificate) return std::nullopt;
+  return from_key_info(info ? info.get() : X509_get_X509_PUBKEY(certificate.get()));
+}
+
+PublicKey from_pem(const KeyFile& file) {
   if (file.count("PRIVATE KEY") > 0) throw InputError("it holds a private key; give the public one");
   if (file.count("-----BEGIN PUBLIC KEY") > 1) throw InputError("it holds several public keys; give one");
-  const Bio in = reading_bio(file.bytes());
-  const Owned<X509_PUBKEY, X509_PUBKEY_free> info(
-      file.is_pem() ? PEM_read_bio_X509_PUBKEY(in.get(), nullptr, refuse_passphrase, nullptr)
-                    : d2i_X509_PUBKEY_bio(in.get(), nullptr));
+  const KeyInfo info(
+      PEM_read_bio_X509_PUBKEY(reading_bio(file.bytes()).get(), nullptr, refuse_passphrase, nullptr));
   ERR_clear_error();
   if (info) return from_key_info(info.get());
   if (const Certificate certificate = file.certificate())
     return from_key_info(X509_get_X509_PUBKEY(certificate.get()));
-  if (file.is_pem()) throw InputError("it is a PEM file without a public key or certificate, or is damaged");
-  return std::nullopt;
+  throw InputError("it is a PEM file without a public key or certificate, or is damaged");
 }
 
 PublicKey from_raw(Bytes raw, const PublicKeyHints& hints) {
@@ -121,15 +128,18 @@ std::optional<Bytes> from_hex_text(std::string_view text) {
 
 PublicKey from_any_form(ByteView saved, const PublicKeyHints& hints) {
   if (saved.empty()) throw InputError("it is empty");
-  // A raw SLH-DSA key can start like any text, and no other form is as short.
-  if (hints.set && hints.set->fits(saved)) return {*hints.set, to_bytes(saved)};
+  // The binary forms go first, since a key can hold anything, text included. No other form is as short as a
+  // raw SLH-DSA key, or starts with a small number as the other raw keys do.
+  if ((hints.set && hints.set->fits(saved)) || (saved.size() >= 4 && FieldReader(saved).number(3) == 0))
+    return from_raw(to_bytes(saved), hints);
+  if (std::optional<PublicKey> key = from_der(saved)) return *key;
   const auto text = plain_text<SecretBytes>(saved);
   if (trimmed(as_text(text)).starts_with('{') && saved.size() > 2 * TreeJob::max_seed_bytes) {
     const v1::KeyRecord record = parse_record(saved);
     return {find_parameter_set(record.params()), to_bytes(as_bytes(record.public_key()))};
   }
   if (saved.size() > limits::key_file_bytes) throw InputError("it is far too large to be one");
-  if (std::optional<PublicKey> key = from_pem_or_der(KeyFile(saved))) return *key;
+  if (const KeyFile file(saved); file.is_pem()) return from_pem(file);
   return from_raw(from_hex_text(as_text(text)).value_or(to_bytes(saved)), hints);
 }
 

@@ -67,8 +67,8 @@ class Xmss {
     const Tasks tasks{lane_tasks};
     const Xmss tree(tasks);
     const Word chain_index = tasks.slot();
-    const auto prf = tree.prf_.absorb(tree.chain_address(chain_index));
-    const auto f = start(f_prefix);
+    const auto prf = tree.prf_.absorb(tree.chain_address(chain_index)).hoisted();
+    const auto f = start(f_prefix).hoisted();
     const Node first =
         tasks.from_secret() ? tree.chain_start(secret_prf(tasks), chain_index) : load(tasks, 0);
     tasks.store(tasks.walk(

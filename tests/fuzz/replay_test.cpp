@@ -28,7 +28,7 @@ TEST(FuzzTargets, TakeTheirSeedsAndSurviveChangesToThem) {
 // A finding's name starts with its target's.
 TEST(FuzzTargets, SurviveWhatOnceBrokeThem) {
   const auto findings = files_in(HASHGROVE_SOURCE_DIR "/tests/data/fuzz");
-  if (findings.empty()) GTEST_SKIP() << "there are no findings";
+  EXPECT_FALSE(findings.empty());
   for (const auto& [name, input] : findings) {
     const auto targets = fuzz_targets();
     const auto target = std::ranges::find(targets, name.substr(0, name.find('-')), &FuzzTarget::name);

@@ -55,7 +55,11 @@ TEST(PublicKeyFiles, AreReadHoweverTheyWereSavedAndInOtherProgramsOlderForms) {
                   {find_parameter_set("XMSSMT-SHA2_20/2_256"), key.raw});
 }
 
-TEST(PublicKeyFiles, RawOnesAreNotTakenForTextWhateverTheyStartWith) {
+TEST(PublicKeyFiles, BinaryOnesAreNotTakenForTextWhateverTheyHold) {
+  PublicKey lms = made_up_key(find_parameter_set("5/4"));
+  std::ranges::copy(std::string_view("\n-----BEGIN PRIVATE KEY-----\n"), &lms.raw[12]);
+  expect_reads_as(lms.raw, lms);
+  expect_reads_as(public_key_der(lms.set, lms.raw), lms);
   PublicKey key = made_up_key(find_parameter_set("SLH-DSA-SHA2-256s"));
   for (const std::string& start : Words{"{", "\xff\xfe", "\xef\xbb\xbf", "0", "-----BEGIN "}) {
     std::ranges::copy(start, key.raw.begin());

@@ -48,6 +48,16 @@ TEST_F(Records, TheChecksumCoversEveryOtherField) {
   const auto* fields = v1::KeyRecord::descriptor();
   record.set_check_backend("avx2");
   record.set_first_index(1);
+  v1::Share& share = *record.add_shares();
+  share.set_first_index(1);
+  share.set_end_index(2);
+  share.add_recipients("someone");
+  share.set_sealed("something");
+  for (int i = 0; i < v1::Share::descriptor()->field_count(); ++i) {
+    v1::KeyRecord cleared = record;
+    v1::Share::GetReflection()->ClearField(cleared.mutable_shares(0), v1::Share::descriptor()->field(i));
+    EXPECT_NE(checksum_of(cleared), checksum_of(record)) << i;
+  }
   for (int i = 0; i < fields->field_count(); ++i) {
     v1::KeyRecord cleared = record;
     v1::KeyRecord::GetReflection()->ClearField(&cleared, fields->field(i));
