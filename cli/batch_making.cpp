@@ -39,6 +39,10 @@ Recipients default_recipient(const Folder& out, Console& console) {
 }
 
 void Findings::add(const SurveyedKey& key) {
+  if (key.shares_restored > 0) {
+    console_.say("Derived " + counted(key.shares_restored, "missing share") + " of " + in_quotes(key.id) +
+                 " again. If another copy of a share has been activated, never activate this one as unused.");
+  }
   // Whole batches are moved away, and would print a line for each key.
   if (key.state == KeyState::taken_away) {
     ++taken_away_;
@@ -81,7 +85,7 @@ bool show_summary(const ParameterSet& set, const BatchTally& tally, const Findin
 }
 
 void show_next_commands(const BatchOptions& options, const ParameterSet& set, const std::string& first_id,
-                        bool shared, Console& console) {
+                        bool shared, bool all_new, Console& console) {
   const Path out = options.out.starts_with('-') ? "./" + options.out : options.out;
   const Path key = (shared ? out / share_folder_name(0) : out) / (first_id + ".key");
   std::string text = "Next:";
@@ -93,7 +97,8 @@ void show_next_commands(const BatchOptions& options, const ParameterSet& set, co
   add({"list", out}, false);
   add({"inspect", key}, false);
   add({"check", out}, true);
-  if (set.stateful()) add({"activate", key, "--unused"}, true);
+  // A key from an earlier run may have signed since.
+  if (set.stateful() && all_new) add({"activate", key, "--unused"}, true);
   add({"sign", key, "FILE"}, true);
   add({"verify", out / (first_id + ".pub"), "FILE", "FILE.sig"}, false);
   console.say(text);

@@ -36,6 +36,6 @@ bool show_summary(const ParameterSet& set, const BatchTally& tally, const Findin
                   const std::string& out, Console& console);
 
 void show_next_commands(const BatchOptions& options, const ParameterSet& set, const std::string& first_id,
-                        bool shared, Console& console);
+                        bool shared, bool all_new, Console& console);
 
 }  // namespace hashgrove::cli

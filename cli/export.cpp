@@ -26,7 +26,8 @@ Bytes encode_public_key(const PublicKey& key, const ExportOptions& options) {
 }
 
 void export_public(const ExportOptions& options, Console& console) {
-  const Bytes encoded = encode_public_key(read_public_key(input_path(options.key)), options);
+  const Bytes encoded =
+      encode_public_key(read_public_key(input_path(options.key), {.bare = options.bare}), options);
   if (is_standard_output(options.out)) {
     require_standard_output(console, options.format == "der" || options.format == "raw");
     write_standard_output(encoded, console);

@@ -31,8 +31,7 @@ void add_ledger_fields(const StoredKey& key, const InspectOptions& options, Json
     fields.emplace_back("state", std::string("unknown"));
     return;
   }
-  const std::optional<std::string> exported = key.exported(entry);
-  const std::optional<std::string> elsewhere = key.kept_elsewhere(path, ledger.get(), entry.has_value());
+  const auto [exported, elsewhere] = key.obstacles(path, ledger.get(), entry);
   fields.emplace_back("state", state_of(entry, exported.has_value(), elsewhere.has_value()));
   if (exported || elsewhere)
     console.say("The key cannot sign here: " + exported.value_or(elsewhere.value_or("")) + ".");

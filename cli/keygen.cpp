@@ -85,7 +85,7 @@ Exit run(const KeygenOptions& options, Console& console) {
                 " still to make. Run the same command again to finish the batch.");
   }
   if (!complete) return Exit::answer_is_no;
-  show_next_commands(options, set, first_id, owners.shared(), console);
+  show_next_commands(options, set, first_id, owners.shared(), tally.earlier == 0, console);
   return Exit::done;
 }
 

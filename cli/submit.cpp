@@ -127,7 +127,7 @@ Exit run(const SubmitOptions& options, Console& console) {
   if (!job) console.say("This server has no copy for you to erase.");
   if (!complete) return Exit::answer_is_no;
   if (job && !options.keep_job) delete_job(submission, *job, console);
-  show_next_commands(options, set, first_id, false, console);
+  show_next_commands(options, set, first_id, false, tally.earlier == 0, console);
   return Exit::done;
 }
 

@@ -33,7 +33,7 @@ BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, BatchDescripti
       return;
     }
     if (key.state == KeyState::public_key_missing && key.record) {
-      restore_shares(folder, *key.record);
+      key.shares_restored = restore_shares(folder, *key.record);
       restore_public_key(folder, *key.record);
       key.state = KeyState::good;
       key.problem.clear();

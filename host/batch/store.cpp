@@ -77,10 +77,17 @@ std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<con
   return published;
 }
 
-void restore_shares(const Folder& folder, const v1::KeyRecord& record) {
-  if (record.shares().empty()) return;
-  folder.sync();  // As in restore_public_key.
-  store_shares(folder, {&record});
+unsigned restore_shares(const Folder& folder, const v1::KeyRecord& record) {
+  unsigned restored = 0;
+  for (int share = 0; share < record.shares_size(); ++share) {
+    folder.sync();  // As in restore_public_key.
+    const Folder site = Folder::create(folder.path() / share_folder_name(share));
+    if (site.publish(record.id() + ".key", as_bytes(to_json_line(share_record(record, share))),
+                     private_file_mode))
+      ++restored;
+    restore_public_key(site, record);
+  }
+  return restored;
 }
 
 void restore_public_key(const Folder& folder, const v1::KeyRecord& record) {

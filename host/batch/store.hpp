@@ -16,7 +16,8 @@ std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<con
 
 /// Writes each share's files for a record that is in the folder, where they are missing. Call it only
 /// while the key has no ID.pub: a share that has gone to its site must not come back without its marker.
-void restore_shares(const Folder& folder, const v1::KeyRecord& record);
+/// Returns how many records it wrote.
+unsigned restore_shares(const Folder& folder, const v1::KeyRecord& record);
 
 /// Writes the ID.pub of a record that is in the folder, unless there is one.
 void restore_public_key(const Folder& folder, const v1::KeyRecord& record);

@@ -31,6 +31,7 @@ struct SurveyedKey {
   KeyState state;
   std::string problem{};                  // a sentence for people, unless the state is good
   std::optional<v1::KeyRecord> record{};  // if it is good
+  unsigned shares_restored = 0;           // by a BatchRun
 };
 
 /// Empty if the record is the kind of key that `batch` has for `id`.

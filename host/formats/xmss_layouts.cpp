@@ -35,9 +35,13 @@ template <class Encode>
 void append_traversals(SecretBytes& out, KeyTrees& trees, const Encode& encode) {
   trees.seek(0);
   const std::size_t layers = trees.key().set().layers.size();
-  const std::size_t before = out.size();
-  for (std::size_t depth = layers; depth-- > 0;) encode(FreshTraversal(trees.tree(depth)));
-  out.resize(out.size() + (out.size() - before) / layers * (layers - 1));
+  std::size_t state_bytes = 0;
+  for (std::size_t depth = layers; depth-- > 0;) {
+    const std::size_t before = out.size();
+    encode(FreshTraversal(trees.tree(depth)));
+    state_bytes = out.size() - before;
+  }
+  out.resize(out.size() + state_bytes * (layers - 1));
   for (std::size_t depth = layers - 1; depth-- > 0;) append(out, {trees.link(depth).values});
 }
 

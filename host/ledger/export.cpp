@@ -10,21 +10,22 @@ namespace {
 /// The index at which the other signer goes on. `ledger` is null if there is none yet.
 std::uint64_t exportable_index(const StoredKey& key, const Ledger* ledger,
                                const std::optional<LedgerEntry>& entry, const ExportOrder& order) {
+  const Obstacles obstacles = key.obstacles(order.ledger, ledger, entry);
   const Marker marker = key.exportation();
-  if (const auto cause = key.kept_elsewhere(order.ledger, ledger, entry.has_value()))
-    key.refuse("export", *cause);
+  const bool exported_here = (entry && entry->exported()) || marker.names(ledger);
+  if (obstacles.exported && !exported_here)
+    key.refuse("export",
+               *obstacles.exported + ", and only that ledger, as it was then, can repeat the export");
+  if (obstacles.other_ledger) key.refuse("export", *obstacles.other_ledger);
   if (!entry && !marker.is_possible()) {
     key.refuse(
         "export",
         "it is not a file in a folder, so no marker can show that it is unused, and the ledger does not "
         "have it. Run 'hashgrove activate' with --from first");
   }
-  if (marker.exists() && !(entry && entry->exported()) && !(ledger != nullptr && marker.ends_with(*ledger)))
+  if (obstacles.exported && !order.again) {
     key.refuse("export",
-               marker.says() + ", and only that ledger knows at which index. Give it with --ledger");
-  if (const std::optional<std::string> exported = key.exported(entry); exported && !order.again) {
-    key.refuse("export",
-               *exported +
+               *obstacles.exported +
                    ". Two copies that both sign allow forgery, so give --again only if the first has "
                    "never signed and never will");
   }
@@ -36,24 +37,35 @@ std::uint64_t exportable_index(const StoredKey& key, const Ledger* ledger,
   return next;
 }
 
+/// Nothing if there is one already, or can be none.
+std::optional<Path> leave_export_marker(const StoredKey& key, const Ledger& ledger, std::uint64_t next,
+                                        const Workshop& workshop) {
+  try {
+    const Marker earlier = key.exportation();
+    return earlier.exists() ? std::nullopt : earlier.leave_next(ledger, next);
+  } catch (const InputError& error) {
+    workshop.warn(
+        std::string("No marker could be left beside the key, so only this ledger knows of the export: ") +
+        error.what());
+    return std::nullopt;
+  }
+}
+
 void retire(const StoredKey& key, const Ledger& ledger, const ExportOrder& order, std::uint64_t next,
             const Workshop& workshop) {
   ledger.update(key.record(), [&](const std::optional<LedgerEntry>& entry) {
     if (exportable_index(key, &ledger, entry, order) != next)
       key.refuse("export", "it has signed meanwhile; run the command again");
     // The marker is durable before the entry, so that no other ledger can activate a key that this one has
-    // retired.
+    // retired. Another ledger may have left one of its own meanwhile. It also looks again, so at least one of
+    // the two gives way.
+    const std::optional<Path> marker = leave_export_marker(key, ledger, next, workshop);
     try {
-      std::ignore = key.exportation().create(ledger);
-    } catch (const InputError& error) {
-      workshop.warn(
-          std::string("No marker could be left beside the key, so only this ledger knows of the export: ") +
-          error.what());
+      exportable_index(key, &ledger, entry, {order.format, order.out, order.ledger, order.der, true});
+    } catch (const InputError&) {
+      if (marker) remove(*marker);
+      throw;
     }
-    // Another ledger may have left its own meanwhile. It also looks again, so one of the two gives way.
-    ExportOrder after_marking = order;
-    after_marking.again = true;
-    exportable_index(key, &ledger, entry, after_marking);
     if (!entry) workshop.warn("This ledger had never seen the key, so it is taken to be unused.");
     return entry && entry->exported()
                ? *entry

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <format>
+#include <utility>
 
 #include "host/util/openssl.hpp"
 #include "host/util/text.hpp"
@@ -67,7 +68,7 @@ void require_local_disk(const Path& folder) {
   struct statfs status{};
   if (statfs(folder.c_str(), &status) != 0) return;
   for (const auto& [type, name] : networked) {
-    if (static_cast<std::uint32_t>(status.f_type) == type)
+    if (std::cmp_equal(status.f_type, type))
       throw InputError(shown(folder) + " is on " + name +
                        ", and a ledger needs a local disk; name one with --ledger");
   }

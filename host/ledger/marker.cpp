@@ -3,14 +3,14 @@
 #include <google/protobuf/util/time_util.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 #include <format>
-#include <ranges>
+#include <nlohmann/json.hpp>
 
 #include "host/batch/ids.hpp"
 #include "host/limits.hpp"
+#include "host/util/json_line.hpp"
 #include "host/util/openssl.hpp"
 #include "host/util/text.hpp"
 
@@ -23,11 +23,9 @@ std::string host_name() {
   return name.data();
 }
 
-constexpr std::string_view before_ledger_id = "; its id is ";
-
-std::string ledger_phrase(const Path& path) {
-  return " through the ledger " + shown(weakly_canonical(absolute(path))) + " on " + printable(host_name()) +
-         " at ";
+std::string full_path(const Path& path) {
+  std::error_code unknown;
+  return weakly_canonical(absolute(path, unknown), unknown);
 }
 
 /// Empty if it cannot be read.
@@ -52,51 +50,57 @@ Marker::Marker(const Path& key_file, const v1::KeyRecord& key, Kind kind)
   // globs.
   const Digest digest = sha256(as_bytes(std::to_string(key.first_index()) + " " + key.public_key()));
   const std::string id = what_is_wrong_with_id(key.id()).empty() ? key.id() : "key";
-  path_ = file.parent_path() / (id + "." + to_hex(ByteView(digest).first(8)) + "." + word_);
+  first_path_ = file.parent_path() / (id + "." + to_hex(ByteView(digest).first(8)) + "." + word_);
 
-  exists_ = symlink_status(path_, unknown).type() != std::filesystem::file_type::not_found;
-  const Bytes text = exists_ ? marker_text(path_) : Bytes();
-  for (const auto range : std::views::split(as_text(text), '\n')) {
-    if (const std::string_view line = trimmed({range.begin(), range.end()}); line.starts_with(word_))
-      lines_.emplace_back(line);
+  // People tidy up, so a few missing numbers do not end the search.
+  constexpr unsigned longest_gap = 16;
+  for (unsigned number = 1; number <= number_ + longest_gap; ++number) {
+    if (std::filesystem::exists(symlink_status(path_of(number), unknown))) number_ = number;
   }
+  if (exists()) read();
+}
+
+Path Marker::path_of(unsigned number) const {
+  return first_path_.native() + (number == 1 ? "" : "-" + std::to_string(number));
+}
+
+void Marker::read() {
+  const nlohmann::json fields = nlohmann::json::parse(as_text(marker_text(path_of(number_))), nullptr, false);
+  const auto text = [&](const char* name) {
+    return fields.contains(name) && fields.at(name).is_string() ? fields.at(name).get<std::string>() : "";
+  };
+  ledger_id_ = text("ledger_id");
+  ledger_path_ = text("ledger");
+  host_ = text("host");
+  time_ = text("time");
+  index_ = text("next_index");
 }
 
 std::string Marker::says() const {
-  const std::string latest =
-      lines_.empty() ? word_ : lines_.back().substr(0, lines_.back().rfind(before_ledger_id));
-  return "it was " + printable(latest) + " (as " + shown(path_) + " says)";
+  const std::string how = ledger_id_.empty()
+                              ? " through an unknown ledger"
+                              : printable(std::format(" at index {} through the ledger '{}' on {} at {}",
+                                                      index_, ledger_path_, host_, time_));
+  return "it was " + word_ + how + " (as " + shown(path_of(number_)) + " says)";
 }
 
-bool Marker::ends_with(const Ledger& ledger) const {
-  return !lines_.empty() && lines_.back().ends_with(ledger.id());
+bool Marker::names_a_ledger_at(const Path& path) const {
+  return host_ == host_name() && ledger_path_ == full_path(path);
 }
 
-bool Marker::mentions(const Ledger& ledger) const {
-  return std::ranges::any_of(lines_, [&](const std::string& line) { return line.ends_with(ledger.id()); });
-}
-
-bool Marker::ends_with_a_ledger_at(const Path& path) const {
-  return !lines_.empty() && lines_.back().starts_with(word_ + ledger_phrase(path));
-}
-
-std::string Marker::line_for(const Ledger& ledger) const {
+std::optional<Path> Marker::leave_next(const Ledger& ledger, std::uint64_t next_index) const {
   using google::protobuf::util::TimeUtil;
   if (!is_possible()) throw InputError("it is not a file in a folder");
-  return std::format("{}{}{}{}{}\n", word_, ledger_phrase(ledger.path()),
-                     TimeUtil::ToString(TimeUtil::TimeTToTimestamp(std::time(nullptr))), before_ledger_id,
-                     ledger.id());
-}
-
-bool Marker::create(const Ledger& ledger) const {
-  const std::string line = line_for(ledger);
-  return !exists_ &&
-         Folder::open(path_.parent_path()).publish(path_.filename(), as_bytes(line), public_file_mode);
-}
-
-void Marker::add(const Ledger& ledger) const {
-  const std::string text = joined(lines_, "\n") + (lines_.empty() ? "" : "\n") + line_for(ledger);
-  Folder::open(path_.parent_path()).replace(path_.filename(), as_bytes(text), public_file_mode);
+  const std::string line =
+      json_line({{"ledger", full_path(ledger.path())},
+                 {"host", host_name()},
+                 {"time", TimeUtil::ToString(TimeUtil::TimeTToTimestamp(std::time(nullptr)))},
+                 {"next_index", std::to_string(next_index)},
+                 {"ledger_id", ledger.id()}});
+  const Path path = path_of(number_ + 1);
+  const bool is_ours =
+      Folder::open(path.parent_path()).publish(path.filename(), as_bytes(line + "\n"), public_file_mode);
+  return is_ours ? std::optional(path) : std::nullopt;
 }
 
 }  // namespace hashgrove

@@ -1,17 +1,17 @@
-// A file beside a key, by which one ledger hears of what another has done with it. It has a line for each
-// ledger that did so, the latest last.
+// Files beside a key, by which one ledger hears of what another has done with it. They never change: each
+// later one of a kind takes the next number, so copying a backup over them cannot hide the latest.
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "hashgrove/v1/key.pb.h"
 #include "host/ledger/ledger.hpp"
 
 namespace hashgrove {
 
-/// It is read when it is constructed. One that exists and cannot be read counts too, and names no ledger.
+/// The latest of its kind, as of its construction. One that cannot be read counts too, and names no ledger.
 class Marker {
  public:
   enum class Kind : std::uint8_t { activated, exported };
@@ -19,26 +19,28 @@ class Marker {
   Marker(const Path& key_file, const v1::KeyRecord& key, Kind kind);
 
   /// False if the key is not a file in a folder, as when it comes through a pipe.
-  [[nodiscard]] bool is_possible() const { return !path_.empty(); }
-  [[nodiscard]] bool exists() const { return exists_; }
-  /// Such as "it was activated through the ledger ...", of the latest.
+  [[nodiscard]] bool is_possible() const { return !first_path_.empty(); }
+  [[nodiscard]] bool exists() const { return number_ > 0; }
+  /// Such as "it was activated through the ledger ...".
   [[nodiscard]] std::string says() const;
-  [[nodiscard]] bool ends_with(const Ledger& ledger) const;
-  [[nodiscard]] bool mentions(const Ledger& ledger) const;
-  [[nodiscard]] bool ends_with_a_ledger_at(const Path& path) const;
+  /// `ledger` may be null.
+  [[nodiscard]] bool names(const Ledger* ledger) const {
+    return ledger != nullptr && ledger_id_ == ledger->id();
+  }
+  [[nodiscard]] bool names_a_ledger_at(const Path& path) const;
 
-  /// These are durable, and throw an InputError where no marker can be, as on a read-only disk. The first
-  /// returns false if there is one already.
-  [[nodiscard]] bool create(const Ledger& ledger) const;
-  void add(const Ledger& ledger) const;
+  /// Durably leaves the next one, and returns its path; or nothing, if another process has just done so.
+  /// Throws an InputError where none can be, as on a read-only disk.
+  [[nodiscard]] std::optional<Path> leave_next(const Ledger& ledger, std::uint64_t next_index) const;
 
  private:
-  [[nodiscard]] std::string line_for(const Ledger& ledger) const;
+  [[nodiscard]] Path path_of(unsigned number) const;
+  void read();
 
   std::string word_;
-  Path path_;
-  bool exists_ = false;
-  std::vector<std::string> lines_;
+  Path first_path_;
+  unsigned number_ = 0;
+  std::string ledger_id_, ledger_path_, host_, time_, index_;
 };
 
 }  // namespace hashgrove

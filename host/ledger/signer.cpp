@@ -9,6 +9,20 @@
 
 namespace hashgrove {
 
+namespace {
+
+/// A key file that was copied or restored without its marker gets one again, where it can.
+bool restore_marker(const StoredKey& key, const Ledger& ledger, std::uint64_t next_index) {
+  try {
+    const Marker marker = key.activation();
+    return marker.exists() || marker.leave_next(ledger, next_index);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
 Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, SigningBackends& backends,
                SigningObserver observer)
     : stored_(std::move(key)),
@@ -19,19 +33,16 @@ Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, Sign
   if (!key_.set().stateful()) return;
   if (ledger.empty() || Ledger::exists(ledger)) ledger_ = std::make_unique<Ledger>(ledger);
   entry_ = usable(ledger_ ? ledger_->find(stored_.record()) : std::nullopt, 1);
-  if (const Marker marker = stored_.activation();
-      marker.exists() && !marker.mentions(*ledger_) && observer.warn)
-    observer.warn("Take care: " + marker.says() + ". That ledger must never sign with this key.");
+  restore_marker(stored_, *ledger_, entry_->next_index);
   store_ = ledger_->tree_store(stored_.record());
   trees_ = std::make_unique<KeyTrees>(key_, Workshop{backends, store_.get(), std::move(observer)});
 }
 
 LedgerEntry Signer::usable(const std::optional<LedgerEntry>& entry, std::uint64_t count) const {
   const auto refuse = [&](const std::string& cause) { stored_.refuse("sign with", cause); };
-  if (const std::optional<std::string> exported = stored_.exported(entry))
-    refuse(*exported + ", and signs only in the signer that got it");
-  if (const auto cause = stored_.kept_elsewhere(ledger_path_, ledger_.get(), entry.has_value()))
-    refuse(*cause);
+  const Obstacles obstacles = stored_.obstacles(ledger_path_, ledger_.get(), entry);
+  if (obstacles.exported) refuse(*obstacles.exported + ", and signs only in the signer that got it");
+  if (obstacles.other_ledger) refuse(*obstacles.other_ledger);
   if (!entry) {
     stored_.refuse("sign with", "it is not in the ledger " + shown(ledger_path_) +
                                     ". If it has never signed, run 'hashgrove activate' on it with --unused");

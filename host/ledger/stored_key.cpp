@@ -1,5 +1,7 @@
 #include "host/ledger/stored_key.hpp"
 
+#include <format>
+
 #include "host/sealing/private_state.hpp"
 #include "host/storage/record.hpp"
 #include "host/util/text.hpp"
@@ -22,26 +24,31 @@ SigningKey StoredKey::open(const Identity& identity) const {
   }
 }
 
-std::optional<std::string> StoredKey::exported(const std::optional<LedgerEntry>& entry) const {
-  if (const Marker marker = exportation(); marker.exists()) return marker.says();
-  return entry && entry->exported() ? std::optional("it was exported") : std::nullopt;
-}
+Obstacles StoredKey::obstacles(const Path& path, const Ledger* ledger,
+                               const std::optional<LedgerEntry>& entry) const {
+  Obstacles found;
+  if (entry && entry->exported()) found.exported = "it was exported";
+  if (const Marker marker = exportation(); marker.exists()) found.exported = marker.says();
 
-std::optional<std::string> StoredKey::kept_elsewhere(const Path& path, const Ledger* ledger,
-                                                     bool has_entry) const {
   const Marker marker = activation();
-  if (has_entry) {
-    // A marker that does not know this ledger at all may be an old one, from a backup.
-    if (marker.ends_with(*ledger) || !marker.mentions(*ledger)) return std::nullopt;
-    return "it has moved on from the ledger " + shown(path) +
-           ", which must never sign with it again: " + marker.says();
+  if (!marker.exists() || (entry && marker.names(ledger))) return found;
+  const std::string take_over =
+      "run 'hashgrove activate' with --from and an index above every one that it has used";
+  // Either may be the stale one, since markers can come back from a backup too.
+  if (entry) {
+    found.other_ledger = std::format(
+        "two ledgers have it, and only the one that was activated last may sign. In {0} its next index is "
+        "{1}, but {2}. "
+        "To go on in {0}, {3}",
+        shown(path), entry->next_index, marker.says(), take_over);
+    return found;
   }
-  if (!marker.exists()) return std::nullopt;
-  const std::string opening = "it is not in the ledger " + shown(path) + ", but " + marker.says();
-  const std::string if_lost = "go on with a spare share, or run 'hashgrove activate' with --from";
-  if (marker.ends_with_a_ledger_at(path))
-    return opening + ". So that ledger was lost or replaced, or the activation was cut short: " + if_lost;
-  return opening + ". Give that ledger with --ledger; if it is lost, " + if_lost;
+  found.other_ledger = std::format(
+      "it is not in the ledger {}, but {}. {}: go on with a spare share, or {}", shown(path), marker.says(),
+      marker.names_a_ledger_at(path) ? "So that ledger was lost or replaced, or the activation was cut short"
+                                     : "Give that ledger with --ledger. If it is lost",
+      take_over);
+  return found;
 }
 
 void StoredKey::refuse(const std::string& verb, const std::string& cause) const {

@@ -11,6 +11,13 @@
 
 namespace hashgrove {
 
+/// What keeps a ledger from using a key, each as a sentence about "it".
+struct Obstacles {
+  std::optional<std::string> exported;
+  std::optional<std::string>
+      other_ledger;  // the latest activation was not in this one, or this one has lost it
+};
+
 /// Errors name the file.
 class StoredKey {
  public:
@@ -30,13 +37,9 @@ class StoredKey {
   [[nodiscard]] Marker activation() const { return {path_, record_, Marker::Kind::activated}; }
   [[nodiscard]] Marker exportation() const { return {path_, record_, Marker::Kind::exported}; }
 
-  /// "it was exported...", if the entry or a marker says so.
-  [[nodiscard]] std::optional<std::string> exported(const std::optional<LedgerEntry>& entry) const;
-
-  /// Why the ledger at `path` does not know the key's next index, if a marker shows that it does not.
-  /// `ledger` is null if there is none.
-  [[nodiscard]] std::optional<std::string> kept_elsewhere(const Path& path, const Ledger* ledger,
-                                                          bool has_entry) const;
+  /// For the ledger at `path`, which is null if there is none, and its entry for this key.
+  [[nodiscard]] Obstacles obstacles(const Path& path, const Ledger* ledger,
+                                    const std::optional<LedgerEntry>& entry) const;
 
   /// Throws an InputError: "cannot VERB 'PATH': CAUSE".
   [[noreturn]] void refuse(const std::string& verb, const std::string& cause) const;

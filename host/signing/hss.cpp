@@ -109,7 +109,7 @@ Verdict hss_verify(const PublicKey& key, const Message& message, ByteView signat
   if (!bare && fields.number(4) + 1 != count)
     return {false, "it does not have the key's " + counted(count, "level")};
   std::vector<SignedLevel> levels(count);
-  if (std::string problem = read_levels(key_fields.rest(), fields, levels); !problem.empty())
+  if (const std::string problem = read_levels(key_fields.rest(), fields, levels); !problem.empty())
     return {false, problem};
 
   std::uint64_t index = 0;

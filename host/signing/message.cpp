@@ -49,7 +49,7 @@ std::shared_ptr<Descriptor> nameless_copy(const Descriptor& pipe, const Path& pa
 Message Message::file(const Path& path) {
   const Descriptor opened = open_to_read(path);
   const struct stat first = status_of(opened, path);
-  if (path == standard_input || !(S_ISREG(first.st_mode) || S_ISBLK(first.st_mode))) {
+  if (path == standard_input || (!S_ISREG(first.st_mode) && !S_ISBLK(first.st_mode))) {
     return Message([copy = nameless_copy(opened, path), path](const Sink& sink) {
       lseek(copy->get(), 0, SEEK_SET);
       read_to_end(*copy, path, sink);

@@ -37,11 +37,10 @@ class ForestBuilder {
 
   void make_leaves(unsigned threads) {
     const std::uint32_t count = forest_.row_size(0);
-    const std::uint64_t share = least_work_per_share / (leaf_work(kind_) * kernels_.lanes) + 1;
 #pragma omp parallel num_threads(threads) if (count > kernels_.lanes)
     {
       // Dynamic, because the threads that check and seal take turns on the same cores.
-#pragma omp for schedule(dynamic, share) nowait
+#pragma omp for schedule(dynamic, groups_per_share()) nowait
       for (std::uint32_t first = 0; first < count; first += kernels_.lanes)
         kernels_.leaf(kind_, tasks(0, first).data());
       wipe_stack();
@@ -57,6 +56,10 @@ class ForestBuilder {
   }
 
  private:
+  [[nodiscard]] std::uint64_t groups_per_share() const {
+    return least_work_per_share / (leaf_work(kind_) * kernels_.lanes) + 1;
+  }
+
   /// Lanes past the end of the row repeat its last node.
   std::array<NodeTask, LaneKernels::max_lanes> tasks(unsigned level, std::uint32_t first) {
     std::array<NodeTask, LaneKernels::max_lanes> group{};

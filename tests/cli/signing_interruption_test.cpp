@@ -74,7 +74,7 @@ TEST_F(SlowSigningInterruption, OfActivateNeverLeavesAnActiveKeyWithoutItsMarker
   });
 }
 
-TEST_F(SlowSigningInterruption, OfExportNeverLeavesAStrayCopyOrOneBesideAKeyThatSigns) {
+TEST_F(SlowSigningInterruption, OfExportNeverLeavesAStrayCopyOrOneBesideAKeyThatAnotherLedgerActivates) {
   make_key("5/1");
   const Words command = {"export", key, "--format", "wolfssl", "--out", "out/k", "--backend", "portable"};
   interrupt_every_call(command, "kill", [&] {
@@ -84,6 +84,18 @@ TEST_F(SlowSigningInterruption, OfExportNeverLeavesAStrayCopyOrOneBesideAKeyThat
     EXPECT_FALSE(signs_elsewhere && exists(scratch / "out/k"));
     expect({"export", key, "--format", "wolfssl", "--out", "again", "--again"}, signs_elsewhere ? 2 : 0);
   });
+}
+
+TEST_F(SlowSigningInterruption, OfExportNeverLeavesACopyBesideAKeyThatSignsOn) {
+  make_active_key("5/1", "6");
+  EXPECT_EQ(sign_into("first"), "6");
+  interrupt_every_call({"export", key, "--format", "wolfssl", "--out", "out", "--backend", "portable"},
+                       "kill", [&] {
+                         const bool signs_on = run({"sign", key, "message"}).status == 0;
+                         EXPECT_FALSE(signs_on && exists(scratch / "out"));
+                         expect({"export", key, "--format", "wolfssl", "--out", "again", "--again"}, 0,
+                                signs_on ? "from index 8" : "from index 7");
+                       });
 }
 
 TEST_F(SlowSigningInterruption, TwoProcessesSigning100TimesEachUse200Indices) {

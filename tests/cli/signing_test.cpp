@@ -235,8 +235,10 @@ TEST_F(Shares, EachOpensOnlyForItsSiteAndSignsInItsOwnRange) {
 
   expect(command, 0, "is complete");
   EXPECT_FALSE(exists(scratch / "keys/share-2")) << "it would have no marker";
-  remove(scratch / "keys/k.pub");
-  expect(command, 0, "is complete");
+  for (const char* name : {"keys/k.pub", "keys/share-1/k.key"}) remove(scratch / name);
+  EXPECT_THAT(run(command).err,
+              ::testing::AllOf(HasSubstr("Derived 2 missing shares"), ::testing::Not(HasSubstr("--unused"))));
+  EXPECT_TRUE(exists(scratch / "keys/share-1/k.key"));
   EXPECT_EQ(read_text(scratch / "keys/share-2/k.key"), read_text(scratch / "site/k.key"));
   write_text(scratch / "keys/share-1/k.key", read_text(scratch / "site/k.key"));
   expect({"check", "keys"}, 1, "1 share wrong");

@@ -121,23 +121,41 @@ TEST_F(Ledgers, HearOfEachOtherThroughTheMarkerUnderAnyNameOfTheKeyFile) {
   }
 }
 
-TEST_F(Ledgers, ThatAKeyHasMovedOnFromNeitherSignNorExportIt) {
+TEST_F(Ledgers, ThatAKeyHasMovedOnFromNeitherSignNorExportItUntilItComesBack) {
   const StoredKey key = active_key("5/1");
-  const auto before_moving = files_in(key.path().parent_path());
+  const Path folder = key.path().parent_path();
+  const auto backup = files_in(folder);
+  const auto expect_shut_out = [&] {
+    EXPECT_THAT([&] { sign_once(key); }, throws<InputError>("two ledgers have it"));
+    EXPECT_THAT([&] { export_as(key, "wolfssl", "out"); }, throws<InputError>("two ledgers have it"));
+  };
   Signer running = signer_of(key);
   EXPECT_EQ(sign_once(key), 0U);
   activate(key, identity, other_ledger, 1);
-  EXPECT_THAT([&] { running.reserve(1); }, throws<InputError>("it has moved on"));
-  EXPECT_THAT([&] { sign_once(key); }, throws<InputError>(other_ledger));
-  EXPECT_THAT([&] { export_as(key, "wolfssl", "out"); }, throws<InputError>("it has moved on"));
-  ledger = other_ledger;
-  EXPECT_EQ(sign_once(key), 1U);
-  EXPECT_THAT(warnings, ::testing::IsEmpty());
+  EXPECT_THAT([&] { running.reserve(1); }, throws<InputError>(other_ledger));
+  for (const auto& [name, text] : backup) write_text(folder / name, text);
+  expect_shut_out();
 
-  // An old marker from a backup must not send the user back.
-  for (const auto& [name, text] : before_moving) write_text(key.path().parent_path() / name, text);
+  std::swap(ledger, other_ledger);
+  EXPECT_EQ(sign_once(key), 1U);
+  EXPECT_THAT([&] { activate(key, identity, other_ledger, 0); },
+              throws<InputError>("already, with next index 1"));
+  activate(key, identity, other_ledger, 2);
+  expect_shut_out();
+  std::swap(ledger, other_ledger);
   EXPECT_EQ(sign_once(key), 2U);
-  EXPECT_THAT(warnings, ::testing::ElementsAre(::testing::HasSubstr("That ledger must never sign")));
+
+  // A damaged marker could have named either.
+  for (const auto& [name, text] : files_in(folder)) {
+    if (name.ends_with(".activated-3")) write_text(folder / name, "");
+  }
+  expect_shut_out();
+}
+
+TEST_F(Ledgers, LeaveAMarkerAgainBesideAKeyThatWasRestoredWithoutIt) {
+  const StoredKey key = stray_copy(active_key("5/1"));
+  sign_once(key);
+  EXPECT_THAT([&] { activate(key, identity, other_ledger, {}); }, throws<InputError>("it was activated"));
 }
 
 TEST_F(Ledgers, DoNotTakeAKeyFromAPipeForUnused) {
@@ -155,7 +173,7 @@ TEST_F(Ledgers, DoNotTakeAKeyFromAPipeForUnused) {
 }
 
 TEST_F(Ledgers, RacingToActivateOrExportOneKeyHaveAtMostOneWinner) {
-  for (unsigned round = 0; round < 4; ++round) {
+  for (unsigned round = 0; round < 8; ++round) {
     const StoredKey key = make_key("5/1");
     std::vector<std::future<void>> racers;
     racers.reserve(4);
@@ -163,7 +181,7 @@ TEST_F(Ledgers, RacingToActivateOrExportOneKeyHaveAtMostOneWinner) {
       racers.push_back(std::async(std::launch::async, [&, racer] {
         const std::string name = std::to_string(round) + "-" + std::to_string(racer);
         SigningBackends own("portable", 1);
-        if (racer < round) {
+        if (racer < round % 4) {
           export_private_key(key, identity,
                              {*find_private_format("wolfssl"), scratch / name, scratch / (name + ".db")},
                              own);
@@ -182,7 +200,10 @@ TEST_F(Ledgers, RacingToActivateOrExportOneKeyHaveAtMostOneWinner) {
                     ::testing::AnyOf(::testing::HasSubstr("activated"), ::testing::HasSubstr("exported")));
       }
     }
-    EXPECT_TRUE(round == 0 ? winners == 1 : winners <= 1) << winners;
+    EXPECT_LE(winners, 1U);
+    // If an export and an activation both gave way, the key is as it was.
+    if (winners == 0) activate(key, identity, ledger, {});
+    EXPECT_NE(key.activation().exists(), key.exportation().exists());
   }
 }
 
@@ -207,7 +228,9 @@ TEST_F(Ledgers, CannotBeRewoundWithSqlOrByADamagedByte) {
        {"UPDATE ranges SET next_index = 0", "UPDATE ranges SET end_index = 2000", "DELETE FROM ranges",
         "DELETE FROM signed_roots", "UPDATE signed_roots SET tree = 0",
         "INSERT OR REPLACE INTO ranges SELECT * FROM ranges"})
-    EXPECT_THROW(Database(ledger).run(change), MachineError) << change;
+    EXPECT_THAT([&] { Database(ledger).run(change); },
+                ::testing::AnyOf(throws<MachineError>(" never "), throws<MachineError>("are permanent")))
+        << change;
 
   std::string bytes = read_text(ledger);
   const std::size_t next_index = bytes.find(key.set().name + "\x01\x56");

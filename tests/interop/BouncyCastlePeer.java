@@ -53,8 +53,9 @@ public final class BouncyCastlePeer {
       signature.update(message);
       return signature.verify(Files.readAllBytes(Path.of(words[5]))) ? "valid" : "invalid";
     }
-    PrivateKey key = words[0].equals("sign") ? keys.generatePrivate(new PKCS8EncodedKeySpec(Files.readAllBytes(keyFile)))
-                                             : generate(words[1], keyFile);
+    PrivateKey key = words[0].equals("sign")
+        ? keys.generatePrivate(new PKCS8EncodedKeySpec(Files.readAllBytes(keyFile)))
+        : generate(words[1], keyFile);
     signature.initSign(key);
     for (int i = 5; i < words.length; i++) {
       signature.update(message);
@@ -63,7 +64,8 @@ public final class BouncyCastlePeer {
     return "signed";
   }
 
-  private static PrivateKey generate(String algorithm, Path publicKey) throws GeneralSecurityException, IOException {
+  private static PrivateKey generate(String algorithm, Path publicKey)
+      throws GeneralSecurityException, IOException {
     KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm, PROVIDER);
     if (algorithm.equals("XMSS")) generator.initialize(XMSSParameterSpec.SHA2_10_256);
     if (algorithm.equals("XMSSMT")) generator.initialize(XMSSMTParameterSpec.XMSSMT_SHA2_20d4_256);
