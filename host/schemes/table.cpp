@@ -23,26 +23,10 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
     for (std::size_t j = 1; j < row.size(); ++j) {
       const std::size_t substituted = diagonal + (c == to[j - 1] ? 0 : 1);
       diagonal = row[j];
-      row[j] = std::min({substituted, row[j] + 1, row[j - 1] + 1});
+      row[j] = std::min(substituted, std::min(row[j], row[j - 1]) + 1);
     }
   }
   return row.back();
-}
-
-const std::string& nearest_name(std::string_view spelling) {
-  constexpr std::size_t longest_compared = 100;
-  // A slash means layers. The single XMSS tree of the same height is spelt alike, but is far more work.
-  const bool layered = spelling.find('/') != std::string::npos;
-  const auto distance = [&](const ParameterSet& set) {
-    return std::pair(layered && set.family == Family::xmss,
-                     edit_distance(spelling.substr(0, longest_compared), plain_spelling(set.name)));
-  };
-  const ParameterSet* nearest = &parameter_sets().front();
-  auto least = distance(*nearest);
-  for (const ParameterSet& set : parameter_sets()) {
-    if (const auto found = distance(set); found < least) std::tie(least, nearest) = std::pair(found, &set);
-  }
-  return nearest->name;
 }
 
 const std::map<std::string, const ParameterSet*>& sets_by_spelling() {
@@ -52,6 +36,19 @@ const std::map<std::string, const ParameterSet*>& sets_by_spelling() {
     return all;
   }();
   return sets;
+}
+
+const std::string& nearest_name(std::string_view spelling) {
+  constexpr std::size_t longest_compared = 100;
+  // A slash means layers. The single XMSS tree of the same height is spelt alike, but is far more work.
+  const bool layered = spelling.find('/') != std::string::npos;
+  // Of equally near ones, the first in the table wins.
+  auto nearest = std::tuple(true, spelling.size() + longest_name_bytes, parameter_sets().data());
+  for (const auto& [name, set] : sets_by_spelling()) {
+    nearest = std::min(nearest, std::tuple(layered && set->family == Family::xmss,
+                                           edit_distance(spelling.substr(0, longest_compared), name), set));
+  }
+  return std::get<const ParameterSet*>(nearest)->name;
 }
 
 }  // namespace
