@@ -129,7 +129,8 @@ Path default_ledger_path() { return user_file_path("XDG_STATE_HOME", ".local/sta
 
 // A rollback journal, and not a write-ahead log: the one file then holds every commit, so moving it without
 // its companions cannot rewind a key. EXTRA also syncs the journal's removal, which is the commit.
-Ledger::Ledger(const Path& path) : database_(prepared_ledger_path(path), never_restore) {
+Ledger::Ledger(const Path& path)
+    : database_(prepared_ledger_path(path), {"a signer that is stopped", never_restore}) {
   database_.run("PRAGMA busy_timeout = 120000");
   database_.run("PRAGMA synchronous = EXTRA");
   const auto is_new = [&] { return database_.integer("SELECT count(*) FROM sqlite_schema") == 0; };

@@ -49,8 +49,8 @@ void Statement::bind(int place, Blob blob) {
                                        blob.bytes.size(), SQLITE_TRANSIENT));
 }
 
-Database::Database(Path path, std::string if_damaged)
-    : path_(std::move(path)), if_damaged_(std::move(if_damaged)), handle_(nullptr, sqlite3_close) {
+Database::Database(Path path, DatabaseHints hints)
+    : path_(std::move(path)), hints_(std::move(hints)), handle_(nullptr, sqlite3_close) {
   // Only if it is new: closing any descriptor of a file drops this process's locks on it.
   if (Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, private_file_mode)).get() < 0 &&
       errno != EEXIST) {
@@ -106,16 +106,17 @@ void Database::checkpoint(bool truncate) {
 void Database::check(int status) const {
   if (status == SQLITE_OK) return;
   const std::string opening = "cannot use " + shown(path_) + ": ";
-  if (status == SQLITE_BUSY) throw InputError(opening + "another process has it open, and keeps it locked");
+  if (status == SQLITE_BUSY)
+    throw InputError(opening + "another process, perhaps " + hints_.usual_user + ", has it open");
   if (status == SQLITE_NOTADB)
-    throw InputError(opening + "it is not a database, or is damaged" + if_damaged_);
+    throw InputError(opening + "it is not a database, or is damaged" + hints_.if_damaged);
   const bool from_system = status == SQLITE_IOERR || status == SQLITE_CANTOPEN;
   const int error = from_system ? sqlite3_system_errno(handle_.get()) : 0;
   if (status == SQLITE_FULL || error == ENOSPC || error == EDQUOT)
     throw DiskFull(opening + "the disk is full");
   throw MachineError(opening + sqlite3_errmsg(handle_.get()) +
                      (error != 0 ? " (" + std::generic_category().message(error) + ")" : "") +
-                     (status == SQLITE_CORRUPT ? if_damaged_ : ""));
+                     (status == SQLITE_CORRUPT ? hints_.if_damaged : ""));
 }
 
 }  // namespace hashgrove

@@ -24,6 +24,12 @@ struct Blob {
   std::string_view bytes;
 };
 
+/// What errors say about one kind of database.
+struct DatabaseHints {
+  std::string usual_user = "another hashgrove";  // who may have it locked
+  std::string if_damaged{};                      // added to errors that say so
+};
+
 class Database;
 
 class Statement {
@@ -62,8 +68,8 @@ class Statement {
 /// One connection. Not thread-safe. Failures are MachineErrors that name the file.
 class Database {
  public:
-  /// Creates the file, for its owner alone, if it is missing. `if_damaged` is added to errors that say so.
-  explicit Database(Path path, std::string if_damaged = "");
+  /// Creates the file, for its owner alone, if it is missing.
+  explicit Database(Path path, DatabaseHints hints = {});
 
   [[nodiscard]] const Path& path() const { return path_; }
 
@@ -104,7 +110,7 @@ class Database {
   void check(int status) const;
 
   Path path_;
-  std::string if_damaged_;
+  DatabaseHints hints_;
   std::unique_ptr<int> log_pages_ = std::make_unique<int>(0);  // SQLite keeps its address
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };

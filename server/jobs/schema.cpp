@@ -29,7 +29,7 @@ constexpr const char* tables[] = {
 }  // namespace
 
 Database open_job_database(const Path& path) {
-  Database database(path);
+  Database database(path, {.usual_user = "a server"});
   database.run("PRAGMA locking_mode = EXCLUSIVE");
   const bool is_new = database.integer("SELECT count(*) FROM sqlite_schema") == 0;
   if (is_new) {
