@@ -17,6 +17,10 @@
 namespace hashgrove::testing {
 namespace {
 
+// These tests are gRPC clients, so like the program they must keep OpenSSL from tearing itself down at exit.
+// A thread that ended after that would leak its random generators.
+[[gnu::constructor]] void set_up_as_a_program() { set_up_openssl(); }
+
 std::string hash_of_token(const std::string& tenant) {
   return to_hex(sha256(as_bytes("token-of-" + tenant)));
 }
