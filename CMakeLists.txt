@@ -3,6 +3,7 @@ project(hashgrove VERSION 0.1.0 LANGUAGES CXX)
 
 option(HASHGROVE_CUDA "Build the CUDA back end" ON)
 option(HASHGROVE_SERVER "Build the gRPC service and its client" ON)
+option(HASHGROVE_MPI "Build hashgrove-mpi" ON)
 option(HASHGROVE_TESTS "Build the tests" ON)
 option(HASHGROVE_BENCH "Build the benchmarks" ON)
 option(HASHGROVE_WERROR "Treat warnings as errors" OFF)

@@ -13,6 +13,8 @@ dependencies:
   - libprotobuf>=6.31
   - cli11>=2.6
   - nlohmann_json>=3.11
+  - libutf8proc>=2.9
+  - libiconv>=1.17  # glibc's needs modules that the package could not carry
   # Held to one series, since reloading certificates needs its experimental API. It is installed even without
   # the server, since it decides the version of libprotobuf.
   - libgrpc=1.83
@@ -25,6 +27,7 @@ dependencies:
   - cuda-nvcc  # group: cuda
   - cuda-cudart-static  # group: cuda
   - cuda-cccl  # group: cuda
+  - openmpi>=5  # group: mpi
   - cuda-cuobjdump  # group: dev
   - cuda-nvdisasm  # group: dev
   - gtest>=1.15  # group: dev

@@ -1,46 +1,12 @@
 // Every command's arguments and help.
 #include "cli/arguments.hpp"
 
-#include "cli/parser.hpp"
+#include "cli/batch_arguments.hpp"
 #include "cli/service_commands.hpp"
-#include "host/backends.hpp"
 #include "host/limits.hpp"
 
 namespace hashgrove::cli {
 namespace {
-
-void add_threads(CLI::App* command, unsigned& threads) {
-  command->add_option("--threads", threads, "CPU threads (default: OMP_NUM_THREADS, or every CPU allowed)")
-      ->type_name("N")
-      ->transform(decimal(1, limits::threads));
-}
-
-void add_backend(CLI::App* command, BackendChoice& choice) {
-  add_text(command, "--backend", "NAME", choice.name,
-           "auto (default), cpu, " + joined(backend_names(), ", "));
-  add_threads(command, choice.threads);
-}
-
-void add_batch(CLI::App* command, BatchOptions* options) {
-  add_text(command, "SET", "", options->set, "A parameter set; 'hashgrove params' lists them")->required();
-  add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
-  CLI::Option* count =
-      command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
-          ->type_name("N")
-          ->transform(decimal(1, limits::keys_in_batch));
-  add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")
-      ->excludes(count);
-  add_repeated(
-      command, "--to", "RECIPIENT", options->recipients,
-      "A public key or certificate that can open the keys; repeat for more (default: your identity)");
-  command
-      ->add_option_function<std::string>(
-          "--check", [check = &options->check](const std::string& name) { *check = check_level_named(name); },
-          "sample (default) recomputes a few leaves; twice builds every tree again; cross does so on "
-          "another back end")
-      ->type_name("LEVEL")
-      ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
-}
 
 void add_access(CLI::App* command, server::ServerAccess& access) {
   add_text(command, "--server", "ADDR", access.address, "HOST:PORT")->envname("HASHGROVE_SERVER")->required();
@@ -86,28 +52,25 @@ void add_keygen(Parser& parser) {
   const auto [command, options] = parser.add_command<KeygenOptions>(
       "keygen", "Make a batch of keys, or finish an interrupted one",
       {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
+       "keygen SLH-DSA-SHA2-128s --manifest serials.csv --to factory.pub --pack --shard 0/8 --out lot",
        "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root",
        "keygen 15/4 --id firmware --share-to berlin.pub --share-to lima.pub --share-to safe.pub --out "
        "shared"});
-  add_batch(command, options);
-  add_repeated(
-      command, "--share-to", "RECIPIENT", options->share_recipients,
-      "Seal a share of the indices to it; give this once for each share. --to then opens every share");
-  command
-      ->add_option("--cache", options->cache_nodes,
-                   "Tree nodes to keep with each key, for quicker signing: a power of two, or none (default: "
-                   "about the "
-                   "square root of the leaves)")
-      ->type_name("NODES")
-      ->transform(decimal(0, limits::cache_bytes))
-      ->transform([](const std::string& text) { return text == "none" ? "0" : text; });
-  add_backend(command, options->backend);
+  add_keygen_options(command, options);
 }
 
 void add_readers(Parser& parser) {
   const auto [list, list_options] = parser.add_command<ListOptions>(
-      "list", "Print a batch's ids, sets and public keys", {"list keys", "list keys --json"});
+      "list", "Print a batch's ids, sets and public keys", {"list keys", "list keys --json", "list keys --csv > keys.csv"});
   add_text(list, "DIR", "", list_options->folder, "The batch folder")->required();
+  list->add_flag("--csv", list_options->csv, "Print CSV with a header, in which no id can become a formula");
+
+  const auto [unpack, unpack_options] = parser.add_command<UnpackOptions>(
+      "unpack", "Write packed keys as files of their own",
+      {"unpack lot SN-0042 --out one", "unpack lot --out all", "unpack lot/part-000003.jsonl --out some"});
+  add_text(unpack, "DIR|PART", "", unpack_options->source, "A batch folder, or one of its parts")->required();
+  add_text(unpack, "ID", "", unpack_options->ids, "Which keys (default: all)");
+  add_text(unpack, "--out", "DIR", unpack_options->out, "Where ID.key and ID.pub go")->required();
 
   const auto [inspect, inspect_options] = parser.add_command<InspectOptions>(
       "inspect", "Print one key's record and its signatures left, without secrets",
@@ -190,7 +153,7 @@ void add_check(Parser& parser) {
       "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
       {"check keys", "check keys --identity alice.pem --sample 10",
        "check keys/key-000001.key --backend reference"});
-  add_text(command, "DIR|KEY", "", options->target, "A batch folder or a .key file")->required();
+  add_text(command, "DIR|KEY", "", options->target, "A batch folder, a .key file or a part")->required();
   add_text(command, "--identity", "FILE", options->identity,
            "The private key that opens them (default: yours, if it does)");
   command

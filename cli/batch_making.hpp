@@ -1,4 +1,4 @@
-// What keygen and submit do alike.
+// What keygen, submit and hashgrove-mpi tell the user alike.
 #pragma once
 
 #include <string>
@@ -8,11 +8,6 @@
 #include "host/batch/batch_run.hpp"
 
 namespace hashgrove::cli {
-
-IdList ids_of(const BatchOptions& options);
-
-/// The user's default identity, which is made if there is none and `out` holds no batch.
-Recipients default_recipient(const Folder& out, Console& console);
 
 /// What earlier runs left in the folder that the user should hear of.
 class Findings {
@@ -24,6 +19,8 @@ class Findings {
   void print() const;
 
  private:
+  static constexpr std::uint64_t most_named = 20;
+
   std::string level_;
   Console& console_;
   std::uint64_t taken_away_ = 0;
@@ -31,11 +28,35 @@ class Findings {
   std::uint64_t checked_less_ = 0;
 };
 
-/// Returns whether the batch is complete and sound.
-bool show_summary(const ParameterSet& set, const BatchTally& tally, const Findings& findings, double seconds,
-                  const std::string& out, Console& console);
+/// One bar at a time, for the first set that has leaves to come.
+class BatchProgress {
+ public:
+  /// `keys` are for each of `sets`, which must outlive it.
+  BatchProgress(Console& console, const std::vector<ParameterSet>& sets, std::vector<std::uint64_t> keys);
 
-void show_next_commands(const BatchOptions& options, const ParameterSet& set, const std::string& first_id,
-                        bool shared, bool all_new, Console& console);
+  void add(unsigned set_number, std::uint64_t more_leaves);
+
+ private:
+  Console& console_;
+  const std::vector<ParameterSet>& sets_;
+  std::vector<std::uint64_t> keys_;
+  std::vector<std::uint64_t> leaves_;
+  std::size_t shown_ = 0;
+  std::optional<ProgressBar> bar_;
+};
+
+/// A damaged public key can look sound, and only its fingerprint gives it away.
+void show_recipients(const BatchDescription& description, Console& console);
+
+/// Returns whether the batch, or the shard, is complete and sound.
+bool show_summary(const BatchDescription& description, const BatchTally& tally, const Findings& findings,
+                  double seconds, const Folder& out, Console& console, Shard shard = {});
+
+void show_next_commands(const BatchOptions& options, const BatchDescription& description, bool all_new,
+                        Console& console);
+
+/// The last words of keygen and hashgrove-mpi.
+Exit conclude(const BatchRun& batch, const KeygenOptions& options, const Findings& findings, double seconds,
+              const Folder& out, Console& console);
 
 }  // namespace hashgrove::cli

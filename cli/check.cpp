@@ -1,10 +1,13 @@
 #include <map>
+#include <ranges>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/process.hpp"
 #include "cli/shared.hpp"
 #include "host/backends.hpp"
-#include "host/batch/survey.hpp"
+#include "host/batch/part_survey.hpp"
+#include "host/batch/repeated_keys.hpp"
 #include "host/keygen/rebuild.hpp"
 #include "host/limits.hpp"
 #include "host/storage/json_message.hpp"
@@ -19,7 +22,7 @@ namespace {
 constexpr std::size_t keys_per_group = 1024;
 constexpr std::size_t cache_bytes_per_group = std::size_t{64} << 20;
 
-// A batch that has hardly begun would otherwise print a line for each id.
+// A batch that has hardly begun, or whose parts were taken away, would otherwise print a line for each id.
 constexpr std::uint64_t most_missing_named = 10;
 
 /// Of a key in shares it opens every one that the identity can, and they must be copies of one key.
@@ -39,14 +42,11 @@ OpenedKey open_own_copies(const v1::KeyRecord& record, const Identity& identity)
 
 class Checker {
  public:
-  Checker(const CheckOptions& options, Console& console) : options_(options), console_(console) {}
+  Checker(const CheckOptions& options, Console& console)
+      : options_(options), console_(console), engines_(options.backend, CheckLevel::sample, console) {}
 
-  /// Finds the identity that opens `keys` keys of `set`, which are sealed to `recipients`.
-  void prepare(const ParameterSet& set, const std::vector<std::string>& recipients, std::uint64_t keys) {
-    set_ = set;
-    keys_left_ = keys;
-    to_rebuild_ = std::min(options_.sample.value_or(keys), keys);
-
+  /// Finds the identity, among all the `recipients` of any key. Returns its fingerprint, if there is one.
+  std::optional<std::string> find_identity(const std::vector<std::string>& recipients) {
     std::error_code unreadable;
     const Path path = options_.identity ? Path(*options_.identity) : default_identity_path();
     if (options_.identity || exists(path, unreadable)) {
@@ -55,7 +55,8 @@ class Checker {
       if (std::ranges::find(recipients, identity_->fingerprint()) == recipients.end()) {
         if (options_.identity) {
           throw InputError(shown(options_.target) + " is not sealed to the identity " + shown(path) + " (" +
-                           identity_->fingerprint() + ") but to " + printable(joined(recipients, " and ")));
+                           identity_->fingerprint() + ") but to " +
+                           (recipients.size() > limits::recipients ? counted(recipients.size(), "other") : printable(joined(recipients, " and "))));
         }
         identity_.reset();
         why_not_opened_ = "your identity, " + shown(path) + ", is not a recipient";
@@ -67,21 +68,30 @@ class Checker {
       throw InputError("--sample needs an identity that opens " + shown(options_.target) +
                        "; name one with --identity");
     }
+    return identity_ ? std::optional(identity_->fingerprint()) : std::nullopt;
+  }
+
+  /// `keys` of those to come are the identity's.
+  void prepare(const std::vector<ParameterSet>& sets, std::uint64_t keys) {
+    keys_left_ = keys;
+    to_rebuild_ = std::min(options_.sample.value_or(keys), keys);
     if (identity_ && to_rebuild_ > 0) {
-      engine_ = open_engine(options_.backend, set.kind, CheckLevel::sample, console_);
-      bar_.emplace(console_, to_rebuild_, set.tree_height());
+      engines_.for_kind(sets.at(0).kind);
+      for (const ParameterSet& set : sets) tallest_ = std::max(tallest_, set.tree_height());
+      bar_.emplace(console_, to_rebuild_, tallest_);
     } else if (options_.backend.name != "auto") {
-      open_backend(
-          options_.backend.name);  // A misspelt or missing one is an error even when it is not needed.
+      // A misspelt or missing one is an error even when it is not needed.
+      open_backend(options_.backend.name);
     }
   }
 
-  void add(const SurveyedKey& key, const Path& path) {
+  void add(const SurveyedKey& key, bool is_the_identitys) {
     // Selection sampling: every key is as likely to be chosen as any other.
-    const bool chosen = key.index && to_rebuild_ > 0 && random_below(keys_left_--) < to_rebuild_;
+    const bool chosen = is_the_identitys && to_rebuild_ > 0 && random_below(keys_left_--) < to_rebuild_;
     if (key.state != KeyState::good) report(key.id, key.state, key.problem);
     if (key.index) ++keys_;
-    if (!key.record || !identity_) return;
+    if (key.record && !is_the_identitys) ++sealed_to_others_;
+    if (!key.record || !identity_ || !is_the_identitys) return;
 
     try {
       OpenedKey opened = open_own_copies(*key.record, *identity_);
@@ -89,58 +99,67 @@ class Checker {
       if (chosen) {
         --to_rebuild_;
         cached_bytes_ += opened.rest.cache().nodes().size();
-        group_.push_back(std::move(opened));
-        group_paths_.push_back(path);
+        Group& group = groups_[key.record->params()];
+        group.keys.push_back(std::move(opened));
+        group.sources.push_back(key.source);
+        ++waiting_;
       }
     } catch (const InputError& error) {
-      report(key.id, KeyState::damaged, "cannot use " + shown(path) + ": " + error.what());
+      report(key.id, KeyState::damaged, "cannot use " + key.source + ": " + error.what());
     }
-    if (group_.size() == keys_per_group || cached_bytes_ >= cache_bytes_per_group) rebuild_group();
+    if (waiting_ == keys_per_group || cached_bytes_ >= cache_bytes_per_group) rebuild_groups();
+  }
+
+  void report(const std::string& id, KeyState state, const std::string& problem) {
+    const bool comes_in_crowds = name_of(state) == "missing" || state == KeyState::taken_away;
+    const bool one_too_many = ++problems_[name_of(state)] > most_missing_named && comes_in_crowds;
+    any_unmade_ = any_unmade_ || state == KeyState::missing;
+    console_.result({{"id", id}, {"state", name_of(state)}, {"problem", problem}}, one_too_many ? "" : problem);
   }
 
   Exit conclude() {
-    rebuild_group();
+    rebuild_groups();
     bar_.reset();
     const bool sound = problems_.empty();
     console_.result({{"ok", sound}, {"keys", keys_}, {"opened", opened_}, {"rebuilt", rebuilt_}}, verdict());
     if (sound && !identity_)
       console_.say("No key was opened: " + why_not_opened_ +
                    ". To be sure that they can be, give their --identity.");
-    if (problems_.contains(KeyState::missing)) console_.say(remedy_for_missing_keys);
+    if (identity_ && sealed_to_others_ > 0)
+      console_.say("Sealed to others, and so not opened: " + counted(sealed_to_others_, "key") + ".");
+    if (any_unmade_) console_.say(remedy_for_missing_keys);
     return sound ? Exit::done : Exit::answer_is_no;
   }
 
   std::string remedy_for_missing_keys;
 
  private:
-  void report(const std::string& id, KeyState state, const std::string& problem) {
-    const bool one_too_many = ++problems_[state] > most_missing_named && state == KeyState::missing;
-    console_.result({{"id", id}, {"state", name_of(state)}, {"problem", problem}},
-                    one_too_many ? "" : problem);
-  }
+  struct Group {
+    std::vector<OpenedKey> keys;
+    std::vector<std::string> sources;
+  };
 
-  void rebuild_group() {
-    if (group_.empty() || !engine_) return;
-    const std::vector<std::string> problems = rebuild_keys(*engine_, set_, group_, [&](std::uint64_t leaves) {
-      if (bar_) bar_->update((std::uint64_t{rebuilt_} << set_.tree_height()) + leaves);
-    });
-    for (std::size_t i = 0; i < group_.size(); ++i) {
-      if (problems[i].empty()) continue;
-      report(group_[i].rest.id(), KeyState::damaged,
-             "cannot use " + shown(group_paths_[i]) + ": " + problems[i]);
+  void rebuild_groups() {
+    for (const auto& [name, group] : std::exchange(groups_, {})) {
+      const ParameterSet set = find_parameter_set(name);
+      const std::vector<std::string> problems =
+          rebuild_keys(engines_.for_kind(set.kind), set, group.keys, [&](std::uint64_t leaves) {
+            if (bar_) bar_->update((std::uint64_t{rebuilt_} << tallest_) + (leaves << (tallest_ - set.tree_height())));
+          });
+      for (std::size_t i = 0; i < group.keys.size(); ++i) {
+        if (problems[i].empty()) continue;
+        report(group.keys[i].rest.id(), KeyState::damaged, "cannot use " + group.sources[i] + ": " + problems[i]);
+      }
+      rebuilt_ += static_cast<std::uint32_t>(group.keys.size());
     }
-    rebuilt_ += static_cast<std::uint32_t>(group_.size());
-    cached_bytes_ = 0;
-    group_.clear();
-    group_paths_.clear();
+    waiting_ = cached_bytes_ = 0;
   }
 
   [[nodiscard]] std::string verdict() const {
     std::vector<std::string> findings;
     for (const auto& [state, count] : problems_) {
-      std::string name = name_of(state);
-      std::ranges::replace(name, '_', ' ');
-      findings.push_back(std::to_string(count) + " " + name);
+      findings.push_back(std::to_string(count) + " " + state);
+      std::ranges::replace(findings.back(), '_', ' ');
     }
     std::string text = findings.empty() ? "OK: " + counted(keys_, "key") + ", complete and undamaged"
                                         : "FAILED: " + counted(keys_, "key") + ", " + joined(findings, ", ");
@@ -152,22 +171,24 @@ class Checker {
 
   const CheckOptions& options_;
   Console& console_;
-  ParameterSet set_{};
+  Engines engines_;
   std::optional<Identity> identity_;
   std::string why_not_opened_;
-  std::optional<Engine> engine_;
+  unsigned tallest_ = 0;
   std::optional<ProgressBar> bar_;
 
   std::uint64_t keys_left_ = 0;
   std::uint64_t to_rebuild_ = 0;
-  std::vector<OpenedKey> group_;
-  std::vector<Path> group_paths_;
+  std::map<std::string, Group> groups_;  // by set
+  std::size_t waiting_ = 0;
   std::size_t cached_bytes_ = 0;
 
   std::uint32_t keys_ = 0;
   std::uint32_t opened_ = 0;
   std::uint32_t rebuilt_ = 0;
-  std::map<KeyState, std::uint64_t> problems_;
+  std::uint32_t sealed_to_others_ = 0;
+  std::map<std::string, std::uint64_t> problems_;
+  bool any_unmade_ = false;
 };
 
 void check_batch(const Path& path, Checker& checker) {
@@ -177,28 +198,69 @@ void check_batch(const Path& path, Checker& checker) {
   checker.remedy_for_missing_keys = "Run the batch's " + printable(batch.command()) +
                                     " command again to finish it" +
                                     (batch.request_id().empty() ? "." : ", if the server still has its job.");
-  checker.prepare(find_parameter_set(batch.params(0)), {batch.recipients().begin(), batch.recipients().end()},
-                  batch.count());
-  survey(folder, description, [&](const SurveyedKey& key) { checker.add(key, path / (key.id + ".key")); });
+  std::vector<std::string> recipients = description.own_recipients;
+  std::erase(recipients, "");
+  recipients.insert(recipients.end(), batch.recipients().begin(), batch.recipients().end());
+  const std::optional<std::string> identity = checker.find_identity(recipients);
+  const bool opens_all = identity && std::ranges::count(batch.recipients(), *identity) > 0;
+  const auto opens = [&](std::uint32_t index) { return opens_all || description.own_recipient(index) == identity; };
+  checker.prepare(description.sets,
+                  static_cast<std::uint64_t>(std::ranges::count_if(std::views::iota(0U, description.ids.size()), opens)));
+
+  RepeatedKeys repeats;
+  survey(folder, description, [&](const SurveyedKey& key) {
+    checker.add(key, key.index && opens(*key.index));
+    if (key.index && key.record) repeats.add(as_bytes(key.record->public_key()), *key.index);
+  });
+  for (const auto& [first, second] : repeats.find()) {
+    const std::string id = description.ids.at(second);
+    checker.report(id, KeyState::duplicate,
+                   in_quotes(id) + " has the public key of " + in_quotes(description.ids.at(first)) + "; use neither");
+  }
+}
+
+/// `for_each_key` is gone through twice.
+void check_loose_keys(const std::function<void(const SurveyVisitor&)>& for_each_key, Checker& checker) {
+  std::map<std::string, std::uint64_t> keys_of_recipient;
+  std::set<std::string> set_names;
+  for_each_key([&](const SurveyedKey& key) {
+    if (!key.record) return;
+    set_names.insert(key.record->params());
+    for (const std::string& fingerprint : std::set<std::string>(key.record->recipients().begin(), key.record->recipients().end()))
+      ++keys_of_recipient[fingerprint];
+  });
+  std::optional<std::string> identity;
+  if (!set_names.empty()) {
+    const auto recipients = std::views::keys(keys_of_recipient);
+    identity = checker.find_identity({recipients.begin(), recipients.end()});
+    std::vector<ParameterSet> sets;
+    std::ranges::transform(set_names, std::back_inserter(sets), find_parameter_set);
+    checker.prepare(sets, identity ? keys_of_recipient.at(*identity) : 0);
+  }
+
+  std::set<std::string> ids;
+  for_each_key([&](SurveyedKey key) {
+    key.index = 0;
+    if (key.record && !ids.insert(key.id).second)
+      checker.report(key.id, KeyState::duplicate, key.source + " is a further record for " + in_quotes(key.id));
+    checker.add(key, key.record && identity && std::ranges::count(key.record->recipients(), *identity) > 0);
+  });
 }
 
 void check_key(const Path& path, Checker& checker) {
   const Bytes saved = read_file(path, limits::record_bytes);
   SurveyedKey key{path.stem(), 0, KeyState::good};
+  key.source = shown(path);
   try {
     key.record = parse_record(saved);
+    key.id = key.record->id();
   } catch (const OtherKindOfFile& error) {
     throw InputError("cannot use " + shown(path) + ": " + error.what());
   } catch (const InputError& error) {
     key.state = KeyState::damaged;
     key.problem = "cannot use " + shown(path) + ": " + error.what();
   }
-  if (key.record) {
-    key.id = key.record->id();
-    checker.prepare(find_parameter_set(key.record->params()),
-                    {key.record->recipients().begin(), key.record->recipients().end()}, 1);
-  }
-  checker.add(key, path);
+  check_loose_keys([&](const SurveyVisitor& visit) { visit(key); }, checker);
 }
 
 }  // namespace
@@ -208,6 +270,9 @@ Exit run(const CheckOptions& options, Console& console) {
   std::error_code unreadable;
   if (std::filesystem::is_directory(options.target, unreadable)) {
     check_batch(options.target, checker);
+  } else if (const Path part = options.target; part.extension() == ".jsonl" && is_regular_file(part, unreadable) && !is_empty(part)) {
+    check_loose_keys([&](const SurveyVisitor& visit) { for_each_record(part, visit); }, checker);
+    console.say("A part alone does not show whether it has all of its keys; its batch folder does.");
   } else {
     check_key(options.target, checker);
   }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "host/batch/parts.hpp"
 #include "host/checking/level.hpp"
 
 namespace hashgrove::cli {
@@ -15,6 +16,8 @@ enum class Exit : std::uint8_t { done = 0, answer_is_no = 1, bad_input = 2, mach
 struct BackendChoice {
   std::string name = "auto";
   unsigned threads = 0;
+  unsigned rank_on_node = 0;  // see BackendOptions
+  unsigned ranks_on_node = 1;
 };
 
 struct IdentityOptions {
@@ -22,10 +25,14 @@ struct IdentityOptions {
 };
 
 struct BatchOptions {
-  std::string set;
+  std::optional<std::string> set;
   std::string out;
   std::uint64_t count = 1;
   std::vector<std::string> ids;
+  std::optional<std::string> manifest;
+  std::optional<std::string> id_column;
+  std::optional<std::string> encoding;
+  std::vector<std::string> excluded;
   std::vector<std::string> recipients;
   CheckLevel check = CheckLevel::sample;
 };
@@ -33,11 +40,22 @@ struct BatchOptions {
 struct KeygenOptions : BatchOptions {
   std::vector<std::string> share_recipients;
   std::optional<std::uint64_t> cache_nodes;
+  bool pack = false;
+  std::optional<std::uint32_t> part_size;
+  std::optional<Shard> shard;
+  bool dry_run = false;
   BackendChoice backend;
 };
 
 struct ListOptions {
   std::string folder;
+  bool csv = false;
+};
+
+struct UnpackOptions {
+  std::string source;
+  std::vector<std::string> ids;
+  std::string out;
 };
 
 struct InspectOptions {
@@ -129,6 +147,7 @@ class Console;
 Exit run(const IdentityOptions& options, Console& console);
 Exit run(const KeygenOptions& options, Console& console);
 Exit run(const ListOptions& options, Console& console);
+Exit run(const UnpackOptions& options, Console& console);
 Exit run(const InspectOptions& options, Console& console);
 Exit run(const ActivateOptions& options, Console& console);
 Exit run(const SignCommandOptions& options, Console& console);

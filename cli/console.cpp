@@ -60,6 +60,10 @@ std::string table(const std::vector<std::vector<std::string>>& rows) {
   return joined(lines, "\n");
 }
 
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 std::string duration_text(double seconds) {
   if (seconds < 1) return std::format("{:.3f} s", seconds);
   if (seconds < 60) return std::format("{:.1f} s", seconds);
@@ -103,6 +107,10 @@ void Console::flush() {
 
 void Console::write_line(std::FILE* stream, const std::string& line) {
   const std::scoped_lock lock(mutex_);
+  if (divert) {
+    divert(stream == stdout, line);
+    return;
+  }
   if (!status_.empty()) put(stderr, erase_line);
   put(stream, line + "\n");
   std::ignore = std::fflush(stream);
@@ -131,7 +139,7 @@ ProgressBar::~ProgressBar() {
 }
 
 double ProgressBar::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  return seconds_since(start_);
 }
 
 void ProgressBar::update(std::uint64_t leaves) {

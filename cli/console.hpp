@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <functional>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -14,6 +15,8 @@ namespace hashgrove::cli {
 
 /// Rows in aligned columns, without a final line feed.
 std::string table(const std::vector<std::vector<std::string>>& rows);
+
+double seconds_since(std::chrono::steady_clock::time_point start);
 
 /// "0.42 s", "3 min 20 s", "2 h 05 min".
 std::string duration_text(double seconds);
@@ -28,11 +31,15 @@ std::string command_text(const std::vector<std::string>& words);
 class Console {
  public:
   bool json = false;
+  /// If set, it takes every line in place of the streams.
+  std::function<void(bool is_result, const std::string& line)> divert;
 
   /// A line of results: `fields` under --json, and otherwise `text`, if there is any.
   void result(const JsonFields& fields, const std::string& text = "");
   /// Results for people only.
   void text_result(const std::string& text);
+  /// Results that are already in the form that was asked for.
+  void formatted_result(const std::string& line) { write_line(stdout, line); }
   void say(const std::string& message);
 
   /// Throws if any result could not be written.

@@ -1,22 +1,29 @@
 #include "cli/commands.hpp"
 #include "cli/shared.hpp"
 #include "host/batch/survey.hpp"
+#include "host/formats/csv.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
 
 Exit run(const ListOptions& options, Console& console) {
+  if (options.csv && console.json) throw InputError("give --csv or --json, not both");
   const Folder folder = Folder::open(options.folder);
   const BatchDescription description = read_description(folder);
   std::uint64_t listed = 0;
+  std::uint64_t taken_away = 0;
   bool sound = true;
+  if (options.csv) console.text_result("id,params,public_key");
   survey(folder, description, [&](const SurveyedKey& key) {
     sound = sound && key.state == KeyState::good;
-    if (key.state != KeyState::good && key.state != KeyState::missing) console.say(key.problem);
+    // Whole parts are taken away, and would print a line for each key.
+    const bool said_enough = key.state == KeyState::taken_away && ++taken_away > 10;
+    if (key.state != KeyState::good && key.state != KeyState::missing && !said_enough) console.say(key.problem);
     if (!key.record) return;
     ++listed;
-    console.result(key_fields(*key.record),
-                   key.id + "\t" + key.record->params() + "\t" + to_hex(as_bytes(key.record->public_key())));
+    std::vector<std::string> cells = {key.id, key.record->params(), to_hex(as_bytes(key.record->public_key()))};
+    if (options.csv) std::ranges::transform(cells, cells.begin(), csv_cell);
+    console.result(key_fields(*key.record), joined(cells, options.csv ? "," : "\t"));
   });
   if (listed == description.ids.size()) return sound ? Exit::done : Exit::answer_is_no;
   console.say("The batch is incomplete: that is " + std::to_string(listed) + " of its " +

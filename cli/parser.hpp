@@ -1,4 +1,4 @@
-// CLI11 as this program uses it. Only arguments.cpp includes this, since CLI11 is slow to compile.
+// CLI11 as this program uses it. Only each program's arguments.cpp includes this, since CLI11 is slow to compile.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -62,7 +62,8 @@ inline CLI::Option* add_repeated(CLI::App* command, const std::string& name, con
 
 class Parser {
  public:
-  explicit Parser(Console& console) : console_(console) {
+  explicit Parser(Console& console, const std::string& program = "hashgrove") : console_(console) {
+    app_.name(program);
     app_.set_version_flag("--version", program_version());
     app_.require_subcommand(0, 1);
     app_.add_flag("--json", console_.json, "Print results as JSON Lines");
@@ -84,12 +85,15 @@ class Parser {
       std::string cause = printable(error.what());
       if (const std::string own_name = app_.get_name() + ": "; cause.starts_with(own_name))
         cause.erase(0, own_name.size());
-      throw InputError(cause + "; see 'hashgrove " + command + "--help'");
+      throw InputError(cause + "; see '" + app_.get_name() + " " + command + "--help'");
     }
     if (chosen_) return chosen_();
     console_.say(app_.help());
     return Exit::bad_input;
   }
+
+  /// Whether a command was given, and not only a request for help.
+  [[nodiscard]] bool has_run() const { return chosen_ != nullptr; }
 
   /// The options live as long as the parser.
   template <class Options>
@@ -98,14 +102,15 @@ class Parser {
     const auto options = std::make_shared<Options>();
     CLI::App* command = app_.add_subcommand(name, summary);
     command->add_flag("--json", console_.json, "Print results as JSON Lines");
-    command->footer("Examples:\n  hashgrove " + joined(examples, "\n  hashgrove "));
+    const std::string next_example = "\n  " + app_.get_name() + " ";
+    command->footer("Examples:" + next_example + joined(examples, next_example));
     command->callback([this, options] { chosen_ = [this, options] { return run(*options, console_); }; });
     return {command, options.get()};
   }
 
  private:
   Console& console_;
-  CLI::App app_{"Batch key generation for hash-based signatures, on GPUs and CPUs.", "hashgrove"};
+  CLI::App app_{"Batch key generation for hash-based signatures, on GPUs and CPUs."};
   std::function<Exit()> chosen_;
 };
 

@@ -13,6 +13,8 @@
 #include <string_view>
 #include <tuple>
 
+#include "cli/commands.hpp"
+
 namespace hashgrove::cli {
 namespace {
 
@@ -21,10 +23,10 @@ static_assert(std::atomic<bool>::is_always_lock_free);
 
 void note_stop_signal_silently(int /*signal*/) { stop_signal_seen = true; }
 
-void handle_once(int signal, void (*handler)(int)) {
+void handle(int signal, void (*handler)(int), bool only_once) {
   struct sigaction action{};
   action.sa_handler = handler;
-  action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
+  action.sa_flags = static_cast<int>(SA_RESTART | (only_once ? SA_RESETHAND : 0));
   sigaction(signal, &action, nullptr);
 }
 
@@ -33,6 +35,22 @@ void note_stop_signal(int /*signal*/) {
   const int interrupted_error = errno;
   if (!stop_signal_seen.exchange(true)) std::ignore = write(STDERR_FILENO, message.data(), message.size());
   errno = interrupted_error;
+}
+
+void exit_as_incomplete(int /*signal*/) {
+  constexpr std::string_view message = "\nInterrupted before any key was made. Run the same command again.\n";
+  std::ignore = write(STDERR_FILENO, message.data(), message.size());
+  _exit(static_cast<int>(Exit::answer_is_no));
+}
+
+// Only a person repeats a signal out of impatience. A scheduler and a launcher may each send the same one.
+void handle_stop_signals(void (*handler)(int)) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1}) {
+    struct sigaction action{};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN && signal == SIGHUP) continue;  // under nohup
+    handle(signal, handler, signal == SIGINT);
+  }
 }
 
 }  // namespace
@@ -54,19 +72,16 @@ void forbid_memory_dumps() {
 
 void ignore_broken_pipes() { std::ignore = std::signal(SIGPIPE, SIG_IGN); }
 
-void catch_stop_signals() {
+void exit_on_stop_signals() { handle_stop_signals(exit_as_incomplete); }
+
+void catch_stop_signals(bool announce) {
   ignore_broken_pipes();
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action{};
-    sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_IGN && signal == SIGHUP) continue;  // under nohup
-    handle_once(signal, note_stop_signal);
-  }
+  handle_stop_signals(announce ? note_stop_signal : note_stop_signal_silently);
 }
 
 void prepare_to_serve() {
   for (const int signal : {SIGPIPE, SIGHUP}) std::ignore = std::signal(signal, SIG_IGN);
-  for (const int signal : {SIGINT, SIGTERM}) handle_once(signal, note_stop_signal_silently);
+  for (const int signal : {SIGINT, SIGTERM}) handle(signal, note_stop_signal_silently, true);
   // Left alone, this threshold grows with the largest block ever freed, and each arena keeps that much.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);  // NOLINT(concurrency-mt-unsafe): there are no threads yet
   // Each connection is an open file, and the usual soft limit is only 1,024.

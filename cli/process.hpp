@@ -12,9 +12,13 @@ void forbid_memory_dumps();
 /// A reader of the output that goes away then fails the write, and does not end the process.
 void ignore_broken_pipes();
 
-/// From now on the first SIGINT, SIGTERM or SIGHUP only makes stop_requested() true. A second of the same
-/// kind ends the process. A reader of the output that goes away does not.
-void catch_stop_signals();
+/// For the time before any key is made, when there is nothing to finish: SIGINT, SIGTERM, SIGHUP and SIGUSR1 end the
+/// process at once, with the status for an incomplete batch.
+void exit_on_stop_signals();
+
+/// From now on those signals only make stop_requested() true, but a second SIGINT ends the process. A reader of the
+/// output that goes away does not.
+void catch_stop_signals(bool announce = true);
 bool stop_requested();
 
 /// As catch_stop_signals(), but nothing is printed among the log's lines, and SIGHUP, which tools send to

@@ -2,32 +2,48 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "host/backends.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
 
-Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console) {
-  const BackendOptions options{.threads = choice.threads, .fastest_for = kind};
-  const std::shared_ptr<Backend> backend = open_backend(choice.name, options);
-  const std::shared_ptr<Backend> other =
-      level == CheckLevel::cross ? open_other_backend(*backend, options) : nullptr;
+const Engine& Engines::for_kind(TreeKind kind) {
+  if (const auto opened = engines_.find(kind); opened != engines_.end()) return opened->second;
+  const BackendOptions options{.threads = choice_.threads,
+                               .fastest_for = kind,
+                               .rank_on_node = choice_.rank_on_node,
+                               .ranks_on_node = choice_.ranks_on_node,
+                               .device_dropped = std::bind_front(&Console::say, &console_)};
+  const std::shared_ptr<Backend> backend = gpus_ ? gpus_ : open_backend(choice_.name, options);
+  if (backend->name() == "cuda") gpus_ = backend;
+  const std::shared_ptr<Backend> other = level_ == CheckLevel::cross ? open_other_backend(*backend, options) : nullptr;
 
   const auto describe = [](const Backend& described) {
     return described.name() + " (" + described.description() + ")";
   };
-  console.say("Back end: " + describe(*backend) + (other ? ", checked by " + describe(*other) : ""));
+  const std::string taken = "Back end: " + describe(*backend) + (other ? ", checked by " + describe(*other) : "");
+  if (std::exchange(last_said_, taken) != taken) console_.say(taken);
   // Whoever has an NVIDIA driver expects the GPU to be used.
-  if (choice.name == "auto" && backend->name() != "cuda" && access("/dev/nvidiactl", F_OK) == 0) {
-    console.say("The GPU is not used: " + try_backend("cuda").reason);
-  }
-  return {kind, backend, level, other};
+  if (engines_.empty() && choice_.name == "auto" && !gpus_ && access("/dev/nvidiactl", F_OK) == 0)
+    console_.say("The GPU is not used: " + try_backend("cuda", options).reason);
+  return engines_.try_emplace(kind, kind, backend, level_, other).first->second;
+}
+
+Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console) {
+  return Engines(choice, level, console).for_kind(kind);
 }
 
 JsonFields key_fields(const v1::KeyRecord& record) {
   return {{"id", record.id()},
           {"params", record.params()},
           {"public_key", to_hex(as_bytes(record.public_key()))}};
+}
+
+std::function<void(const v1::KeyRecord&)> key_printer(Console& console) {
+  if (!console.json) return {};
+  return [&console](const v1::KeyRecord& record) { console.result(key_fields(record)); };
 }
 
 }  // namespace hashgrove::cli

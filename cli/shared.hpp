@@ -1,6 +1,8 @@
 // What several commands do alike.
 #pragma once
 
+#include <map>
+
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "hashgrove/v1/key.pb.h"
@@ -8,10 +10,30 @@
 
 namespace hashgrove::cli {
 
-/// Opens and tests the back ends, and says which it took.
+/// Opens and tests the back ends for each kind of tree that is asked for, and says which it took.
+class Engines {
+ public:
+  Engines(BackendChoice choice, CheckLevel level, Console& console)
+      : choice_(std::move(choice)), level_(level), console_(console) {}
+
+  const Engine& for_kind(TreeKind kind);
+
+ private:
+  BackendChoice choice_;
+  CheckLevel level_;
+  Console& console_;
+  std::shared_ptr<Backend> gpus_;  // opened once, so that one that has failed stays out
+  std::map<TreeKind, Engine> engines_;
+  std::string last_said_;
+};
+
+/// The same for one kind.
 Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console);
 
 /// id, params and public_key.
 JsonFields key_fields(const v1::KeyRecord& record);
+
+/// Prints those under --json. Otherwise it is empty.
+std::function<void(const v1::KeyRecord&)> key_printer(Console& console);
 
 }  // namespace hashgrove::cli

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "cli/batch_making.hpp"
+#include "cli/batch_request.hpp"
 #include "cli/process.hpp"
 #include "cli/service_commands.hpp"
 #include "cli/shared.hpp"
@@ -10,18 +11,31 @@
 namespace hashgrove::cli {
 namespace {
 
-/// Tells the user what becomes of the job.
+/// Tells the user what becomes of the jobs.
 class Reporter {
  public:
-  Reporter(const SubmitOptions& options, const ParameterSet& set, Console& console)
-      : options_(options), set_(set), console_(console) {}
+  Reporter(const SubmitOptions& options, Console& console) : options_(options), console_(console) {}
+
+  /// Jobs of one set share a bar.
+  void turn_to_job(const server::Submission& submission) {
+    keys_before_ += std::exchange(keys_of_job_, submission.keys_of_job());
+    if (set_ == &submission.set_of_job()) return;
+    set_ = &submission.set_of_job();
+    bar_.reset();
+    keys_before_ = keys_of_set_ = 0;
+    const BatchDescription& description = submission.description();
+    for (std::uint32_t index = 0; index < description.ids.size(); ++index) {
+      if (&description.set_of(index) == set_) ++keys_of_set_;
+    }
+  }
 
   void progress(const v1::Job& job) {
     const double done = static_cast<double>(job.completed_work()) /
                         static_cast<double>(std::max<std::uint64_t>(job.total_work(), 1));
-    const auto leaves = static_cast<std::uint64_t>(
-        std::llround(done * static_cast<double>(job.count() << set_.tree_height())));
-    if (!bar_) bar_.emplace(console_, job.count(), set_.tree_height(), leaves);
+    const unsigned height = set_->tree_height();
+    const std::uint64_t leaves = (keys_before_ << height) +
+        static_cast<std::uint64_t>(std::llround(done * static_cast<double>(keys_of_job_ << height)));
+    if (!bar_) bar_.emplace(console_, keys_of_set_, height, leaves);
     bar_->update(leaves);
   }
 
@@ -34,22 +48,26 @@ class Reporter {
 
  private:
   const SubmitOptions& options_;
-  const ParameterSet& set_;
   Console& console_;
+  const ParameterSet* set_ = nullptr;
+  std::uint64_t keys_of_set_ = 0;
+  std::uint64_t keys_before_ = 0;  // in the set's earlier jobs
+  std::uint64_t keys_of_job_ = 0;
   std::optional<ProgressBar> bar_;
 };
 
 /// The keys are safe by now, so a failure here is no failure of the command.
-void delete_job(server::Submission& submission, const v1::Job& job, Console& console) {
+bool delete_job(server::Submission& submission, const v1::Job& job, Console& console) {
   const std::string left = "The job is still on the server, until it expires or you run the command again";
   try {
     submission.delete_job(job);
-    console.say("The server has erased its copy.");
+    return true;
   } catch (const server::CallError& error) {
     console.say(left + ": " + error.what());
   } catch (const server::Interrupted&) {
     console.say(left + ".");
   }
+  return false;
 }
 
 void explain_shortfall(const v1::Job& job, const BatchTally& tally, Console& console) {
@@ -69,42 +87,51 @@ void explain_shortfall(const v1::Job& job, const BatchTally& tally, Console& con
 }  // namespace
 
 Exit run(const SubmitOptions& options, Console& console) {
-  const ParameterSet set = find_parameter_set(options.set);
-  IdList ids = ids_of(options);
-  const std::string first_id = ids.at(0);
-  std::optional<Recipients> recipients;
-  if (!options.recipients.empty()) recipients = Recipients::load(options.recipients);
+  exit_on_stop_signals();
+  std::optional<WantedKeys> wanted = read_wanted_keys(options, console);
+  if (!wanted) return Exit::done;
   forbid_memory_dumps();
   server::Client client(options.access, stop_requested);
   const Folder folder = Folder::create(options.out);
-  if (!recipients) recipients = default_recipient(folder, console);
+  if (!wanted->names_recipients()) wanted->copies.push_back(default_recipient(folder, console));
 
   Findings findings(CheckLevel::sample, console);
-  Reporter reporter(options, set, console);
-  const server::SubmissionOrder order{set, std::move(ids), *recipients, options.check,
-                                      std::chrono::seconds(options.retry_seconds)};
+  Reporter reporter(options, console);
   server::Submission submission(
-      client, folder, order,
+      client, folder,
+      {make_request(std::move(wanted->roster), std::move(wanted->keyring), Owners(wanted->copies)), options.check,
+       std::chrono::seconds(options.retry_seconds)},
       {.found = std::bind_front(&Findings::add, &findings),
-       .published = [&](const v1::KeyRecord& record) { console.result(key_fields(record)); },
+       .published = key_printer(console),
        .progress = std::bind_front(&Reporter::progress, &reporter),
        .damaged =
            [&](const std::string& id) {
              console.say("The server's copy of " + in_quotes(id) + " is damaged.");
            },
        .retrying = std::bind_front(&Reporter::retrying, &reporter)});
-  for (const std::string& fingerprint : recipients->fingerprints()) console.say("Recipient: " + fingerprint);
+  show_recipients(submission.description(), console);
+  if (submission.job_count() > 1) console.say("The batch takes " + counted(submission.job_count(), "job") + ", one after another.");
 
   catch_stop_signals();
   const auto start = std::chrono::steady_clock::now();
   const BatchTally& tally = submission.tally();
   const std::string go_on = "Run the same command again to go on with the job";
-  std::optional<v1::Job> job;
+  constexpr std::size_t most_jobs_named = 20;
+  std::size_t found = 0;
+  std::size_t erased = 0;
+  std::vector<v1::Job> fallen_short;
   try {
-    job = submission.open_job();
-    if (job) {
-      console.say("Job: " + printable(job->job_id()));
+    for (std::size_t number = 0; number < submission.job_count(); ++number) {
+      std::optional<v1::Job> job = submission.open_job(number);
+      reporter.turn_to_job(submission);
+      if (!job) continue;
+      if (++found <= most_jobs_named) console.say("Job: " + printable(job->job_id()));
       job = submission.fetch(*job);
+      if (!submission.holds_keys_of_job() || !findings.batch_is_sound() || !job->warning().empty()) {
+        fallen_short.push_back(*job);
+      } else if (!options.keep_job && delete_job(submission, *job, console)) {
+        ++erased;
+      }
     }
   } catch (const server::Interrupted&) {
     reporter.finish();
@@ -113,21 +140,17 @@ Exit run(const SubmitOptions& options, Console& console) {
                 ", or see 'hashgrove jobs' to cancel it.");
     return Exit::answer_is_no;
   } catch (const server::CallError& error) {
-    if (!job || error.kind != server::CallError::Kind::passing) throw;
+    if (found == 0 || error.kind != server::CallError::Kind::passing) throw;
     throw server::CallError(error.what() + (". " + go_on), error.kind, error.reason);
   }
   reporter.finish();
 
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  const bool complete = show_summary(set, tally, findings, elapsed.count(), options.out, console);
-  if (job && (!complete || !job->warning().empty())) {
-    explain_shortfall(*job, tally, console);
-    return Exit::answer_is_no;
-  }
-  if (!job) console.say("This server has no copy for you to erase.");
-  if (!complete) return Exit::answer_is_no;
-  if (job && !options.keep_job) delete_job(submission, *job, console);
-  show_next_commands(options, set, first_id, false, tally.earlier == 0, console);
+  const bool complete = show_summary(submission.description(), tally, findings, seconds_since(start), folder, console);
+  for (const v1::Job& job : fallen_short) explain_shortfall(job, tally, console);
+  if (found == 0) console.say("This server has no copy for you to erase.");
+  if (found > 0 && erased == found) console.say("The server has erased its copy.");
+  if (!complete || !fallen_short.empty()) return Exit::answer_is_no;
+  show_next_commands(options, submission.description(), tally.earlier == 0, console);
   return Exit::done;
 }
 

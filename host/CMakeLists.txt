@@ -4,6 +4,7 @@ add_library(hashgrove_trees STATIC
   checking/crosscheck.cpp
   checking/sampler.cpp
   checking/self_test.cpp
+  device_pool.cpp
   keygen/engine.cpp
   keygen/estimate.cpp
   keygen/launch.cpp
@@ -33,10 +34,21 @@ target_link_libraries(hashgrove_trees PUBLIC hashgrove_kernels OpenSSL::Crypto T
 add_library(hashgrove_host STATIC
   backends.cpp
   batch/batch_run.cpp
+  batch/cost.cpp
   batch/description.cpp
+  batch/exclusion.cpp
   batch/ids.cpp
+  batch/part_maker.cpp
+  batch/part_store.cpp
+  batch/part_survey.cpp
+  batch/parts.cpp
+  batch/receipt.cpp
+  batch/request.cpp
+  batch/roster.cpp
   batch/store.cpp
   batch/survey.cpp
+  batch/unpack.cpp
+  formats/csv.cpp
   formats/hss_layouts.cpp
   formats/private_keys.cpp
   formats/public_key_reading.cpp
@@ -51,6 +63,10 @@ add_library(hashgrove_host STATIC
   ledger/marker.cpp
   ledger/signer.cpp
   ledger/stored_key.cpp
+  manifest/json_rows.cpp
+  manifest/manifest.cpp
+  manifest/rows.cpp
+  manifest/table_rows.cpp
   sealing/envelope.cpp
   sealing/identity.cpp
   sealing/key_file.cpp
@@ -67,9 +83,13 @@ add_library(hashgrove_host STATIC
   signing/slh_dsa.cpp
   signing/xmss.cpp
   storage/json_message.cpp
+  storage/lines.cpp
   storage/record.cpp
-  util/json_line.cpp)
-target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto PRIVATE nlohmann_json::nlohmann_json)
+  util/json_line.cpp
+  util/unicode.cpp)
+target_include_directories(hashgrove_host SYSTEM PRIVATE "${HASHGROVE_UTF8PROC_INCLUDE}")
+target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto
+  PRIVATE nlohmann_json::nlohmann_json Iconv::Iconv "${HASHGROVE_UTF8PROC}")
 compile_in_groups(hashgrove_host)
 
 add_library(hashgrove INTERFACE)

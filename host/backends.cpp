@@ -21,12 +21,32 @@ unsigned thread_count(const BackendOptions& options) {
   return options.threads > 0 ? options.threads : std::min(kernels::default_thread_count(), limits::threads);
 }
 
+std::unique_ptr<Backend> open_gpus(const BackendOptions& options, unsigned threads) {
+  const unsigned count = kernels::cuda_device_count();
+  std::vector<Device> devices;
+  std::vector<std::string> failures;
+  for (const unsigned number : devices_of_rank(count, options.rank_on_node, options.ranks_on_node)) {
+    const std::string label = count == 1 ? "" : "GPU " + std::to_string(number);
+    try {
+      devices.push_back({label, kernels::make_cuda_backend(number)});
+    } catch (const MachineError& error) {
+      if (count == 1) throw;
+      failures.push_back(label + " cannot be used: " + error.what());
+    }
+  }
+  if (devices.empty()) throw MachineError(joined(failures, "; "));
+  for (const std::string& failure : failures) {
+    if (options.device_dropped) options.device_dropped(failure);
+  }
+  return pool_devices(std::move(devices), threads, options.device_dropped);
+}
+
 /// As open_backend, but a MachineError holds only the reason.
 std::unique_ptr<Backend> open_named(std::string_view name, const BackendOptions& options) {
   const unsigned threads = thread_count(options);
   if (name == "auto" || name == "cuda") {
     try {
-      return kernels::make_cuda_backend();
+      return open_gpus(options, threads);
     } catch (const MachineError&) {
       if (name == "cuda") throw;
     }

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/device_pool.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/chain_backend.hpp"
 
@@ -14,6 +15,10 @@ namespace hashgrove {
 struct BackendOptions {
   unsigned threads = 0;    // 0 follows OMP_NUM_THREADS and the CPU affinity
   TreeKind fastest_for{};  // what `auto` and `cpu` time the CPU paths on
+  /// `cuda` takes every visible GPU, unless it is one of several processes that divide them.
+  unsigned rank_on_node = 0;
+  unsigned ranks_on_node = 1;
+  Notice device_dropped{};  // hears of each GPU that is left out or fails, while others go on
 };
 
 /// Every back end's own name, with `reference` last. `auto` and `cpu` stand for one of these.

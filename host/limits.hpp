@@ -8,6 +8,12 @@ namespace hashgrove::limits {
 
 inline constexpr std::uint64_t keys_in_batch = 10'000'000;
 inline constexpr std::size_t id_bytes = 200;
+inline constexpr std::size_t sets_in_batch = 100;
+inline constexpr std::size_t manifest_bytes = std::size_t{1} << 30;
+inline constexpr std::size_t manifest_row_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t recipient_files_in_manifest = 250'000;
+inline constexpr std::uint32_t records_in_part = 4096;
+inline constexpr std::uint32_t shards = 1'000'000;
 inline constexpr std::size_t recipients = 16;
 inline constexpr std::size_t shares = 64;
 inline constexpr std::size_t context_bytes = 255;                     // FIPS 205, 10.2

@@ -64,6 +64,9 @@ class TreeNodes {
 
   bool operator==(const TreeNodes& other) const { return rows_ == other.rows_ && paths_ == other.paths_; }
 
+  /// Which device computed them, if the back end has several. It is for messages.
+  std::string device;
+
  private:
   Forest forest_;
   unsigned lowest_level_;
@@ -93,6 +96,13 @@ class Backend {
   [[nodiscard]] virtual unsigned concurrency() const { return 1; }
   /// If so, a CPU back end can spot-check it at no cost in time.
   [[nodiscard]] virtual bool leaves_cpu_idle() const { return false; }
+  /// How many devices share its requests. Each needs requests of its own.
+  [[nodiscard]] virtual unsigned device_count() const { return 1; }
+  /// How many CPU threads its user has allowed for the work around it.
+  [[nodiscard]] virtual unsigned host_threads() const { return 1; }
+
+  /// Stops using the device behind a variant that went wrong. False if it cannot go on without that.
+  virtual bool drop_device_of(std::size_t /*variant*/, const std::string& /*reason*/) { return false; }
 
   /// Builds the subtrees from their seeds.
   TreeNodes trees(const TreeRequest& request);

@@ -34,11 +34,12 @@ compile() {
   ninja -C "$directory" -k 0 "${targets[@]}" >&2 </dev/null || fail "the build failed"
 }
 
-# build_main cpu|cuda|dev SERVER TARGET...: SERVER is ON or OFF. A build never drops what an earlier one added.
+# build_main cpu|cuda|mpi|dev SERVER TARGET...: SERVER is ON or OFF. A build never drops what an earlier one added.
 build_main() {
   local level=$1 server=$2 earlier groups=(base) options=()
   earlier=$(cat "$build/options" 2>/dev/null || true)
   [[ $earlier != *CUDA=ON* || $level != cpu ]] || level=cuda
+  [[ $earlier != *MPI=ON* || $level == dev ]] || level=mpi
   [[ $earlier != *TESTS=ON* ]] || level=dev
   [[ $earlier != *SERVER=ON* && $level != dev ]] || server=ON
   options+=("-DHASHGROVE_SERVER=$server")
@@ -49,6 +50,12 @@ build_main() {
     groups+=(cuda)
     options+=(-DHASHGROVE_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=$(cuda_architectures "$earlier")"
       "-DCMAKE_CUDA_COMPILER=$environment/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$environment/bin/g++")
+  fi
+  if [[ $level == mpi || $level == dev ]]; then
+    groups+=(mpi)
+    options+=(-DHASHGROVE_MPI=ON)
+  else
+    options+=(-DHASHGROVE_MPI=OFF)
   fi
   if [[ $level == dev ]]; then
     groups+=(dev)
@@ -62,8 +69,8 @@ build_main() {
 }
 
 build_sanitized() {
-  install_environment base cuda dev
-  locked "$build/lock" compile "$build/sanitize" all -DHASHGROVE_SANITIZE=ON -DHASHGROVE_CUDA=OFF -DHASHGROVE_BENCH=OFF
+  install_environment base cuda mpi dev
+  locked "$build/lock" compile "$build/sanitize" all -DHASHGROVE_SANITIZE=ON -DHASHGROVE_{CUDA,MPI,BENCH}=OFF
 }
 
 # With the linters' Clang, on the same system and C++ libraries as the other builds.
@@ -73,5 +80,5 @@ build_fuzzers() {
   locked "$cache/lock" install_groups "$linters" lint fuzz
   locked "$build/lock" compile "$build/fuzz" hashgrove_fuzz "-DCMAKE_CXX_COMPILER=$linters/bin/clang++" \
     "-DCMAKE_CXX_FLAGS=-w --sysroot=$("$gcc" -print-sysroot) --gcc-install-dir=$(dirname "$("$gcc" -print-libgcc-file-name)")" \
-    -DHASHGROVE_{FUZZ,SANITIZE}=ON -DHASHGROVE_{CUDA,SERVER,TESTS,BENCH,WERROR}=OFF
+    -DHASHGROVE_{FUZZ,SANITIZE}=ON -DHASHGROVE_{CUDA,MPI,SERVER,TESTS,BENCH,WERROR}=OFF
 }

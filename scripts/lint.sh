@@ -14,7 +14,7 @@ fi
 echo "clang-format"
 clang-format --dry-run --Werror "${sources[@]}"
 echo "shellcheck"
-shellcheck --external-sources run .ci/run scripts/*.sh
+shellcheck --external-sources run .ci/run scripts/*.sh examples/*.sh
 echo "buf"
 buf lint proto
 buf format --diff --exit-code proto

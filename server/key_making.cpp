@@ -8,31 +8,12 @@
 #include "host/batch/ids.hpp"
 #include "host/keygen/generate.hpp"
 #include "host/util/text.hpp"
+#include "server/observe/log.hpp"
 
 namespace hashgrove::server {
 namespace {
 
-/// A job's ids in a few times less memory than an IdList takes, since many jobs may be under way.
-class PackedIds {
- public:
-  PackedIds(std::string lines, std::uint64_t count)
-      : lines_(std::move(lines)), numbered_(IdList::numbered(count)) {
-    for (std::size_t start = 0; start < lines_.size();
-         start = std::min(lines_.find('\n', start), lines_.size()) + 1)
-      starts_.push_back(static_cast<std::uint32_t>(start));
-  }
-
-  [[nodiscard]] std::string at(std::uint64_t index) const {
-    if (lines_.empty()) return numbered_.at(static_cast<std::uint32_t>(index));
-    const std::size_t start = starts_.at(index);
-    return lines_.substr(start, lines_.find('\n', start) - start);
-  }
-
- private:
-  std::string lines_;
-  IdList numbered_;
-  std::vector<std::uint32_t> starts_;
-};
+void log_dropped_device(const std::string& sentence) { log(Level::error, "device_dropped", {{"message", sentence}}); }
 
 }  // namespace
 
@@ -41,7 +22,7 @@ std::vector<Engine> open_engines(const std::string& backend, unsigned threads) {
   std::shared_ptr<Backend> gpu;
   std::vector<Engine> engines;
   for (const TreeKind kind : tree_kinds()) {
-    const BackendOptions options{.threads = threads, .fastest_for = kind};
+    const BackendOptions options{.threads = threads, .fastest_for = kind, .device_dropped = log_dropped_device};
     const std::shared_ptr<Backend> first = gpu ? gpu : open_backend(backend, options);
     if (first->name() == "cuda") gpu = first;
     // A server that is kept off the GPU, perhaps because that failed, does not check with it either.
@@ -61,9 +42,11 @@ Sealer make_sealer(const JobPlan& plan, const JobRequest& request) {
   if (recipients->fingerprints() != plan.fingerprints || digest_of(plan, request) != plan.digest)
     throw std::runtime_error("the job's stored request is damaged");
 
-  return [set = plan.set, recipients, ids = std::make_shared<const PackedIds>(request.ids, plan.count)](
+  const auto ids = std::make_shared<const IdList>(
+      request.ids.empty() ? IdList::numbered(plan.count) : IdList::in_order(TextList::of_lines(request.ids)));
+  return [set = plan.set, recipients, ids](
              const BuiltKey& key, std::uint64_t index, const Engine& engine) {
-    return seal_key(key, ids->at(index), *set, engine, *recipients).SerializeAsString();
+    return seal_key(key, ids->at(static_cast<std::uint32_t>(index)), *set, engine, *recipients).SerializeAsString();
   };
 }
 

@@ -9,8 +9,8 @@ set(unoptimised -O0)
 # What the programs that run under ThreadSanitizer compile again, so that the pipeline's threads are watched.
 # It must also see the guards of the tables of sets, which any thread may be the first to use.
 set(HASHGROVE_PIPELINE_SOURCES
-  checking/sampler.cpp keygen/launch.cpp keygen/launch_threads.cpp keygen/pipeline.cpp keygen/planner.cpp
-  schemes/table.cpp)
+  checking/sampler.cpp device_pool.cpp keygen/launch.cpp keygen/launch_threads.cpp keygen/pipeline.cpp
+  keygen/planner.cpp schemes/table.cpp)
 list(TRANSFORM HASHGROVE_PIPELINE_SOURCES PREPEND "${PROJECT_SOURCE_DIR}/host/")
 
 # Tests with Slow in their suite's name get the label that the sanitizer run leaves out.

@@ -2,34 +2,53 @@
 
 #include <algorithm>
 
+#include "host/batch/cost.hpp"
 #include "host/batch/store.hpp"
-#include "host/keygen/generate.hpp"
 #include "host/storage/record.hpp"
-#include "host/util/text.hpp"
-#include "kernels/errors.hpp"
 
 namespace hashgrove {
+namespace {
+
+SurveyScope scope_of(Shard shard) {
+  SurveyScope scope{.needs_records = false};
+  if (shard.count > 1) scope.covers = std::bind_front(&Shard::has, shard);
+  return scope;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescription& description, Shard shard) {
+  if (folder != nullptr) require_claimable(*folder, description);
+  const std::vector<bool> begun = folder != nullptr ? parts_with_files(*folder, description) : std::vector<bool>();
+  std::vector<std::uint32_t> unmade;
+  for (std::uint32_t part = shard.index; part < description.parts.count(); part += shard.count) {
+    if (begun.empty() || !begun[part]) unmade.push_back(part);
+  }
+  return unmade;
+}
 
 BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Owners& owners,
-                   const std::function<void(const SurveyedKey&)>& report, std::optional<unsigned> cache_level)
-    : BatchRun(folder, set, describe_batch(set, std::move(ids), owners), owners, report, cache_level) {}
+                   const SurveyVisitor& report)
+    : BatchRun(folder, make_request(Roster::uniform(set, std::move(ids)), {}, owners), report) {}
 
-BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, BatchDescription wanted,
-                   const Owners& owners, const std::function<void(const SurveyedKey&)>& report,
-                   std::optional<unsigned> cache_level)
-    : folder_(folder),
-      set_(set),
-      owners_(owners),
-      cache_level_(cache_level.value_or(choose_cache_level(set, std::nullopt, owners))),
-      description_(std::move(wanted)) {
-  require_claimable(folder, description_);
+BatchRun::BatchRun(const Folder& folder, BatchRequest request, const SurveyVisitor& report, Shard shard)
+    : folder_(folder), request_(std::move(request)), shard_(shard) {
+  BatchDescription& description = request_.description;
+  const Parts& parts = description.parts;
+  require_claimable(folder, description);
   // Before the claim, so that the user can try a smaller batch in the same folder.
-  if (!holds_batch(folder)) require_room(description_.ids.size());
-  description_.batch = claim(folder, description_);
+  if (!holds_batch(folder)) require_room(folder, request_, unmade_parts(nullptr, description, shard));
+  description.batch = claim(folder, description);
 
-  survey(folder, description_, [&](SurveyedKey key) {
+  const auto visit = [&](SurveyedKey key) {
     if (key.state == KeyState::missing && key.index) {
-      to_make_.push_back(*key.index);
+      const std::uint32_t part = parts.part_at(parts.place_of(*key.index));
+      if (to_make_.empty() || to_make_.back() != part) to_make_.push_back(part);
+      ++tally_.missing;
+      return;
+    }
+    if (const auto part = key.state == KeyState::receipt_missing ? part_named(key.id) : std::nullopt) {
+      restore_receipt(folder, description, *part);
       return;
     }
     if (key.state == KeyState::public_key_missing && key.record) {
@@ -40,69 +59,86 @@ BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, BatchDescripti
     }
     if (key.index) ++(key.state == KeyState::good ? tally_.earlier : tally_.unsound);
     if (report) report(key);
-  });
-  tally_.missing = to_make_.size();
-  if (tally_.missing > 0) require_room(tally_.missing);
-}
-
-void BatchRun::require_room(std::uint64_t keys) const {
-  folder_.require_writable();
-  const std::optional<FreeSpace> space = folder_.free_space();
-  if (!space) return;
-  const auto blocks = [&](std::uint64_t bytes) {
-    return (bytes + space->block_bytes - 1) / space->block_bytes;
   };
-  std::uint64_t sealed = 0;
-  for (const Recipients& copy : owners_.copies) sealed += sealed_bytes(set_, cache_level_, copy);
-  // A share is stored twice: in the key's record, and in its own.
-  if (owners_.shared()) sealed *= 2;
-  const std::uint64_t records = owners_.shared() ? 1 + owners_.copies.size() : 1;
-  // Base64 takes four bytes for three. Both figures err low, so that no batch that fits is refused.
-  const std::uint64_t needed =
-      keys * (blocks(sealed * 4 / 3 + 500) + records * blocks(set_.public_key_bytes()));
-  const std::string remedy = "; free some space, or choose another --out";
-  if (needed > space->blocks) {
-    const auto kib = [&](std::uint64_t count) {
-      return std::to_string(count * space->block_bytes >> 10) + " KiB";
-    };
-    throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") +
-                       ": at least " + kib(needed) + " are needed, and " + kib(space->blocks) + " are free" +
-                       remedy);
-  }
-  if (space->files && 2 * records * keys > *space->files) {
-    throw MachineError("not enough space in " + shown(folder_.path()) + " for " + counted(keys, "key") +
-                       ": its file system can take only " + counted(*space->files, "more file") + remedy);
+  survey(folder, description, visit, scope_of(shard));
+  std::ranges::sort(to_make_);
+  line_up();
+  if (!to_make_.empty()) require_room(folder, request_, to_make_);
+}
+
+void BatchRun::line_up() {
+  undealt_.clear();
+  for (std::uint32_t first = 0; undealt_.size() < description().sets.size(); first = undealt_.back().end) {
+    const auto end = std::ranges::partition_point(
+        to_make_, [&](std::uint32_t part) { return description().parts.set_number(part) <= undealt_.size(); });
+    undealt_.push_back({first, static_cast<std::uint32_t>(end - to_make_.begin())});
   }
 }
 
-bool BatchRun::lacked(std::uint32_t index) const { return std::ranges::binary_search(to_make_, index); }
-
-void BatchRun::store(std::span<const v1::KeyRecord> records,
-                     const std::function<void(const v1::KeyRecord&)>& published) {
-  const std::vector<const v1::KeyRecord*> winners = store_keys(folder_, records);
-  const std::scoped_lock lock(tally_mutex_);
-  tally_.made += winners.size();
-  tally_.earlier += records.size() - winners.size();
-  tally_.missing -= records.size();
-  for (const v1::KeyRecord* record : winners) {
-    if (published) published(*record);
-  }
+bool BatchRun::lacked(std::uint32_t index) const {
+  const Parts& parts = description().parts;
+  return std::ranges::binary_search(to_make_, parts.part_at(parts.place_of(index)));
 }
 
-void BatchRun::make(const Engine& engine, const Observer& observer,
-                    const std::function<void(const v1::KeyRecord&)>& published) {
-  const std::vector<std::uint32_t> indices = std::exchange(to_make_, {});
-  generate_keys(engine,
-                {.set = set_,
-                 .count = indices.size(),
-                 .recipients = owners_,
-                 .id_of = [&](std::uint64_t number) { return description_.ids.at(indices[number]); },
-                 .store = [&](std::span<const v1::KeyRecord> records) { store(records, published); },
-                 .cache_level = cache_level_},
-                observer);
-  if (tally_.missing > 0) return;
+std::vector<std::uint64_t> BatchRun::keys_to_deal() const {
+  std::vector<std::uint64_t> keys;
+  for (const Parts::Range& stretch : undealt_) {
+    keys.push_back(0);
+    for (std::uint32_t i = stretch.first; i < stretch.end; ++i) keys.back() += description().parts.places(to_make_[i]).size();
+  }
+  return keys;
+}
+
+std::vector<std::uint32_t> BatchRun::deal(unsigned set_number, std::uint64_t keys) {
+  Parts::Range& stretch = undealt_.at(set_number);
+  std::vector<std::uint32_t> parts;
+  for (std::uint64_t dealt = 0; dealt < keys && stretch.size() > 0; ++stretch.first) {
+    parts.push_back(to_make_[stretch.first]);
+    dealt += description().parts.places(parts.back()).size();
+  }
+  return parts;
+}
+
+void BatchRun::deal_again() {
+  // A worker that failed may have linked a part or a record, and not what is derived from it.
+  BatchRun fresh(folder_, request_, {}, shard_);
+  to_make_ = std::move(fresh.to_make_);
+  line_up();
+  const std::uint64_t made = std::min(tally_.made, fresh.tally_.earlier);
+  tally_ = fresh.tally_;
+  tally_.made = made;
+  tally_.earlier -= made;
+}
+
+void BatchRun::count(const Stored& stored) {
+  tally_.made += stored.made;
+  tally_.earlier += stored.earlier;
+  tally_.missing -= stored.made + stored.earlier;
+}
+
+void BatchRun::make(const std::function<const Engine&(TreeKind)>& engine_for, MakingObserver observer) {
+  observer.stored = [this, next = observer.stored](const Stored& stored) {
+    count(stored);
+    if (next) next(stored);
+  };
+  const std::vector<std::uint64_t> keys = keys_to_deal();
+  for (unsigned set = 0; set < keys.size(); ++set) {
+    if (keys[set] == 0) continue;
+    make_parts(folder_, request_, set, engine_for(description().sets[set].kind), std::bind_front(&BatchRun::deal, this),
+               keys[set], observer);
+  }
+  tidy();
+}
+
+void BatchRun::make(const Engine& engine, MakingObserver observer) {
+  make([&](TreeKind /*kind*/) -> const Engine& { return engine; }, std::move(observer));
+}
+
+void BatchRun::tidy() const {
+  if (tally_.missing > 0 || (shard_.count > 1 && keys_made_by_name(folder_, description()) < description().ids.size()))
+    return;
   folder_.remove_staged_files();
-  for (int share = 0; share < description_.batch.shares_size(); ++share) {
+  for (int share = 0; share < description().batch.shares_size(); ++share) {
     if (const std::string name = share_folder_name(share); folder_.has(name))
       Folder::open(folder_.path() / name).remove_staged_files();
   }

@@ -3,17 +3,15 @@
 
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <span>
-#include <string>
 #include <vector>
 
+#include "host/batch/part_maker.hpp"
 #include "host/batch/survey.hpp"
-#include "host/keygen/pipeline.hpp"
 
 namespace hashgrove {
 
-/// The four add up to the batch's size.
+/// The four add up to the size of the batch, or of the run's shard.
 struct BatchTally {
   std::uint64_t made = 0;     // by this run
   std::uint64_t earlier = 0;  // by other runs
@@ -21,44 +19,53 @@ struct BatchTally {
   std::uint64_t missing = 0;
 };
 
-/// The folder, set and recipients must outlive it.
+/// The parts of the shard that were never made, in order. It writes nothing. `folder` is null if there is none yet.
+/// Throws an InputError if the folder is another batch's.
+std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescription& description, Shard shard);
+
+/// The folder must outlive it. Not thread-safe.
 class BatchRun {
  public:
-  /// Claims the folder, restores missing public keys and shares' files, and finds what is left to make. It
-  /// refuses a folder that holds another batch, cannot be written, or has too little room, before anything is
-  /// written. `report` hears of every key that the folder has files for.
-  BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Owners& owners,
-           const std::function<void(const SurveyedKey&)>& report = {},
-           std::optional<unsigned> cache_level = {});
+  /// Claims the folder, restores missing public keys, shares' files and receipts, and finds what is left to make.
+  /// It refuses a folder that holds another batch, cannot be written, or has too little room, before anything is
+  /// written. `report` hears of everything in the shard that the folder has files for.
+  BatchRun(const Folder& folder, BatchRequest request, const SurveyVisitor& report = {}, Shard shard = {});
 
-  /// The same for a batch whose keys may come from elsewhere.
-  BatchRun(const Folder& folder, const ParameterSet& set, BatchDescription wanted, const Owners& owners,
-           const std::function<void(const SurveyedKey&)>& report, std::optional<unsigned> cache_level = {});
+  /// For keys that are all alike, and not packed.
+  BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Owners& owners,
+           const SurveyVisitor& report = {});
 
   [[nodiscard]] const BatchTally& tally() const { return tally_; }
-  /// As the folder has it.
-  [[nodiscard]] const BatchDescription& description() const { return description_; }
+  /// Its description is as the folder has it.
+  [[nodiscard]] const BatchRequest& request() const { return request_; }
+  [[nodiscard]] const BatchDescription& description() const { return request_.description; }
   /// Whether the id at `index` had never been made when this run began.
   [[nodiscard]] bool lacked(std::uint32_t index) const;
+  /// For each set, the keys that are still to be dealt.
+  [[nodiscard]] std::vector<std::uint64_t> keys_to_deal() const;
 
-  /// Publishes keys for ids that were lacking, each given once. Thread-safe.
-  void store(std::span<const v1::KeyRecord> records,
-             const std::function<void(const v1::KeyRecord&)>& published);
+  /// Makes the missing keys in this process, with an engine for each set's kind of tree. Call it once.
+  void make(const std::function<const Engine&(TreeKind)>& engine_for, MakingObserver observer = {});
+  void make(const Engine& engine, MakingObserver observer = {});
 
-  /// Makes the missing keys. `published` hears of each once it is durable, one call at a time. Call it once.
-  void make(const Engine& engine, const Observer& observer = {},
-            const std::function<void(const v1::KeyRecord&)>& published = {});
+  // The steps of make(), for a caller whose keys are made elsewhere.
+
+  /// A Dealer of the missing parts.
+  std::vector<std::uint32_t> deal(unsigned set_number, std::uint64_t keys);
+  /// Deals again, from the start, whatever the folder still lacks. No dealt part may be under way.
+  void deal_again();
+  void count(const Stored& stored);
+  /// If the whole batch has been made, it removes what killed runs have left.
+  void tidy() const;
 
  private:
-  void require_room(std::uint64_t keys) const;
+  void line_up();
 
   const Folder& folder_;
-  const ParameterSet& set_;
-  Owners owners_;
-  unsigned cache_level_;
-  BatchDescription description_;
-  std::vector<std::uint32_t> to_make_;  // indices of ids
-  std::mutex tally_mutex_;
+  BatchRequest request_;
+  Shard shard_;
+  std::vector<std::uint32_t> to_make_;  // parts
+  std::vector<Parts::Range> undealt_;   // for each set, a stretch of those
   BatchTally tally_;
 };
 

@@ -1,10 +1,12 @@
 #include "host/batch/description.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "host/limits.hpp"
 #include "host/storage/json_message.hpp"
+#include "host/storage/lines.hpp"
 #include "host/util/text.hpp"
 #include "host/version.hpp"
 #include "kernels/errors.hpp"
@@ -23,44 +25,97 @@ v1::Batch read_batch_file(const Folder& folder) {
     parse_stored_json(saved, "batch description", batch_format, batch);
     if (batch.count() == 0 || batch.count() > limits::keys_in_batch)
       throw InputError("its count is 0 or past the limit");
-    if (batch.params_size() != 1 || batch.part_size() != 0)
-      throw InputError("this version reads only unpacked batches of one parameter set");
+    if (batch.params().empty() || (batch.params_size() > 1 && batch.rows_sha256().empty()))
+      throw InputError("it does not say which set each key has");
+    const auto fits = [](std::uint32_t size) { return size > 0 && size <= limits::records_in_part; };
+    if (!batch.part_sizes().empty() &&
+        (batch.part_sizes_size() != batch.params_size() || !std::ranges::all_of(batch.part_sizes(), fits)))
+      throw InputError("its part sizes do not fit its sets, or are 0 or past the limit");
   } catch (const InputError& error) {
     throw InputError("cannot use " + shown(path) + ": " + error.what() +
-                     ". The keys do not depend on it, and 'hashgrove check' takes each .key file alone");
+                     ". The keys do not depend on it, and 'hashgrove check' takes each .key file or part alone");
   }
   return batch;
 }
 
-IdList read_ids(const Folder& folder, const v1::Batch& batch) {
+std::string row_at(const Roster& roster, std::uint32_t index) {
+  std::string row = roster.ids.at(index);
+  if (!roster.is_uniform()) row.append("\t").append(roster.set_of(index).name);
+  if (const std::string& own = roster.own_recipient(index); !own.empty()) row.append("\t").append(own);
+  return row + "\n";
+}
+
+std::string rows_digest(const Roster& roster) {
+  if (roster.is_uniform()) return "";
+  Sha256Hasher hasher;
+  for (std::uint32_t index = 0; index < roster.ids.size(); ++index) hasher.add(as_bytes(row_at(roster, index)));
+  return to_hex(hasher.finish());
+}
+
+Roster read_rows(const Path& path, const v1::Batch& batch) {
+  constexpr std::size_t longest_row = 2048;
+  std::map<std::string, ParameterSet> sets;
+  for (const std::string& name : batch.params() | std::views::take(limits::sets_in_batch))
+    sets.emplace(name, find_parameter_set(name));
+  RosterBuilder rows;
+  for_each_line(path, longest_row, [&](std::string_view line, std::uint64_t number) {
+    std::vector<std::string> fields = split(line, '\t');
+    if (fields.size() == 1) fields.push_back(batch.params(0));
+    // Ids become paths, and the digest is no guard against a folder that was made to do harm.
+    if (fields.size() > 3 || !what_is_wrong_with_id(fields[0]).empty() || !sets.contains(fields[1]) ||
+        rows.ids().size() == batch.count())
+      throw InputError("its line " + std::to_string(number) + " is not one of the batch's");
+    rows.add(fields[0], sets.at(fields[1]), fields.size() == 3 ? fields[2] : "");
+  });
+  return rows.build();
+}
+
+Roster read_roster(const Folder& folder, const v1::Batch& batch) {
   const Path path = folder.path() / (batch.named_ids() ? ids_file : batch_file);
   if (batch.named_ids() && !folder.has(ids_file)) {
     throw InputError(shown(path) + " is missing; running the batch's command again restores it");
   }
-  std::vector<std::string> names;
-  if (batch.named_ids()) {
-    // Twice the bytes, for UTF-16.
-    const auto text = plain_text<Bytes>(read_file(path, 2 * (batch.count() + 1) * (limits::id_bytes + 2)));
-    for (const auto line : std::views::split(as_text(text), '\n')) {
-      const std::string_view id = trimmed({line.begin(), line.end()});
-      if (!id.empty() && names.size() <= batch.count()) names.emplace_back(id);
-    }
-  }
+  if (batch.named_ids()) open_to_read(path);  // Lacking permission is no damage.
   try {
-    IdList ids = batch.named_ids() ? IdList::named(std::move(names)) : IdList::numbered(batch.count());
-    if (ids.size() != batch.count() || ids.digest() != batch.ids_sha256())
+    Roster roster = batch.named_ids()
+                        ? read_rows(path, batch)
+                        : Roster::uniform(find_parameter_set(batch.params(0)), IdList::numbered(batch.count()));
+    if (roster.ids.size() != batch.count() || roster.ids.digest() != batch.ids_sha256())
       throw InputError("its ids do not have the batch's digest");
-    return ids;
+    if (rows_digest(roster) != batch.rows_sha256() ||
+        !std::ranges::equal(roster.sets, batch.params(), {}, &ParameterSet::name))
+      throw InputError("its sets or recipients are not the batch's");
+    return roster;
   } catch (const InputError& error) {
     throw InputError(shown(path) + " is damaged: " + error.what() +
                      ". A damaged ids.txt can be removed, and the batch's command restores it");
   }
 }
 
+/// False if the name was taken.
+bool publish_rows(const Folder& folder, const Roster& roster) {
+  constexpr std::size_t bytes_a_write = std::size_t{1} << 20;
+  StagedFile file(folder, ids_file, public_file_mode);
+  std::string rows;
+  for (std::uint32_t index = 0; index < roster.ids.size(); ++index) {
+    rows += row_at(roster, index);
+    if (rows.size() >= bytes_a_write || index + 1 == roster.ids.size()) file.append(as_bytes(std::exchange(rows, {})));
+  }
+  const bool linked = file.link();
+  folder.sync();
+  return linked;
+}
+
+std::vector<std::string> with_own(std::vector<std::string> fingerprints, const std::string& own) {
+  const auto place = std::ranges::lower_bound(fingerprints, own);
+  if (!own.empty() && (place == fingerprints.end() || *place != own)) fingerprints.insert(place, own);
+  return fingerprints;
+}
+
 /// Empty if they agree.
 std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   const auto list = [](const auto& texts) {
-    return printable(joined({texts.begin(), texts.end()}, " and "));
+    return texts.empty() ? "none" : printable(joined({texts.begin(), texts.end()}, " and "));
   };
   if (found.command() != wanted.command()) return "it belongs to the command " + in_quotes(found.command());
   if (!std::ranges::equal(found.params(), wanted.params()))
@@ -77,7 +132,10 @@ std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   }
   if (!std::ranges::equal(found.shares(), wanted.shares()))
     return "its shares go to the recipients in another order";
-  if (found.part_size() != wanted.part_size()) return "its keys are packed differently";
+  if (found.rows_sha256() != wanted.rows_sha256()) return "some of its ids have another set or recipient";
+  if (found.part_sizes().empty() != wanted.part_sizes().empty())
+    return found.part_sizes().empty() ? "it was begun without --pack" : "it was begun with --pack";
+  if (!std::ranges::equal(found.part_sizes(), wanted.part_sizes())) return "it was begun with another --part-size";
   return "";
 }
 
@@ -90,19 +148,35 @@ void require_same_batch(const Folder& folder, const v1::Batch& found, const v1::
 
 }  // namespace
 
-BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Owners& owners) {
+std::vector<std::string> BatchDescription::recipients_of(std::uint32_t index) const {
+  return with_own({batch.recipients().begin(), batch.recipients().end()}, own_recipient(index));
+}
+
+std::vector<std::vector<std::string>> BatchDescription::recipients_of_copies(std::uint32_t index) const {
+  if (batch.shares().empty()) return {recipients_of(index)};
+  std::vector<std::vector<std::string>> copies;
+  for (const std::string& share : batch.shares())
+    copies.push_back(with_own(split(share, ','), own_recipient(index)));
+  return copies;
+}
+
+BatchDescription describe_batch(Roster roster, const Owners& common, Packing packing) {
   v1::Batch batch;
   batch.set_format(batch_format);
   batch.set_command("keygen");
-  batch.add_params(set.name);
-  batch.set_count(ids.size());
-  batch.set_named_ids(ids.is_named());
-  batch.set_ids_sha256(ids.digest());
-  for (const std::string& fingerprint : owners.fingerprints()) batch.add_recipients(fingerprint);
-  for (const Recipients& copy : owners.copies) {
-    if (owners.shared()) batch.add_shares(joined(copy.fingerprints(), ","));
+  for (const ParameterSet& set : roster.sets) {
+    batch.add_params(set.name);
+    if (packing.packed) batch.add_part_sizes(part_size_for(set, packing.most_records.value_or(limits::records_in_part)));
   }
-  return {std::move(batch), std::move(ids)};
+  batch.set_count(roster.ids.size());
+  batch.set_named_ids(roster.ids.is_named());
+  batch.set_ids_sha256(roster.ids.digest());
+  batch.set_rows_sha256(rows_digest(roster));
+  for (const std::string& fingerprint : common.fingerprints()) batch.add_recipients(fingerprint);
+  for (const Recipients& copy : common.copies) {
+    if (common.shared()) batch.add_shares(joined(copy.fingerprints(), ","));
+  }
+  return {std::move(roster), std::move(batch)};
 }
 
 bool holds_batch(const Folder& folder) { return folder.has(batch_file); }
@@ -110,19 +184,30 @@ bool holds_batch(const Folder& folder) { return folder.has(batch_file); }
 BatchDescription read_description(const Folder& folder) {
   if (!holds_batch(folder)) {
     throw InputError(shown(folder.path()) + " is not a batch: it has no " + batch_file +
-                     ". 'hashgrove inspect' and 'hashgrove check' take single .key files");
+                     ". 'hashgrove inspect' and 'hashgrove check' take single .key files, and 'hashgrove unpack' single parts");
   }
   v1::Batch batch = read_batch_file(folder);
-  IdList ids = read_ids(folder, batch);
-  return {std::move(batch), std::move(ids)};
+  Roster roster = read_roster(folder, batch);
+  return {std::move(roster), std::move(batch)};
+}
+
+void adopt_part_sizes(const Folder& folder, BatchDescription& wanted) {
+  if (!wanted.parts.packed() || !holds_batch(folder)) return;
+  const v1::Batch found = read_batch_file(folder);
+  if (found.part_sizes_size() != wanted.batch.part_sizes_size()) return;
+  *wanted.batch.mutable_part_sizes() = found.part_sizes();
+  wanted.parts = Parts(wanted, found.part_sizes());
 }
 
 void require_claimable(const Folder& folder, const BatchDescription& wanted) {
+  // `unpack` makes no keys, and compares each file that it meets with its own.
+  const bool only_copies = wanted.batch.command() == "unpack";
   std::string in_the_way;
   if (!holds_batch(folder)) {
     folder.for_each_name([&](std::string_view name) {
-      const bool our_public_key = name.ends_with(".pub") && wanted.ids.find(name.substr(0, name.size() - 4));
-      if (name.ends_with(".key") || our_public_key || (name == ids_file && wanted.ids.is_named()))
+      const bool is_key = name.ends_with(".key");
+      const bool ours = (is_key || name.ends_with(".pub")) && wanted.ids.find(name.substr(0, name.size() - 4));
+      if ((ours ? !only_copies : is_key) || part_named(name) || (name == ids_file && wanted.ids.is_named()))
         in_the_way = name;
     });
   }
@@ -142,13 +227,7 @@ v1::Batch claim(const Folder& folder, const BatchDescription& wanted) {
   require_same_batch(folder, found, wanted.batch);
   // A killed run may have linked names that it never synced, and what follows builds on them.
   folder.sync();
-  if (!found.named_ids()) return found;
-
-  std::string list;
-  for (std::uint32_t index = 0; index < wanted.ids.size(); ++index)
-    list.append(wanted.ids.at(index)).append("\n");
-  if (folder.has(ids_file) || !folder.publish(ids_file, as_bytes(list), public_file_mode))
-    read_ids(folder, found);
+  if (found.named_ids() && (folder.has(ids_file) || !publish_rows(folder, wanted))) read_roster(folder, found);
   return found;
 }
 

@@ -1,24 +1,44 @@
 // batch.json and ids.txt: the request that a folder answers.
 #pragma once
 
+#include <optional>
+
 #include "hashgrove/v1/batch.pb.h"
-#include "host/batch/ids.hpp"
+#include "host/batch/parts.hpp"
 #include "host/keygen/owners.hpp"
 #include "host/storage/files.hpp"
 
 namespace hashgrove {
 
-struct BatchDescription {
+struct BatchDescription : Roster {
+  BatchDescription(Roster roster, v1::Batch stored)
+      : Roster(std::move(roster)), batch(std::move(stored)), parts(*this, batch.part_sizes()) {}
+
+  /// The sorted fingerprints of all who can open the key at `index`.
+  [[nodiscard]] std::vector<std::string> recipients_of(std::uint32_t index) const;
+  /// The same for the whole key alone, or for each of its shares.
+  [[nodiscard]] std::vector<std::vector<std::string>> recipients_of_copies(std::uint32_t index) const;
+
   v1::Batch batch;
-  IdList ids;
+  Parts parts;
 };
 
-BatchDescription describe_batch(const ParameterSet& set, IdList ids, const Owners& owners);
+struct Packing {
+  bool packed = false;
+  std::optional<std::uint32_t> most_records{};  // in a part; by default the limit
+};
+
+/// `common` are the recipients that every key has. There may be none, if each has its own.
+BatchDescription describe_batch(Roster roster, const Owners& common, Packing packing = {});
 
 bool holds_batch(const Folder& folder);
 
 /// Throws an InputError if the folder holds no batch, or a damaged description.
 BatchDescription read_description(const Folder& folder);
+
+/// If the folder's batch is packed as `wanted` is, but in parts of other sizes, `wanted` takes those. The version
+/// that began it may have counted work differently.
+void adopt_part_sizes(const Folder& folder, BatchDescription& wanted);
 
 /// Throws an InputError, which names the difference, if the folder holds another batch or keys of none.
 /// It writes nothing.

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
+#include <ranges>
 
 #include "host/limits.hpp"
 #include "host/util/openssl.hpp"
 #include "host/util/text.hpp"
+#include "host/util/unicode.hpp"
 #include "kernels/errors.hpp"
 
 namespace hashgrove {
@@ -14,31 +17,39 @@ namespace {
 constexpr std::string_view number_prefix = "key-";
 constexpr std::size_t least_digits = 6;
 
-bool comes_before(std::string_view left, std::string_view right) {
+}  // namespace
+
+bool id_comes_before(std::string_view left, std::string_view right) {
   return left.size() != right.size() ? left.size() < right.size() : left < right;
 }
 
-void require_distinct(const std::vector<std::string>& ids) {
-  // Sorted hashes take a fraction of a hash table's memory, and a server is given long lists.
-  std::vector<std::pair<std::size_t, const std::string*>> hashed;
+std::vector<IdClash> clashing_ids(const TextList& ids) {
+  // Sorted hashes take a fraction of a hash table's memory.
+  std::vector<std::pair<std::size_t, std::uint32_t>> hashed;
   hashed.reserve(ids.size());
-  for (const std::string& id : ids) hashed.emplace_back(std::hash<std::string>()(ascii_upper(id)), &id);
-  std::ranges::sort(hashed, [](const auto& left, const auto& right) {
-    if (left.first != right.first) return left.first < right.first;
-    return std::pair(ascii_upper(*left.second), left.second) <
-           std::pair(ascii_upper(*right.second), right.second);
-  });
-  for (std::size_t i = 1; i < hashed.size(); ++i) {
-    const std::string& earlier = *hashed[i - 1].second;
-    const std::string& later = *hashed[i].second;
-    if (hashed[i - 1].first != hashed[i].first || ascii_upper(earlier) != ascii_upper(later)) continue;
-    throw InputError(earlier == later ? "the id " + in_quotes(later) + " is given twice"
-                                      : "the ids " + in_quotes(earlier) + " and " + in_quotes(later) +
-                                            " differ only in case");
+  for (std::uint32_t i = 0; i < ids.size(); ++i)
+    hashed.emplace_back(std::hash<std::string>()(case_folded(ids.at(i))), i);
+  std::ranges::sort(hashed);
+
+  std::vector<IdClash> clashes;
+  for (std::size_t first = 0, end = 0; first < hashed.size(); first = end) {
+    while (end < hashed.size() && hashed[end].first == hashed[first].first) ++end;
+    std::map<std::string, std::uint32_t> seen;
+    for (std::size_t i = first; end > first + 1 && i < end; ++i) {
+      const std::uint32_t index = hashed[i].second;
+      const auto [entry, is_new] = seen.emplace(case_folded(ids.at(index)), index);
+      if (!is_new) clashes.push_back({entry->second, index});
+    }
   }
+  std::ranges::sort(clashes, {}, &IdClash::later);
+  return clashes;
 }
 
-}  // namespace
+std::string describe_clash(std::string_view earlier, std::string_view later) {
+  if (earlier == later) return "the id " + in_quotes(later) + " is given twice";
+  return "the ids " + in_quotes(earlier) + " and " + in_quotes(later) + " differ only in " +
+         (composed(earlier) == composed(later) ? "how their accents are encoded" : "case");
+}
 
 std::string what_is_wrong_with_id(std::string_view id) {
   if (id.empty()) return "it is empty";
@@ -54,7 +65,7 @@ std::string what_is_wrong_with_id(std::string_view id) {
   return "";
 }
 
-IdList::IdList(std::uint64_t size, std::vector<std::string> names)
+IdList::IdList(std::uint64_t size, TextList names)
     : size_(static_cast<std::uint32_t>(size)), names_(std::move(names)) {
   if (size == 0 || size > limits::keys_in_batch) {
     throw InputError("a batch has from 1 to " + counted(limits::keys_in_batch, "key") + ", not " +
@@ -64,21 +75,27 @@ IdList::IdList(std::uint64_t size, std::vector<std::string> names)
 
 IdList IdList::numbered(std::uint64_t count) { return {count, {}}; }
 
-IdList IdList::named(std::vector<std::string> ids) {
-  const std::size_t count = ids.size();
-  IdList list(count, std::move(ids));
-  for (const std::string& id : list.names_) {
-    if (const std::string wrong = what_is_wrong_with_id(id); !wrong.empty()) {
+IdList IdList::named(const std::vector<std::string>& ids) {
+  std::vector<std::string_view> sorted(ids.begin(), ids.end());
+  std::ranges::sort(sorted, id_comes_before);
+  TextList names;
+  for (const std::string_view id : sorted) {
+    if (const std::string wrong = what_is_wrong_with_id(id); !wrong.empty())
       throw InputError("cannot use " + in_quotes(id) + " as an id: " + wrong);
-    }
+    names.add(id);
   }
-  require_distinct(list.names_);
-  std::ranges::sort(list.names_, comes_before);
-  return list;
+  if (const std::vector<IdClash> clashes = clashing_ids(names); !clashes.empty())
+    throw InputError(describe_clash(names.at(clashes[0].earlier), names.at(clashes[0].later)));
+  return in_order(std::move(names));
+}
+
+IdList IdList::in_order(TextList ids) {
+  const std::uint32_t count = ids.size();
+  return {count, std::move(ids)};
 }
 
 std::string IdList::at(std::uint32_t index) const {
-  if (is_named()) return names_.at(index);
+  if (is_named()) return std::string(names_.at(index));
   const std::string digits = std::to_string(index + 1);
   return std::string(number_prefix)
       .append(least_digits - std::min(digits.size(), least_digits), '0')
@@ -88,7 +105,9 @@ std::string IdList::at(std::uint32_t index) const {
 std::optional<std::uint32_t> IdList::find(std::string_view id) const {
   std::uint32_t index = 0;
   if (is_named()) {
-    index = static_cast<std::uint32_t>(std::ranges::lower_bound(names_, id, comes_before) - names_.begin());
+    const auto indices = std::views::iota(0U, size_);
+    const auto found = std::ranges::partition_point(indices, [&](std::uint32_t at) { return id_comes_before(names_.at(at), id); });
+    index = static_cast<std::uint32_t>(found - indices.begin());
   } else if (id.starts_with(number_prefix)) {
     std::uint32_t number = 0;
     std::from_chars(id.data() + number_prefix.size(), id.data() + id.size(), number);

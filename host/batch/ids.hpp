@@ -7,23 +7,41 @@
 #include <string_view>
 #include <vector>
 
+#include "host/util/text_list.hpp"
+
 namespace hashgrove {
 
 /// Why "it" cannot be an id, or an empty string if it can.
 std::string what_is_wrong_with_id(std::string_view id);
 
-/// In a fixed order, shortest first and then by bytes, so the order in which they were given is no part of
-/// a batch.
+/// Two ids that some file systems, and most people, would take for one.
+struct IdClash {
+  std::uint32_t earlier;
+  std::uint32_t later;
+};
+
+/// Each id that repeats an earlier one, if only but for case or the composition of its accents, in order.
+std::vector<IdClash> clashing_ids(const TextList& ids);
+
+/// A sentence without a full stop.
+std::string describe_clash(std::string_view earlier, std::string_view later);
+
+/// The order of an IdList: shortest first, and then by bytes.
+bool id_comes_before(std::string_view left, std::string_view right);
+
+/// In a fixed order, so the order in which they were given is no part of a batch.
 class IdList {
  public:
   /// key-000001 and on. They take no memory.
   static IdList numbered(std::uint64_t count);
 
-  /// Each id becomes a file name as it is. One that cannot, a repeated one, or two that differ only in
-  /// ASCII case, which some file systems would merge, is an InputError.
-  static IdList named(std::vector<std::string> ids);
+  /// Each id becomes a file name as it is. One that cannot, or two that clash, is an InputError.
+  static IdList named(const std::vector<std::string>& ids);
 
-  [[nodiscard]] bool is_named() const { return !names_.empty(); }
+  /// For ids that have passed those tests, and are in order.
+  static IdList in_order(TextList ids);
+
+  [[nodiscard]] bool is_named() const { return names_.size() > 0; }
   [[nodiscard]] std::uint32_t size() const { return size_; }
   [[nodiscard]] std::string at(std::uint32_t index) const;
   [[nodiscard]] std::optional<std::uint32_t> find(std::string_view id) const;
@@ -32,10 +50,10 @@ class IdList {
   [[nodiscard]] std::string digest() const;
 
  private:
-  IdList(std::uint64_t size, std::vector<std::string> names);
+  IdList(std::uint64_t size, TextList names);
 
   std::uint32_t size_;
-  std::vector<std::string> names_;
+  TextList names_;
 };
 
 }  // namespace hashgrove

@@ -10,9 +10,6 @@
 namespace hashgrove {
 namespace {
 
-// Each key of a group keeps two files open, or four with shares. Eight threads then stay below the usual
-// limit of 1,024.
-constexpr std::size_t keys_per_group = 48;
 
 /// Each share's folder is filled as a batch's is, from records that are durable.
 void store_shares(const Folder& folder, const std::vector<const v1::KeyRecord*>& keys) {
@@ -71,7 +68,7 @@ void store_group(const Folder& folder, std::span<const v1::KeyRecord> records,
 std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<const v1::KeyRecord> records) {
   std::vector<const v1::KeyRecord*> published;
   const std::size_t group =
-      !records.empty() && records[0].shares_size() > 0 ? keys_per_group / 2 : keys_per_group;
+      !records.empty() && records[0].shares_size() > 0 ? keys_per_sync / 2 : keys_per_sync;
   for (std::size_t first = 0; first < records.size(); first += group)
     store_group(folder, records.subspan(first, std::min(group, records.size() - first)), published);
   return published;

@@ -10,6 +10,11 @@
 
 namespace hashgrove {
 
+/// Keys are synced in groups of this many. Each keeps two files open; one with shares keeps four, in groups of half
+/// the size. So eight threads that store at once stay below the usual limit of 1,024.
+inline constexpr std::size_t keys_per_sync = 48;
+inline constexpr std::ptrdiff_t most_storing_threads = 8;
+
 /// Returns the records that were published, durably. The others' ids already had a key, and they are
 /// dropped without ever having been visible. Thread-safe.
 std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<const v1::KeyRecord> records);

@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "host/batch/part_survey.hpp"
 #include "host/limits.hpp"
 #include "host/sealing/key_file.hpp"
 #include "host/storage/record.hpp"
@@ -38,61 +39,135 @@ std::string wrong_share_file(const Folder& folder, const v1::KeyRecord& record) 
   return "";
 }
 
-void examine(const Folder& folder, const v1::Batch& batch, SurveyedKey& key) {
+SurveyedKey examine(const Folder& folder, const BatchDescription& description, std::uint32_t index) {
+  const v1::Batch& batch = description.batch;
+  SurveyedKey key{description.ids.at(index), index, KeyState::good};
   const auto report = [&](KeyState state, std::string problem) {
     key.state = state;
     key.problem = std::move(problem);
+    return std::move(key);
   };
   const Path key_path = folder.path() / (key.id + ".key");
   const Path public_path = folder.path() / (key.id + ".pub");
+  key.source = shown(key_path);
   if (!folder.has(key.id + ".key")) {
-    report(KeyState::taken_away, shown(key_path) + " was taken away: only its .pub file" +
-                                     (batch.shares().empty() ? "" : " or a share") + " is left");
-    return;
+    return report(KeyState::taken_away, key.source + " was taken away: only its .pub file" +
+                                            (batch.shares().empty() ? "" : " or a share") + " is left");
   }
   std::error_code unknown;
-  if (!is_regular_file(key_path, unknown)) {
-    report(KeyState::damaged, shown(key_path) + " is not a file");
-    return;
-  }
+  if (!is_regular_file(key_path, unknown)) return report(KeyState::damaged, key.source + " is not a file");
   // Lacking permission says nothing about the key.
   if (access(key_path.c_str(), R_OK) != 0) throw_file_error(errno, "read", key_path);
   try {
     key.record = read_record(key_path);
   } catch (const InputError& error) {
-    report(KeyState::damaged, error.what());
-    return;
+    return report(KeyState::damaged, error.what());
   }
-  if (const std::string cause = why_foreign(*key.record, key.id, batch); !cause.empty()) {
+  if (const std::string cause = why_foreign(*key.record, description, index); !cause.empty()) {
     key.record.reset();
-    report(KeyState::foreign, shown(key_path) + " is not this batch's: " + cause);
-  } else if (std::string problem = wrong_share_file(folder, *key.record); !problem.empty()) {
-    report(KeyState::share_wrong, std::move(problem));
-  } else if (!folder.has(key.id + ".pub")) {
-    report(KeyState::public_key_missing,
-           shown(public_path) + " is missing; running " + printable(batch.command()) + " again derives it");
-  } else if (!holds_public_key(public_path, *key.record)) {
-    report(KeyState::public_key_wrong, shown(public_path) +
-                                           " is not the public key in its .key file; if that file is the "
-                                           "right one, remove the .pub file and run " +
-                                           printable(batch.command()) + " again");
+    return report(KeyState::foreign, key.source + " is not this batch's: " + cause);
   }
+  key.check_level = key.record->check();
+  if (std::string problem = wrong_share_file(folder, *key.record); !problem.empty())
+    return report(KeyState::share_wrong, std::move(problem));
+  if (!folder.has(key.id + ".pub")) {
+    return report(KeyState::public_key_missing,
+                  shown(public_path) + " is missing; running " + printable(batch.command()) + " again derives it");
+  }
+  if (!holds_public_key(public_path, *key.record)) {
+    return report(KeyState::public_key_wrong, shown(public_path) +
+                                                  " is not the public key in its .key file; if that file is the "
+                                                  "right one, remove the .pub file and run " +
+                                                  printable(batch.command()) + " again");
+  }
+  return key;
+}
+
+constexpr std::size_t suffix_size = 4;
+
+/// Which parts have a file, and the key files that belong to none.
+struct Listing {
+  std::vector<bool> has_a_file;
+  std::vector<std::string> strangers;
+};
+
+std::optional<std::uint32_t> part_with_file(const BatchDescription& description, std::string_view name) {
+  const Parts& parts = description.parts;
+  if (parts.packed()) {
+    const std::optional<std::uint32_t> part = part_named(name);
+    return part && *part < parts.count() ? part : std::nullopt;
+  }
+  if (!name.ends_with(".key") && !name.ends_with(".pub")) return std::nullopt;
+  const auto index = description.ids.find(name.substr(0, name.size() - suffix_size));
+  return index ? std::optional(parts.place_of(*index)) : std::nullopt;
+}
+
+Listing list_files(const Folder& folder, const BatchDescription& description) {
+  Listing listing{std::vector<bool>(description.parts.count()), {}};
+  folder.for_each_name([&](std::string_view name) {
+    if (const auto part = part_with_file(description, name)) {
+      listing.has_a_file[*part] = true;
+    } else if ((name.ends_with(".key") && !name.starts_with('.')) ||
+               (name.starts_with("part-") && name.ends_with(".jsonl"))) {
+      listing.strangers.emplace_back(name);
+    }
+  });
+  std::ranges::sort(listing.strangers);
+
+  // A share that outlives its key also keeps the id from getting a second one.
+  for (int share = 0; !description.parts.packed() && share < description.batch.shares_size(); ++share) {
+    if (!folder.has(share_folder_name(share))) continue;
+    Folder::open(folder.path() / share_folder_name(share)).for_each_name([&](std::string_view name) {
+      if (const auto part = part_with_file(description, name)) listing.has_a_file[*part] = true;
+    });
+  }
+  return listing;
+}
+
+void survey_stranger(const Path& path, const BatchDescription& description, const SurveyVisitor& visit) {
+  std::error_code unknown;
+  const bool readable = is_regular_file(path, unknown) && access(path.c_str(), R_OK) == 0;
+  bool reported = false;
+  const auto report = [&](const SurveyedKey& key) {
+    if (!key.record) return;
+    SurveyedKey finding = misplaced(*key.record, key.source, description);
+    if (path.extension() == ".key") finding.id = path.stem();
+    visit(finding);
+    reported = true;
+  };
+  if (readable) for_each_record(path, report);
+  if (reported) return;
+  visit({path.extension() == ".key" ? path.stem() : path.filename(), std::nullopt, KeyState::foreign,
+         shown(path) + " is not this batch's: the batch has no such file"});
 }
 
 }  // namespace
 
-std::string why_foreign(const v1::KeyRecord& record, const std::string& id, const v1::Batch& batch) {
-  if (record.id() != id) return "it holds the key of " + in_quotes(record.id());
-  if (std::ranges::find(batch.params(), record.params()) == batch.params().end())
-    return "it is an " + printable(record.params()) + " key";
-  if (!std::ranges::equal(record.recipients(), batch.recipients()))
+std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& description, std::uint32_t index) {
+  if (record.id() != description.ids.at(index)) return "it holds the key of " + in_quotes(record.id());
+  if (record.params() != description.set_of(index).name) return "it is an " + printable(record.params()) + " key";
+  if (!std::ranges::equal(record.recipients(), description.recipients_of(index)))
     return "its recipients are not those in batch.json";
-  const auto recipients_of = [](const v1::Share& share) {
-    return joined({share.recipients().begin(), share.recipients().end()}, ",");
+  const auto has_recipients = [](const v1::Share& share, const std::vector<std::string>& wanted) {
+    return std::ranges::equal(share.recipients(), wanted);
   };
-  if (!std::ranges::equal(record.shares(), batch.shares(), {}, recipients_of))
-    return "its shares are not those in batch.json";
-  return "";
+  const bool same_shares =
+      description.batch.shares().empty()
+          ? record.shares().empty()
+          : std::ranges::equal(record.shares(), description.recipients_of_copies(index), has_recipients);
+  return same_shares ? "" : "its shares are not those in batch.json";
+}
+
+SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source, const BatchDescription& description) {
+  const std::optional<std::uint32_t> index = description.ids.find(record.id());
+  const std::string cause =
+      index ? why_foreign(record, description, *index) : "the batch has no such id as " + in_quotes(record.id());
+  if (!index || !cause.empty())
+    return {record.id(), std::nullopt, KeyState::foreign, source + " is not this batch's: " + cause};
+  const Parts& parts = description.parts;
+  const std::string home = parts.packed() ? part_file_name(parts.part_at(parts.place_of(*index))) : record.id() + ".key";
+  return {record.id(), std::nullopt, KeyState::duplicate,
+          source + " is a further record for " + in_quotes(record.id()) + ", whose one place is in " + in_quotes(home)};
 }
 
 bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
@@ -108,52 +183,48 @@ bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
 }
 
 std::string name_of(KeyState state) {
-  constexpr std::array names = {
-      "good",       "missing", "taken_away", "damaged", "foreign", "public_key_missing", "public_key_wrong",
-      "share_wrong"};
+  constexpr std::array names = {"good", "missing", "missing", "taken_away", "duplicate", "damaged", "foreign",
+      "public_key_missing", "public_key_wrong", "share_wrong", "receipt_missing", "receipt_wrong"};
   return names.at(static_cast<std::size_t>(state));
 }
 
-void survey(const Folder& folder, const BatchDescription& description,
-            const std::function<void(const SurveyedKey&)>& visit) {
-  constexpr std::size_t suffix_size = 4;
-  std::vector<bool> has_a_file(description.ids.size());
-  std::vector<std::string> strangers;
-  folder.for_each_name([&](std::string_view name) {
-    if (name.starts_with('.') || !(name.ends_with(".key") || name.ends_with(".pub"))) return;
-    const std::string_view id = name.substr(0, name.size() - suffix_size);
-    if (const auto index = description.ids.find(id)) {
-      has_a_file[*index] = true;
-    } else if (name.ends_with(".key")) {
-      strangers.emplace_back(id);
-    }
-  });
-
-  // A share that outlives its key also keeps the id from getting a second one.
-  for (int share = 0; share < description.batch.shares_size(); ++share) {
-    if (!folder.has(share_folder_name(share))) continue;
-    Folder::open(folder.path() / share_folder_name(share)).for_each_name([&](std::string_view name) {
-      if (!name.ends_with(".key") && !name.ends_with(".pub")) return;
-      if (const auto index = description.ids.find(name.substr(0, name.size() - suffix_size)))
-        has_a_file[*index] = true;
-    });
-  }
-
-  for (std::uint32_t index = 0; index < description.ids.size(); ++index) {
-    SurveyedKey key{description.ids.at(index), index, has_a_file[index] ? KeyState::good : KeyState::missing};
-    if (has_a_file[index]) {
-      examine(folder, description.batch, key);
+void survey(const Folder& folder, const BatchDescription& description, const SurveyVisitor& visit,
+            const SurveyScope& scope) {
+  const Listing listing = list_files(folder, description);
+  const Parts& parts = description.parts;
+  for (std::uint32_t turn = 0; turn < parts.count(); ++turn) {
+    const std::uint32_t part = parts.packed() ? turn : parts.place_of(turn);
+    if (scope.covers && !scope.covers(part)) continue;
+    if (!listing.has_a_file[part]) {
+      for_each_key_of(description, part, [&](SurveyedKey& key) {
+        key.state = KeyState::missing;
+        key.problem = "'" + key.id + "' has not been made";
+        visit(key);
+      });
+    } else if (parts.packed()) {
+      survey_part(folder, description, part, scope.needs_records, visit);
     } else {
-      key.problem = "'" + key.id + "' has not been made";
+      visit(examine(folder, description, turn));
     }
-    visit(key);
   }
-  std::ranges::sort(strangers);
-  for (const std::string& id : strangers) {
-    const std::string problem =
-        shown(folder.path() / (id + ".key")) + " is not this batch's: the batch has no such id";
-    visit({id, std::nullopt, KeyState::foreign, problem});
-  }
+  if (scope.covers) return;
+  for (const std::string& name : listing.strangers) survey_stranger(folder.path() / name, description, visit);
+}
+
+std::vector<bool> parts_with_files(const Folder& folder, const BatchDescription& description) {
+  return list_files(folder, description).has_a_file;
+}
+
+std::uint64_t keys_made_by_name(const Folder& folder, const BatchDescription& description) {
+  std::vector<bool> seen(description.parts.count());
+  std::uint64_t keys = 0;
+  folder.for_each_name([&](std::string_view name) {
+    const auto part = name.ends_with(".pub") || name.ends_with(".receipt") ? part_with_file(description, name) : std::nullopt;
+    if (!part || seen[*part]) return;
+    seen[*part] = true;
+    keys += description.parts.places(*part).size();
+  });
+  return keys;
 }
 
 }  // namespace hashgrove

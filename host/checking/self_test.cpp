@@ -44,17 +44,22 @@ void self_test(Backend& backend, TreeKind kind) {
   const TreeJob job = known_job();
   const std::vector<std::string> variants = backend.variants();
   for (std::size_t variant = 0; variant < variants.size(); ++variant) {
-    const TreeNodes nodes = backend.trees({.kind = kind,
-                                           .height = known_height,
-                                           .jobs = {&job, 1},
-                                           .lowest_level = known_height,
-                                           .variant = variant});
-    if (to_hex(nodes.root(0).first(known_bytes)) != known_root(kind)) {
-      throw MismatchError(
-          "back end " + backend.name() + " (" + variants[variant] +
-          ") failed its known-answer test, so it was not used; run 'hashgrove crosscheck' to see "
-          "where it goes wrong, and choose another with --backend");
+    try {
+      const TreeNodes nodes = backend.trees({.kind = kind,
+                                             .height = known_height,
+                                             .jobs = {&job, 1},
+                                             .lowest_level = known_height,
+                                             .variant = variant});
+      if (to_hex(nodes.root(0).first(known_bytes)) == known_root(kind)) continue;
+    } catch (const MachineError& error) {
+      if (backend.drop_device_of(variant, error.what())) continue;
+      throw;
     }
+    if (backend.drop_device_of(variant, "it failed its known-answer test")) continue;
+    throw MismatchError(
+        "back end " + backend.name() + " (" + variants[variant] +
+        ") failed its known-answer test, so it was not used; run 'hashgrove crosscheck' to see "
+        "where it goes wrong, and choose another with --backend");
   }
 }
 

@@ -16,15 +16,15 @@ double estimate_leaf_seconds(Backend& backend, TreeKind kind) {
   job.tree_height = height;
   const std::vector<TreeJob> jobs(trees, job);
 
-  // The first run also starts threads, or loads the kernels.
+  // The first run on each device also starts threads, or loads the kernels.
   auto best = std::chrono::duration<double>::max();
-  for (int run = 0; run < 3; ++run) {
+  for (unsigned run = 0; run < 2 + backend.device_count(); ++run) {
     const auto start = std::chrono::steady_clock::now();
     backend.trees({.kind = kind, .height = height, .jobs = jobs, .lowest_level = height});
     best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
   }
   // A back end that wants several requests at once, on the CPU, gives each a core of its own.
-  const unsigned at_once = backend.leaves_cpu_idle() ? 1 : backend.concurrency();
+  const unsigned at_once = backend.leaves_cpu_idle() ? backend.device_count() : backend.concurrency();
   return best.count() / static_cast<double>((trees << height) * at_once);
 }
 

@@ -73,8 +73,11 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
   const auto seal_and_store = [&](std::span<const BuiltKey> keys) {
     std::vector<v1::KeyRecord> records;
     records.reserve(keys.size());
-    for (const BuiltKey& key : keys)
-      records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, order.recipients));
+    for (const BuiltKey& key : keys) {
+      if (order.out_of_time && order.out_of_time()) return;
+      const auto own = order.recipients_of ? order.recipients_of(key.number) : nullptr;
+      records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, own ? Owners(*own) : order.recipients));
+    }
     order.store(records);
   };
   return build_keys(engine,
@@ -83,7 +86,8 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
                      .seeds = fresh_seed,
                      .deliver = seal_and_store,
                      .cache_level = order.cache_level.value_or(
-                         choose_cache_level(order.set, std::nullopt, order.recipients))},
+                         choose_cache_level(order.set, std::nullopt, order.recipients)),
+ .supply = order.supply},
                     observer);
 }
 

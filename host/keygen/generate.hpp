@@ -20,9 +20,14 @@ struct KeyOrder {
   std::function<std::string(std::uint64_t number)> id_of;
   std::function<void(std::span<const v1::KeyRecord>)> store;
   std::optional<unsigned> cache_level{};  // by default as choose_cache_level has it
+  KeySupply supply{};                     // see BuildOrder
+  /// If given, each key is sealed to these in place of `recipients`.
+  std::function<std::shared_ptr<const std::vector<Recipients>>(std::uint64_t number)> recipients_of{};
+  /// If given, a launch is dropped as soon as this holds while it is being sealed.
+  std::function<bool()> out_of_time{};
 };
 
-/// Returns how many keys were handed to `store`; see build_keys.
+/// Returns how many keys were built; see build_keys.
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer = {});
 
 /// The record of a finished key, whose copies divide all its indices among them.

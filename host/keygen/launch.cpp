@@ -10,19 +10,27 @@
 namespace hashgrove {
 namespace {
 
-/// Both back ends get the same launches, and the slower one must still be quick to stop.
-std::uint64_t launch_work(const Engine& engine) {
-  const std::uint64_t work = engine.backend().launch_work();
+std::uint64_t launch_work(const Engine& engine, const ParameterSet& set, std::optional<std::uint64_t> keys) {
+  // A smaller part of a launch would no longer fill a card.
+  constexpr std::uint64_t finest_cut = 8;
+  std::uint64_t work = engine.backend().launch_work();
+  if (const unsigned devices = engine.backend().device_count();
+      devices > 1 && keys && *keys <= devices * work / set.key_work())
+    work = std::clamp(*keys * set.key_work() / devices, work / finest_cut, work);
+  // Both back ends get the same launches, and the slower one must still be quick to stop.
   return engine.second() != nullptr ? std::min(work, engine.second()->launch_work()) : work;
 }
 
+std::string which_device(const TreeNodes& nodes) { return nodes.device.empty() ? "" : " (" + nodes.device + ")"; }
+
 }  // namespace
 
-LaunchRunner::LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level)
+LaunchRunner::LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level,
+                           std::optional<std::uint64_t> keys)
     : set_(set),
       engine_(engine),
       cache_level_(cache_level),
-      cutting_(set, cache_level, launch_work(engine)),
+      cutting_(set, cache_level, launch_work(engine, set, keys)),
       sampler_(engine.spotter()) {
   if (engine.kind() != set.kind) throw std::invalid_argument("the engine was not tested for " + set.name);
 }
@@ -61,12 +69,11 @@ ComputedLaunch LaunchRunner::compute(std::vector<Piece> pieces) {
 std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
   const SecretVector<TreeJob> jobs = jobs_for(launch.pieces);
   const TreeRequest request = request_for(jobs, launch.samples.leaves);
-  reject_if(sampler_.check_with_reference(request, launch.nodes, launch.samples.for_reference),
-            "the reference");
-  reject_if(sampler_.check_with_spotter(request, launch.nodes, launch.samples.for_reference), "the CPU");
+  reject_if(sampler_.check_with_reference(request, launch.nodes, launch.samples.for_reference), launch.nodes, "the reference");
+  reject_if(sampler_.check_with_spotter(request, launch.nodes, launch.samples.for_reference), launch.nodes, "the CPU");
   if (launch.nodes_again) {
-    reject_if(first_difference(request, *launch.nodes_again, launch.nodes),
-              "a second build on " + engine_.second()->name());
+    reject_if(first_difference(request, *launch.nodes_again, launch.nodes), launch.nodes,
+              "a second build on " + engine_.second()->name() + which_device(*launch.nodes_again));
   }
 
   std::vector<BuiltKey> built;
@@ -103,7 +110,7 @@ std::vector<BuiltKey> LaunchRunner::join_pieces(const std::vector<Piece>& whole_
 
   const TreeNodes top = engine_.backend().reduce(request, cutting_.row_level, rows);
   const TreeNodes expected = reference::make_backend(1)->reduce(request, cutting_.row_level, rows);
-  reject_if(first_difference(request, expected, top), "the reference");
+  reject_if(first_difference(request, expected, top), top, "the reference");
 
   std::vector<BuiltKey> built;
   built.reserve(whole_keys.size());
@@ -122,11 +129,10 @@ BuiltKey LaunchRunner::built_key(const GrowingKey& key, const TreeNodes& top, st
 }
 
 // The message leaves the nodes' values out: a faulty back end may have put anything there, secrets too.
-void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference,
-                             const std::string& witness) const {
+void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference, const TreeNodes& nodes, const std::string& witness) const {
   if (!difference) return;
   throw MismatchError(
-      "back end " + engine_.backend().name() + " disagrees with " + witness + " at " + difference->place() +
+      "back end " + engine_.backend().name() + which_device(nodes) + " disagrees with " + witness + " at " + difference->place() +
       " of an " + set_.name +
       " key. No key of that launch was released, but keys stored before it may be wrong too: run 'hashgrove "
       "check' on them with another --backend. 'hashgrove crosscheck' helps to find the fault");

@@ -22,7 +22,9 @@ struct ComputedLaunch {
 /// Both steps are thread-safe. They are apart so that a back end can go on while others check.
 class LaunchRunner {
  public:
-  LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level);
+  /// If it is known how many `keys` there will be, a few are cut finer, so that every device gets some.
+  LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level,
+               std::optional<std::uint64_t> keys = {});
 
   [[nodiscard]] const ParameterSet& set() const { return set_; }
   [[nodiscard]] const Cutting& cutting() const { return cutting_; }
@@ -42,7 +44,7 @@ class LaunchRunner {
                                         std::span<const LeafRef> samples) const;
   [[nodiscard]] std::vector<BuiltKey> join_pieces(const std::vector<Piece>& whole_keys) const;
   [[nodiscard]] BuiltKey built_key(const GrowingKey& key, const TreeNodes& top, std::uint32_t job) const;
-  void reject_if(const std::optional<NodeDifference>& difference, const std::string& witness) const;
+  void reject_if(const std::optional<NodeDifference>& difference, const TreeNodes& nodes, const std::string& witness) const;
 
   ParameterSet set_;
   const Engine& engine_;

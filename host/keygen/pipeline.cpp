@@ -1,5 +1,6 @@
 #include "host/keygen/pipeline.hpp"
 
+#include <algorithm>
 #include <mutex>
 
 #include "host/keygen/launch.hpp"
@@ -9,7 +10,7 @@ namespace hashgrove {
 std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Observer& observer) {
   if (order.cache_level.value_or(0) > order.set.tree_height())
     throw std::invalid_argument("the cache lies above the root");
-  LaunchRunner runner(order.set, engine, order.cache_level.value_or(order.set.default_cache_level()));
+  LaunchRunner runner(order.set, engine, order.cache_level.value_or(order.set.default_cache_level()), order.count);
 
   std::mutex progress_mutex;
   std::uint64_t delivered = 0;
@@ -23,16 +24,25 @@ std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Ob
   };
 
   std::mutex planner_mutex;
-  Planner planner(order.set, runner.cutting(), order.count, order.seeds);
-  run_launches(engine.backend(), [&]() -> std::optional<LaunchTask> {
+  Planner planner(order.set, runner.cutting(), order.supply ? 0 : order.count, order.seeds);
+  bool supply_ended = !order.supply;
+  const auto next_task = [&]() -> std::optional<LaunchTask> {
     if (observer.should_stop && observer.should_stop()) return std::nullopt;
     const std::scoped_lock lock(planner_mutex);
+    while (!supply_ended && planner.keys_short_of_a_launch() > 0) {
+      const std::uint64_t more = order.supply(planner.keys_short_of_a_launch());
+      planner.add_keys(more);
+      supply_ended = more == 0;
+    }
     if (planner.done()) return std::nullopt;
     std::vector<Piece> pieces = planner.next_launch();
     const std::size_t count = pieces.size();
     return runner.task(std::move(pieces),
                        [&, count](const std::vector<BuiltKey>& keys) { deliver(keys, count); });
-  });
+  };
+  // Sealing a small key costs more than hashing it, so it may need every core. Idle finishers cost nothing.
+  constexpr unsigned most_finishers = 64;
+  run_launches(engine.backend(), next_task, std::min(engine.backend().host_threads(), most_finishers));
   return delivered;
 }
 

@@ -20,6 +20,11 @@ struct Observer {
   std::function<bool()> should_stop{};
 };
 
+/// Hands out work as the back end is about to run short. It is told how many keys would fill a launch, and
+/// returns how many more to make, which may be any number. After a 0 it is not asked again. Calls come one at
+/// a time.
+using KeySupply = std::function<std::uint64_t(std::uint64_t wanted)>;
+
 struct BuildOrder {
   const ParameterSet& set;
   std::uint64_t count;
@@ -27,6 +32,7 @@ struct BuildOrder {
   /// Takes each launch's keys, in no fixed order, and from several threads at once.
   std::function<void(std::span<const BuiltKey>)> deliver;
   std::optional<unsigned> cache_level{};  // by default the set's
+  KeySupply supply{};                     // if there is one, `count` is only the most that it may give
 };
 
 /// Returns how many keys were delivered: fewer than ordered only if the observer stopped the work. The

@@ -25,6 +25,11 @@ Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t la
   pieces_per_launch = static_cast<std::uint32_t>(std::min(leaves >> piece_height, most_pieces_per_launch));
 }
 
+std::uint64_t Planner::keys_short_of_a_launch() const {
+  const std::uint64_t end = next_piece_ + cutting_.pieces_per_launch;
+  return end <= total_pieces_ ? 0 : (end - total_pieces_ + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
+}
+
 std::vector<Piece> Planner::take(std::uint32_t most) {
   const std::uint64_t end = std::min(next_piece_ + most, total_pieces_);
   const auto keys_begun_before = [&](std::uint64_t piece) {

@@ -49,6 +49,9 @@ class Planner {
         first_number_(first_number) {}
 
   [[nodiscard]] bool done() const { return next_piece_ == total_pieces_; }
+  /// How many more keys would fill the next launch.
+  [[nodiscard]] std::uint64_t keys_short_of_a_launch() const;
+  void add_keys(std::uint64_t count) { total_pieces_ += count * cutting_.pieces_per_key; }
 
   /// The next pieces, of which there may be fewer left. A seed is drawn only when its key's first piece is.
   std::vector<Piece> take(std::uint32_t most);

@@ -37,6 +37,16 @@ void make_directories(const Path& path, mode_t mode) {
   if (access((path / "..").c_str(), R_OK) == 0) Folder::open(path / "..").sync();
 }
 
+/// Returns 0, or the error.
+int try_to_write(const Descriptor& file, ByteView contents) {
+  while (!contents.empty()) {
+    const ssize_t count = write(file.get(), contents.data(), contents.size());
+    if (count < 0 && errno != EINTR) return errno;
+    contents = contents.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  }
+  return 0;
+}
+
 }  // namespace
 
 std::string shown(const Path& path) { return in_quotes(path.native()); }
@@ -58,12 +68,19 @@ Descriptor open_to_read(const Path& path) {
   return file;
 }
 
-void write_all(const Descriptor& file, ByteView contents, const Path& path) {
-  while (!contents.empty()) {
-    const ssize_t count = write(file.get(), contents.data(), contents.size());
-    if (count < 0 && errno != EINTR) throw_file_error(errno, "write", path);
-    contents = contents.subspan(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+std::size_t read_some(const Descriptor& file, std::span<std::uint8_t> buffer, const Path& path) {
+  std::size_t filled = 0;
+  while (filled < buffer.size()) {
+    const ssize_t count = read(file.get(), buffer.data() + filled, buffer.size() - filled);
+    if (count < 0 && errno != EINTR) throw_file_error(errno, "read", path);
+    if (count == 0) break;
+    filled += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
   }
+  return filled;
+}
+
+void write_all(const Descriptor& file, ByteView contents, const Path& path) {
+  if (const int error = try_to_write(file, contents); error != 0) throw_file_error(error, "write", path);
 }
 
 Path user_file_path(const char* xdg_variable, const Path& fallback, const std::string& name) {
@@ -87,13 +104,11 @@ Buffer read_file(const Path& path, std::size_t limit) {
   const auto stated_size = static_cast<std::size_t>(status.st_size);
   while (std::max(filled, stated_size) <= limit) {
     if (filled == contents.size()) contents.resize(std::min(std::max(stated_size, 2 * filled), limit) + 1);
-    const ssize_t count = read(file.get(), contents.data() + filled, contents.size() - filled);
-    if (count < 0 && errno != EINTR) throw_file_error(errno, "read", path);
-    if (count == 0) {
+    filled += read_some(file, std::span(contents).subspan(filled), path);
+    if (filled < contents.size()) {
       contents.resize(filled);
       return contents;
     }
-    filled += static_cast<std::size_t>(std::max<ssize_t>(count, 0));
   }
   throw FileTooLarge(shown(path) + " is too large: the limit is " + std::to_string(limit) + " bytes");
 }
@@ -197,7 +212,7 @@ bool Folder::publish_secret(const std::string& name, ByteView contents) const {
 void Folder::replace(const std::string& name, ByteView contents, mode_t mode) const {
   StagedFile file(*this, name, contents, mode);
   file.sync();
-  if (renameat(descriptor_.get(), file.staged_name_.c_str(), descriptor_.get(), name.c_str()) != 0) {
+  if (renameat(descriptor_.get(), file.staged_name().c_str(), descriptor_.get(), name.c_str()) != 0) {
     const int error = errno;
     throw_file_error(error, "replace", path_ / name);
   }
@@ -222,33 +237,58 @@ StagedFile::StagedFile(const Folder& folder, std::string name, mode_t mode)
 // The object is whole once the other constructor returns, so a failure here still removes the file.
 StagedFile::StagedFile(const Folder& folder, std::string name, ByteView contents, mode_t mode)
     : StagedFile(folder, std::move(name), mode) {
-  write_all(descriptor_, contents, folder_.path() / name_);
+  append(contents);
+}
+
+StagedFile::~StagedFile() {
+  // Closed first, since NFS renames an open file in place of removing it.
+  std::ignore = Descriptor(std::move(descriptor_));
+  unlinkat(folder_.descriptor_.get(), staged_name_.c_str(), 0);
+}
+
+void StagedFile::append(ByteView contents) {
+  synced_ = false;
+  const int error = swept_ ? 0 : try_to_write(descriptor_, contents);
+  swept_ = swept_ || error == ESTALE;
+  if (error != 0 && !swept_) throw_file_error(error, "write", folder_.path() / name_);
   // Only a hint: with the whole group's data on its way, the first sync commits it all.
   sync_file_range(descriptor_.get(), 0, 0, SYNC_FILE_RANGE_WRITE);
 }
 
-StagedFile::~StagedFile() { unlinkat(folder_.descriptor_.get(), staged_name_.c_str(), 0); }
-
 void StagedFile::sync() {
-  if (!synced_ && fsync(descriptor_.get()) != 0) {
+  if (!synced_ && !swept_ && fsync(descriptor_.get()) != 0) {
     const int error = errno;
-    throw_file_error(error, "write", folder_.path() / name_);
+    if (error != ESTALE) throw_file_error(error, "write", folder_.path() / name_);
+    swept_ = true;
   }
   synced_ = true;
 }
 
+bool StagedFile::has_its_name() const {
+  struct stat own{};
+  struct stat named{};
+  return fstat(descriptor_.get(), &own) == 0 &&
+         fstatat(folder_.descriptor_.get(), name_.c_str(), &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+         own.st_dev == named.st_dev && own.st_ino == named.st_ino;
+}
+
 bool StagedFile::link() {
   sync();
-  const int directory = folder_.descriptor_.get();
-  if (linkat(directory, staged_name_.c_str(), directory, name_.c_str(), 0) == 0) return true;
-  // FAT and some network file systems have no hard links.
-  if ((errno == EPERM || errno == EOPNOTSUPP) &&
-      renameat2(directory, staged_name_.c_str(), directory, name_.c_str(), RENAME_NOREPLACE) == 0) {
-    return true;
+  int error = ESTALE;
+  if (!swept_) {
+    const int directory = folder_.descriptor_.get();
+    if (linkat(directory, staged_name_.c_str(), directory, name_.c_str(), 0) == 0) return true;
+    // FAT and some network file systems have no hard links.
+    if ((errno == EPERM || errno == EOPNOTSUPP) &&
+        renameat2(directory, staged_name_.c_str(), directory, name_.c_str(), RENAME_NOREPLACE) == 0) {
+      return true;
+    }
+    error = errno;
+    // NFS repeats a call whose answer was lost, and the link then fails because it has succeeded.
+    if (has_its_name()) return true;
   }
-  // ENOENT: another process finished the batch, and swept the staged file away.
-  const int error = errno;
-  if (error == EEXIST || (error == ENOENT && folder_.has(name_))) return false;
+  // ENOENT and ESTALE: another process finished the batch, and swept the staged file away.
+  if (error == EEXIST || ((error == ENOENT || error == ESTALE) && folder_.has(name_))) return false;
   throw_file_error(error, "create", folder_.path() / name_);
 }
 

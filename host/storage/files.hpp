@@ -56,7 +56,8 @@ class Descriptor {
 
 /// `standard_input` works too, even if it is a socket.
 Descriptor open_to_read(const Path& path);
-/// `path` is for the error.
+/// Returns how much it read, which is less than `buffer` only at the end. Here and below, `path` is for the error.
+std::size_t read_some(const Descriptor& file, std::span<std::uint8_t> buffer, const Path& path);
 void write_all(const Descriptor& file, ByteView contents, const Path& path);
 
 /// Empty if neither the XDG variable nor HOME is set; `fallback` is where that folder lies under HOME.
@@ -119,24 +120,30 @@ class Folder {
 class StagedFile {
  public:
   StagedFile(const Folder& folder, std::string name, ByteView contents, mode_t mode);
+  /// Empty, for append().
+  StagedFile(const Folder& folder, std::string name, mode_t mode);
   StagedFile(const StagedFile&) = delete;
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
+  /// The hidden name, which is random.
+  [[nodiscard]] const std::string& staged_name() const { return staged_name_; }
+
+  void append(ByteView contents);
   void sync();
 
   /// Gives the synced file its name, which is durable after Folder::sync(). False if the name was taken.
   [[nodiscard]] bool link();
 
  private:
-  friend class Folder;
-  StagedFile(const Folder& folder, std::string name, mode_t mode);
+  [[nodiscard]] bool has_its_name() const;
 
   const Folder& folder_;
   std::string name_;
   std::string staged_name_;
   Descriptor descriptor_;
   bool synced_ = false;
+  bool swept_ = false;  // by another machine, which on NFS takes it from under its writer
 };
 
 }  // namespace hashgrove

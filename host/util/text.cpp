@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <format>
+#include <ranges>
 
 namespace hashgrove {
 namespace {
@@ -74,8 +76,23 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
   return whole;
 }
 
+std::vector<std::string> split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (const auto part : std::views::split(text, separator)) parts.emplace_back(part.begin(), part.end());
+  return parts;
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
+std::string size_text(std::uint64_t bytes) {
+  if (bytes < 1024) return counted(bytes, "byte");
+  constexpr std::array units = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto size = static_cast<double>(bytes) / 1024;
+  std::size_t unit = 0;
+  for (; size >= 1024; ++unit) size /= 1024;
+  return std::format("{:.1f} {}", size, units.at(unit));
 }
 
 bool is_printable(std::string_view text) {
@@ -101,21 +118,28 @@ std::string in_quotes(std::string_view text) {
   return "'" + printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
 }
 
+std::string_view byte_order_mark_for(ByteView saved) {
+  constexpr std::string_view big_endian = "\xfe\xff";
+  constexpr std::string_view little_endian = "\xff\xfe";
+  if (as_text(saved).starts_with(big_endian)) return big_endian;
+  if (as_text(saved).starts_with(little_endian)) return little_endian;
+  if (saved.size() >= 4 && (saved[0] == 0) != (saved[1] == 0) && (saved[0] == 0) == (saved[2] == 0))
+    return saved[0] == 0 ? big_endian : little_endian;
+  return "\xef\xbb\xbf";
+}
+
 template <class Buffer>
 Buffer plain_text(ByteView saved) {
-  const std::string_view start = as_text(saved);
-  const bool marked = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
-  const bool unmarked =
-      saved.size() >= 4 && (saved[0] == 0) != (saved[1] == 0) && (saved[0] == 0) == (saved[2] == 0);
+  const std::string_view mark = byte_order_mark_for(saved);
+  if (as_text(saved).starts_with(mark)) saved = saved.subspan(mark.size());
   Buffer text;
   text.reserve(saved.size());
-  if (marked) {
-    append_utf16(saved.subspan(2), saved[0] == 0xfe, text);
-  } else if (unmarked) {
-    append_utf16(saved, saved[0] == 0, text);
+  if (mark.size() == 2) {
+    append_utf16(saved, mark.front() == '\xfe', text);
   } else {
-    text.assign(saved.begin() + (start.starts_with("\xef\xbb\xbf") ? 3 : 0), saved.end());
+    text.assign(saved.begin(), saved.end());
   }
+  if (as_text(text).find('\r') == std::string_view::npos) return text;
 
   std::size_t kept = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {

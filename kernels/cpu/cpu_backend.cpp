@@ -92,6 +92,8 @@ class CpuBackend final : public Backend {
     return std::min(threads_ * launch_work_per_thread, max_launch_work);
   }
 
+  [[nodiscard]] unsigned host_threads() const override { return threads_; }
+
  private:
   void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) override {
     ForestBuilder builder(request, level, set_.kernels(request.kind));

@@ -4,9 +4,17 @@
 
 namespace hashgrove::kernels {
 
-std::unique_ptr<Backend> make_cuda_backend() {
+namespace {
+
+[[noreturn]] void refuse() {
   throw MachineError(
       "this build leaves CUDA out; with an NVIDIA driver for CUDA 13 installed, './run build' adds it");
 }
+
+}  // namespace
+
+unsigned cuda_device_count() { refuse(); }
+
+std::unique_ptr<Backend> make_cuda_backend(unsigned /*device*/) { refuse(); }
 
 }  // namespace hashgrove::kernels

@@ -129,9 +129,14 @@ class Workspace {
 
 class CudaBackend final : public Backend {
  public:
-  explicit CudaBackend(const cudaDeviceProp& device)
-      : description_(std::string(device.name) + ", sm_" + std::to_string(10 * device.major + device.minor)),
+  CudaBackend(int number, const cudaDeviceProp& device)
+      : number_(number), description_(std::string(device.name) + ", sm_" + std::to_string(10 * device.major + device.minor)),
         multiprocessors_(static_cast<std::uint32_t>(device.multiProcessorCount)) {}
+
+  // The workspaces are wiped on the current device's default stream.
+  ~CudaBackend() override {
+    if (!idle_.empty()) cudaSetDevice(number_);
+  }
 
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return description_; }
@@ -148,6 +153,8 @@ class CudaBackend final : public Backend {
   // After a failure the workspace is not put back: destroying it wipes whatever it still holds.
   void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) override {
     const StackWiper wiper;
+    // The current device belongs to the thread, and any thread may call.
+    check_cuda(cudaSetDevice(number_), "choosing the GPU");
     std::unique_ptr<Workspace> workspace = take_workspace();
     try {
       with_scheme<Gpu>(request.kind, [&](auto scheme) {
@@ -169,6 +176,7 @@ class CudaBackend final : public Backend {
     return workspace;
   }
 
+  int number_;
   std::string description_;
   std::uint32_t multiprocessors_;
   std::mutex mutex_;
@@ -177,7 +185,7 @@ class CudaBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cuda_backend() {
+unsigned cuda_device_count() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaErrorInsufficientDriver) {
@@ -188,10 +196,16 @@ std::unique_ptr<Backend> make_cuda_backend() {
     throw MachineError("the NVIDIA driver shows no GPU; look at nvidia-smi and CUDA_VISIBLE_DEVICES");
   }
   check_cuda(status, "looking for a GPU");
+  return static_cast<unsigned>(count);
+}
 
-  cudaDeviceProp device{};
-  check_cuda(cudaGetDeviceProperties(&device, 0), "describing the GPU");
-  auto backend = std::make_unique<CudaBackend>(device);
+std::unique_ptr<Backend> make_cuda_backend(unsigned device) {
+  if (device >= cuda_device_count()) throw MachineError("there is no GPU " + std::to_string(device));
+  const auto number = static_cast<int>(device);
+  cudaDeviceProp properties{};
+  check_cuda(cudaGetDeviceProperties(&properties, number), "describing the GPU");
+  check_cuda(cudaSetDevice(number), "opening the GPU");
+  auto backend = std::make_unique<CudaBackend>(number, properties);
 
   cudaFuncAttributes attributes{};
   cudaError_t loaded = cudaSuccess;

@@ -7,7 +7,10 @@
 
 namespace hashgrove::kernels {
 
-/// Opens the first visible GPU, or throws a MachineError that says why there is none to use.
-std::unique_ptr<Backend> make_cuda_backend();
+/// How many GPUs CUDA_VISIBLE_DEVICES leaves, or a MachineError that says why there are none.
+unsigned cuda_device_count();
+
+/// Opens one of those, or throws a MachineError that says why it cannot be used.
+std::unique_ptr<Backend> make_cuda_backend(unsigned device = 0);
 
 }  // namespace hashgrove::kernels

@@ -1,6 +1,7 @@
 #include "server/client/submission.hpp"
 
 #include <format>
+#include <map>
 #include <thread>
 
 #include "host/storage/record.hpp"
@@ -14,24 +15,37 @@ namespace {
 
 constexpr std::size_t request_id_random_bytes = 16;
 
-/// All but the request id.
-v1::CreateJobRequest request_for(const SubmissionOrder& order) {
-  v1::CreateJobRequest request;
-  v1::KeySpec& spec = *request.mutable_spec();
-  spec.set_params(order.set.name);
-  spec.set_check(to_message(order.check));
-  for (const Recipient& recipient : order.recipients.all()) spec.add_recipients(as_text(recipient.encoded()));
-  if (!order.ids.is_named()) request.set_count(order.ids.size());
-  for (std::uint32_t index = 0; order.ids.is_named() && index < order.ids.size(); ++index)
-    request.add_ids(order.ids.at(index));
-  return request;
+/// A resumed batch finds its jobs by their numbers, so this must never change.
+std::vector<std::vector<std::uint32_t>> divide_into_jobs(const BatchDescription& description) {
+  constexpr std::size_t id_bytes_in_a_request = std::size_t{3} << 20;
+  constexpr std::size_t tag_and_length = 3;
+  std::map<std::pair<unsigned, std::string_view>, std::vector<std::uint32_t>> alike;
+  for (std::uint32_t index = 0; index < description.ids.size(); ++index)
+    alike[{description.set_number(index), description.own_recipient(index)}].push_back(index);
+
+  std::vector<std::vector<std::uint32_t>> jobs;
+  for (const auto& [kind, indices] : alike) {
+    jobs.emplace_back();
+    std::size_t bytes = 0;
+    for (const std::uint32_t index : indices) {
+      if (bytes > id_bytes_in_a_request) {
+        jobs.emplace_back();
+        bytes = 0;
+      }
+      jobs.back().push_back(index);
+      if (description.ids.is_named()) bytes += description.ids.at(index).size() + tag_and_length;
+    }
+  }
+  return jobs;
 }
 
-BatchDescription description_for(const SubmissionOrder& order) {
-  BatchDescription description = describe_batch(order.set, order.ids, order.recipients);
-  description.batch.set_command("submit");
-  description.batch.set_request_id(to_hex(public_random(request_id_random_bytes)));
-  return description;
+BatchRequest as_submitted(BatchRequest request) {
+  v1::Batch& batch = request.description.batch;
+  if (!batch.shares().empty() || !batch.part_sizes().empty())
+    throw std::invalid_argument("a server's keys are neither shared nor packed");
+  batch.set_command("submit");
+  batch.set_request_id(to_hex(public_random(request_id_random_bytes)));
+  return request;
 }
 
 /// One run would delete the job while the other is fetching it.
@@ -47,41 +61,78 @@ bool is_gone(const CallError& error) {
 
 }  // namespace
 
-Submission::Submission(Client& client, const Folder& folder, const SubmissionOrder& order,
-                       SubmissionObserver observer)
+Submission::Submission(Client& client, const Folder& folder, SubmissionOrder order, SubmissionObserver observer)
     : client_(client),
       folder_(folder),
-      order_(order),
+      check_(order.check),
+      retry_for_(order.retry_for),
       observer_(std::move(observer)),
-      request_(request_for(order)),
       folder_is_new_(lock_and_see_if_new(folder)),
-      batch_(folder, order.set, description_for(order), order.recipients, observer_.found) {
-  request_.set_request_id(batch_.description().batch.request_id());
-  if (request_.request_id().empty())
+      batch_(folder, as_submitted(std::move(order.request)),
+             [this](const SurveyedKey& key) {
+               if (key.index && key.state != KeyState::good) unsound_indices_.insert(*key.index);
+               observer_.found(key);
+             }),
+      jobs_(divide_into_jobs(description())) {
+  if (description().batch.request_id().empty())
     throw InputError(shown(folder.path() / "batch.json") + " is damaged: it has no request_id");
 }
 
-std::optional<v1::Job> Submission::open_job() {
+v1::CreateJobRequest Submission::request_for(std::size_t number) const {
+  const std::vector<std::uint32_t>& indices = jobs_.at(number);
+  v1::CreateJobRequest request;
+  request.set_request_id(description().batch.request_id() + (number == 0 ? "" : "-" + std::to_string(number)));
+  v1::KeySpec& spec = *request.mutable_spec();
+  spec.set_params(description().set_of(indices.front()).name);
+  spec.set_check(to_message(check_));
+  for (const std::string& fingerprint : description().recipients_of(indices.front()))
+    spec.add_recipients(as_text(batch_.request().keyring.at(fingerprint)));
+  if (description().ids.is_named()) {
+    for (const std::uint32_t index : indices) request.add_ids(description().ids.at(index));
+  } else {
+    request.set_count(indices.size());
+  }
+  return request;
+}
+
+v1::Job Submission::create_job() {
+  const bool is_first = std::exchange(folder_is_new_, false);
+  v1::Job job;
+  unsigned attempts = 0;
   try {
-    if (tally().missing < order_.ids.size()) return find_job();
-    v1::Job job;
-    unsigned attempts = 0;
-    try {
-      persist([&] {
-        ++attempts;
-        job = client_.create_job(request_);
-      });
-    } catch (const CallError& error) {
-      // The server has said that there is no job, so the folder can take a request that it would accept.
-      if (folder_is_new_ && attempts == 1 && !error.reason.empty() && error.reason != "STORAGE_FAILED")
-        release(folder_);
-      throw;
+    // So that a job which the server would refuse does not leave half a batch.
+    for (std::size_t other = 1; is_first && other < jobs_.size(); ++other) {
+      v1::CreateJobRequest question = request_for(other);
+      question.set_validate_only(true);
+      persist([&] { client_.create_job(question); });
     }
-    return job;
+    const v1::CreateJobRequest request = request_for(number_);
+    persist([&] {
+      ++attempts;
+      job = client_.create_job(request);
+    });
+  } catch (const CallError& error) {
+    // The server has said that there is no job, so the folder can take a request that it would accept.
+    if (is_first && attempts <= 1 && !error.reason.empty() && error.reason != "STORAGE_FAILED") release(folder_);
+    throw;
+  }
+  return job;
+}
+
+std::optional<v1::Job> Submission::open_job(std::size_t number) {
+  number_ = number;
+  next_index_ = 0;
+  missing_ = unsound_ = 0;
+  for (const std::uint32_t index : indices()) {
+    if (batch_.lacked(index)) ++missing_;
+    unsound_ += unsound_indices_.count(index);
+  }
+  try {
+    return missing_ < keys_of_job() ? find_job() : create_job();
   } catch (const CallError& error) {
     if (is_gone(error)) {
       throw InputError(std::format("{} lacks {}, and {}. Choose another --out for new keys",
-                                   shown(folder_.path()), counted(tally().missing, "key"), error.what()));
+                                   shown(folder_.path()), counted(missing_, "key"), error.what()));
     }
     if (error.reason == "REQUEST_ID_REUSED")
       throw InputError(shown(folder_.path()) +
@@ -92,7 +143,7 @@ std::optional<v1::Job> Submission::open_job() {
 
 // A dry run finds the job of a request id, and makes none.
 std::optional<v1::Job> Submission::find_job() {
-  v1::CreateJobRequest question = request_;
+  v1::CreateJobRequest question = request_for(number_);
   question.set_validate_only(true);
   v1::Job job;
   try {
@@ -100,11 +151,11 @@ std::optional<v1::Job> Submission::find_job() {
   } catch (const CallError& error) {
     const bool about_a_new_job = error.reason.ends_with("_QUOTA_EXCEEDED") ||
                                  error.reason.ends_with("_NOT_ALLOWED") || error.reason == "DISK_FULL";
-    const bool no_longer_needed = is_gone(error) && tally().missing == 0;
+    const bool no_longer_needed = is_gone(error) && missing_ == 0;
     if (!about_a_new_job && !no_longer_needed) throw;
   }
   if (!job.job_id().empty()) return job;
-  if (tally().missing == 0) return std::nullopt;
+  if (missing_ == 0) return std::nullopt;
   throw InputError(
       shown(folder_.path()) +
       " holds keys of a job that this server does not have for you, and a second job would give its "
@@ -130,11 +181,11 @@ v1::Job Submission::fetch(const v1::Job& job) {
       persist([&] { client_.fetch_keys(job.job_id(), next_index_, on_message); });
       ended = true;
     } catch (const CallError& error) {
-      if (error.reason != "STORED_KEY_DAMAGED" || next_index_ >= order_.ids.size()) throw;
-      observer_.damaged(order_.ids.at(static_cast<std::uint32_t>(next_index_++)));
+      if (error.reason != "STORED_KEY_DAMAGED" || next_index_ >= keys_of_job()) throw;
+      observer_.damaged(description().ids.at(indices().at(next_index_++)));
     }
   }
-  if (tally().missing == 0) folder_.remove_staged_files();
+  batch_.tidy();
   return latest;
 }
 
@@ -143,16 +194,17 @@ void Submission::receive(const v1::FetchKeysResponse& message) {
   std::uint64_t index = next_index_;
   for (const v1::KeyRecord& record : message.keys()) {
     require_ordered(record, index);
-    if (batch_.lacked(static_cast<std::uint32_t>(index++))) {
+    if (batch_.lacked(indices().at(index++))) {
       fresh.push_back(record);
     } else {
       require_same_as_held(record);
     }
   }
-  const std::uint64_t made_before = tally().made;
-  batch_.store(fresh, observer_.published);
+  const Stored stored = store_unpacked(folder_, fresh, observer_.published);
+  batch_.count(stored);
+  missing_ -= fresh.size();
   // A file that appeared since the start kept its name, and may hold another key.
-  if (tally().made != made_before + fresh.size()) {
+  if (stored.earlier > 0) {
     for (const v1::KeyRecord& record : fresh) require_same_as_held(record);
   }
   next_index_ = index;
@@ -160,14 +212,14 @@ void Submission::receive(const v1::FetchKeysResponse& message) {
 
 void Submission::require_ordered(const v1::KeyRecord& record, std::uint64_t index) const {
   try {
-    if (index >= order_.ids.size()) throw InputError("the batch has no such index");
+    if (index >= keys_of_job()) throw InputError("the job has no such index");
     if (record.format() != record_format || !record.unknown_fields().empty())
       throw InputError("it is of a newer format; use a newer hashgrove");
     require_sound_record(record);
     const std::string cause =
-        why_foreign(record, order_.ids.at(static_cast<std::uint32_t>(index)), batch_.description().batch);
+        why_foreign(record, description(), indices().at(index));
     if (!cause.empty()) throw InputError(cause);
-    if (record.check() != name_of(order_.check))
+    if (record.check() != name_of(check_))
       throw InputError("its check level is " + in_quotes(record.check()));
   } catch (const InputError& error) {
     throw MismatchError(
@@ -186,7 +238,7 @@ void Submission::require_same_as_held(const v1::KeyRecord& record) const {
       return;
   } catch (const InputError&) {
     // A damaged file was reported at the start, and keeps the job from being deleted.
-    if (tally().unsound > 0) return;
+    if (unsound_ > 0) return;
   }
   throw MismatchError(
       "the server offers a different key for " + in_quotes(record.id()) + " than the one in " +
@@ -196,7 +248,7 @@ void Submission::require_same_as_held(const v1::KeyRecord& record) const {
 }
 
 void Submission::delete_job(const v1::Job& job) {
-  if (next_index_ != order_.ids.size() || tally().missing + tally().unsound > 0)
+  if (next_index_ != keys_of_job() || !holds_keys_of_job())
     throw std::logic_error("the folder does not hold every key of the job");
   try {
     persist([&] { client_.delete_job(job.job_id()); });
@@ -218,7 +270,7 @@ void Submission::persist(const std::function<void()>& call) {
       const bool worth_retrying = error.kind == CallError::Kind::passing &&
                                   (server_has_answered_ || error.reason == "TOO_MANY_CALLS");
       const steady_clock::time_point since = away_since_.value_or(steady_clock::now());
-      if (!worth_retrying || steady_clock::now() - since >= order_.retry_for) throw;
+      if (!worth_retrying || steady_clock::now() - since >= retry_for_) throw;
       if (!std::exchange(away_since_, since)) observer_.retrying(error);
     }
     // At random, so that clients which lost the server together do not return together.

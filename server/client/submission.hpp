@@ -1,10 +1,12 @@
-// A batch folder that is filled by a server's job.
+// A batch folder that is filled by a server's jobs.
 #pragma once
 
 #include <chrono>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include "host/batch/batch_run.hpp"
 #include "server/client/client.hpp"
@@ -12,9 +14,7 @@
 namespace hashgrove::server {
 
 struct SubmissionOrder {
-  const ParameterSet& set;
-  IdList ids;
-  const Recipients& recipients;
+  BatchRequest request;  // without shares or packing
   CheckLevel check;
   /// How long a server that has answered may then be away or out of order, before its error is passed on.
   std::chrono::seconds retry_for;
@@ -32,17 +32,27 @@ struct SubmissionObserver {
   std::function<void(const CallError&)> retrying;
 };
 
-/// Its calls throw Interrupted when the client is told to stop. All that it is given must outlive it.
+/// A job has one set and one list of recipients, and its request a limited size, so a batch may take several.
+/// They are worked through one at a time.
+///
+/// Its calls throw Interrupted when the client is told to stop. The client and the folder must outlive it.
 class Submission {
  public:
   /// Claims the folder, with a new request id unless it has one. Only one process can submit to a folder.
-  Submission(Client& client, const Folder& folder, const SubmissionOrder& order, SubmissionObserver observer);
+  Submission(Client& client, const Folder& folder, SubmissionOrder order, SubmissionObserver observer);
 
   [[nodiscard]] const BatchTally& tally() const { return batch_.tally(); }
+  [[nodiscard]] const BatchDescription& description() const { return batch_.description(); }
+  [[nodiscard]] std::size_t job_count() const { return jobs_.size(); }
 
-  /// Makes the job, or finds it again. A folder that holds keys never gets a new one. Empty if there is no
-  /// job any more, and no key is missing.
-  std::optional<v1::Job> open_job();
+  /// Makes the job of that number, or finds it again; the calls below are then about it. Ids of which the folder
+  /// holds any key never get a new one. Empty if there is no job any more, and none of its keys is missing.
+  std::optional<v1::Job> open_job(std::size_t number);
+
+  [[nodiscard]] const ParameterSet& set_of_job() const { return description().set_of(indices().front()); }
+  [[nodiscard]] std::uint64_t keys_of_job() const { return indices().size(); }
+  /// Whether the folder holds all of the job's keys, sound.
+  [[nodiscard]] bool holds_keys_of_job() const { return missing_ + unsound_ == 0; }
 
   /// Stores the job's keys until it ends, and returns it. Those that the folder holds are fetched too, and
   /// compared: any difference is a MismatchError, and then no file is changed.
@@ -52,6 +62,9 @@ class Submission {
   void delete_job(const v1::Job& job);
 
  private:
+  [[nodiscard]] const std::vector<std::uint32_t>& indices() const { return jobs_.at(number_); }
+  [[nodiscard]] v1::CreateJobRequest request_for(std::size_t number) const;
+  v1::Job create_job();
   std::optional<v1::Job> find_job();
   void receive(const v1::FetchKeysResponse& message);
   void require_ordered(const v1::KeyRecord& record, std::uint64_t index) const;
@@ -60,12 +73,20 @@ class Submission {
 
   Client& client_;
   const Folder& folder_;
-  const SubmissionOrder& order_;
+  CheckLevel check_;
+  std::chrono::seconds retry_for_;
   SubmissionObserver observer_;
-  v1::CreateJobRequest request_;
   bool folder_is_new_;
+  std::set<std::uint32_t> unsound_indices_;
   BatchRun batch_;
+  std::vector<std::vector<std::uint32_t>> jobs_;  // the indices of each one's ids
+
+  // Of the open job.
+  std::size_t number_ = 0;
+  std::uint64_t missing_ = 0;
+  std::uint64_t unsound_ = 0;
   std::uint64_t next_index_ = 0;
+
   bool server_has_answered_ = false;
   std::optional<std::chrono::steady_clock::time_point> away_since_;
 };

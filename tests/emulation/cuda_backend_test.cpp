@@ -107,12 +107,13 @@ TEST_F(EmulatedCuda, AnyFailingCallIsReportedAndLeavesNothingBehind) {
 }
 
 TEST_F(EmulatedCuda, SaysWhyThereIsNoGpuToUse) {
+  const auto open = [] { kernels::make_cuda_backend(); };
   emulation::settings() = {.device_count_status = cudaErrorInsufficientDriver};
-  EXPECT_THAT(kernels::make_cuda_backend, throws<MachineError>("no NVIDIA driver"));
+  EXPECT_THAT(open, throws<MachineError>("no NVIDIA driver"));
   emulation::settings() = {.device_count_status = cudaErrorNoDevice};
-  EXPECT_THAT(kernels::make_cuda_backend, throws<MachineError>("CUDA_VISIBLE_DEVICES"));
+  EXPECT_THAT(open, throws<MachineError>("CUDA_VISIBLE_DEVICES"));
   emulation::settings() = {.kernel_status = cudaErrorNoKernelImageForDevice};
-  EXPECT_THAT(kernels::make_cuda_backend, throws<MachineError>("has no code for"));
+  EXPECT_THAT(open, throws<MachineError>("has no code for"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The stand-in's memory, streams and errors. It is stricter than CUDA: a copy must be between pinned
-// memory and device memory, and inside one allocation at each end.
+// memory and device memory, and inside one allocation at each end. Streams and device memory can be used only
+// while their device is the thread's current one.
 #include <cuda_runtime.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@
 struct CUstream_st {
   std::deque<std::function<void()>> queue;
   std::size_t done = 0;
+  int device = 0;
 
   void run_until(std::size_t count) {
     for (; done < count; ++done) {
@@ -39,12 +41,15 @@ enum class Space : std::uint8_t { device, pinned };
 
 struct Allocation {
   Space space;
+  int device;
   std::vector<std::uint8_t> bytes;
 };
 
 std::mutex mutex;
 std::map<const void*, Allocation> allocations;
 std::size_t freed_unwiped = 0;
+std::map<int, unsigned> kernels_queued;
+thread_local int current_device = 0;
 thread_local cudaError_t last_error = cudaSuccess;
 
 cudaError_t fail(cudaError_t error) { return last_error = error; }
@@ -55,14 +60,20 @@ bool runs_out(unsigned& countdown) {
   return --countdown == 0;
 }
 
-bool is_made_to_fail() { return runs_out(emulation::settings().failing_call); }
+bool is_made_to_fail() {
+  if (runs_out(emulation::settings().failing_call)) return true;
+  const std::scoped_lock lock(mutex);
+  return current_device == emulation::settings().dying_device && emulation::settings().kernels_before_death == 0;
+}
+
+bool cannot_use(cudaStream_t stream) { return is_made_to_fail() || stream->device != current_device; }
 
 bool lies_in(Space space, const void* memory, std::size_t size) {
   const std::scoped_lock lock(mutex);
   auto after = allocations.upper_bound(memory);
   if (after == allocations.begin()) return false;
   const Allocation& allocation = (--after)->second;
-  return allocation.space == space &&
+  return allocation.space == space && (space == Space::pinned || allocation.device == current_device) &&
          static_cast<const std::uint8_t*>(memory) + size <= allocation.bytes.data() + allocation.bytes.size();
 }
 
@@ -71,7 +82,7 @@ cudaError_t allocate(Space space, void** memory, std::size_t size) {
   std::vector<std::uint8_t> bytes(size, 0xcd);
   *memory = bytes.data();
   const std::scoped_lock lock(mutex);
-  allocations.emplace(*memory, Allocation{space, std::move(bytes)});
+  allocations.emplace(*memory, Allocation{space, current_device, std::move(bytes)});
   return cudaSuccess;
 }
 
@@ -96,13 +107,18 @@ Settings& settings() {
 void enqueue(cudaStream_t stream, std::function<void()> work) { stream->queue.push_back(std::move(work)); }
 
 void enqueue_grid(cudaStream_t stream, unsigned blocks, unsigned threads, std::function<void()> kernel) {
-  if (blocks == 0 || is_made_to_fail()) {
+  if (blocks == 0 || cannot_use(stream)) {
     fail(cudaErrorInvalidConfiguration);
     return;
   }
   if (runs_out(settings().lost_launch)) return;
+  if (current_device == settings().dying_device) runs_out(settings().kernels_before_death);
+  const std::scoped_lock lock(mutex);
+  ++kernels_queued[current_device];
   enqueue(stream, [blocks, threads, body = std::move(kernel)] { run_grid(blocks, threads, body); });
 }
+
+unsigned kernels_queued_on(int device) { return kernels_queued[device]; }
 
 std::size_t live_allocations() { return allocations.size(); }
 std::size_t allocations_freed_unwiped() { return freed_unwiped; }
@@ -119,8 +135,14 @@ const char* cudaGetErrorString(cudaError_t /*error*/) { return "an emulated erro
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 
 cudaError_t cudaGetDeviceCount(int* count) {
-  *count = 1;
+  *count = emulation::settings().devices;
   return emulation::settings().device_count_status;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  if (device < 0 || device >= emulation::settings().devices) return fail(cudaErrorInvalidValue);
+  current_device = device;
+  return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
@@ -140,7 +162,7 @@ cudaError_t cudaMemset(void* memory, int value, std::size_t size) {
 }
 
 cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStream_t stream) {
-  if (is_made_to_fail() || !lies_in(Space::device, memory, size)) return fail(cudaErrorInvalidValue);
+  if (cannot_use(stream) || !lies_in(Space::device, memory, size)) return fail(cudaErrorInvalidValue);
   emulation::enqueue(stream, [=] { std::memset(memory, value, size); });
   return cudaSuccess;
 }
@@ -148,7 +170,7 @@ cudaError_t cudaMemsetAsync(void* memory, int value, std::size_t size, cudaStrea
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   const bool upload = kind == cudaMemcpyHostToDevice;
-  if (is_made_to_fail() || !lies_in(Space::device, upload ? to : from, size) ||
+  if (cannot_use(stream) || !lies_in(Space::device, upload ? to : from, size) ||
       !lies_in(Space::pinned, upload ? from : to, size)) {
     return fail(cudaErrorInvalidValue);
   }
@@ -159,6 +181,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMe
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
   if (is_made_to_fail()) return fail(cudaErrorUnknown);
   *stream = new CUstream_st;
+  (*stream)->device = current_device;
   return cudaSuccess;
 }
 
@@ -179,7 +202,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  if (is_made_to_fail()) return fail(cudaErrorUnknown);
+  if (cannot_use(stream)) return fail(cudaErrorUnknown);
   *event = {stream, stream->queued()};
   return cudaSuccess;
 }

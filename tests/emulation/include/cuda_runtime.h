@@ -46,6 +46,7 @@ struct cudaFuncAttributes {};
 const char* cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetLastError();
 cudaError_t cudaGetDeviceCount(int* count);
+cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device);
 cudaError_t cudaMalloc(void** memory, std::size_t size);
 cudaError_t cudaMallocHost(void** memory, std::size_t size);
@@ -74,6 +75,9 @@ struct Settings {
   bool drop_barriers = false;  // a planted bug
   unsigned lost_launch = 0;    // another: it counts down with each launch, which does nothing at 1
   unsigned failing_call = 0;   // counts down with each call that can fail, which then does at 1
+  int devices = 1;
+  int dying_device = -1;          // once it has run so many kernels, every call on it that can fail does
+  unsigned kernels_before_death = 0;
   cudaError_t device_count_status = cudaSuccess;
   cudaError_t kernel_status = cudaSuccess;
 };
@@ -88,6 +92,9 @@ void barrier();
 
 void enqueue(cudaStream_t stream, std::function<void()> work);
 void enqueue_grid(cudaStream_t stream, unsigned blocks, unsigned threads, std::function<void()> kernel);
+
+/// Since the start of the process.
+unsigned kernels_queued_on(int device);
 
 /// Of device and pinned memory.
 std::size_t live_allocations();

@@ -1,0 +1,147 @@
+#include "cli/batch_request.hpp"
+
+#include <format>
+
+#include "host/batch/exclusion.hpp"
+#include "host/batch/survey.hpp"
+#include "host/manifest/manifest.hpp"
+#include "host/sealing/identity.hpp"
+#include "host/util/text.hpp"
+#include "host/util/unicode.hpp"
+#include "kernels/errors.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+Manifest named_keys(const BatchOptions& options, bool has_common_recipient) {
+  std::optional<ParameterSet> set;
+  if (options.set) set = find_parameter_set(*options.set);
+  if (options.manifest) {
+    return read_manifest(*options.manifest == "-" ? standard_input : *options.manifest,
+                         {options.id_column, options.encoding, set, has_common_recipient});
+  }
+  if (!set) throw InputError("SET is required, unless a --manifest names each key's; 'hashgrove params' lists the sets");
+  std::vector<std::string> ids = options.ids;
+  for (std::string& id : ids) id = composed(id);
+  return {Roster::uniform(*set, ids.empty() ? IdList::numbered(options.count) : IdList::named(ids)), {}, {}};
+}
+
+/// Ids that an earlier batch has yet to make are its own too: finishing it would give them second keys, and
+/// workers that start at different times must agree on what is left.
+std::optional<Roster> leave_out(Roster roster, const Path& earlier, const Path& out, Console& console) {
+  std::error_code unknown;
+  // As when a pattern names all batches, and the command is run again.
+  if (equivalent(earlier, out, unknown)) return roster;
+  const Folder folder = Folder::open(earlier);
+  const BatchDescription description = read_description(folder);
+  const std::uint32_t before = roster.ids.size();
+  std::optional<Roster> rest;
+  try {
+    rest = without(std::move(roster), description.ids);
+  } catch (const InputError& error) {
+    throw InputError("cannot exclude " + shown(earlier) + ": " + error.what());
+  }
+  const std::uint32_t left_out = before - (rest ? rest->ids.size() : 0);
+  console.say("Left out " + counted(left_out, "id") + " that " + shown(earlier) + " has.");
+  if (const std::uint64_t made = keys_made_by_name(folder, description); left_out > 0 && made < description.ids.size()) {
+    console.say(std::format("That batch is incomplete, with {} of its {}. Finish it, since its ids get no keys here.", made,
+                            counted(description.ids.size(), "key")));
+  }
+  return rest;
+}
+
+/// Those of the whole key, or of each share. Empty if none are named.
+std::vector<Recipients> named_recipients(const BatchOptions& options, const std::vector<std::string>& shares) {
+  std::vector<Recipients> copies;
+  if (shares.empty()) {
+    if (!options.recipients.empty()) copies.push_back(Recipients::load(options.recipients));
+    return copies;
+  }
+  // Each file is read once, since it may be a pipe.
+  std::optional<Recipients> of_all;
+  if (!options.recipients.empty()) of_all = Recipients::load(options.recipients);
+  for (const std::string& path : shares) {
+    std::vector<Recipient> recipients;
+    recipients.push_back(Recipient::load(path));
+    for (const Recipient& each : of_all ? std::span(of_all->all()) : std::span<const Recipient>())
+      recipients.push_back(Recipient::decode(each.encoded()));
+    copies.emplace_back(std::move(recipients));
+  }
+  return copies;
+}
+
+}  // namespace
+
+std::optional<WantedKeys> read_wanted_keys(const BatchOptions& options, Console& console,
+                                           const std::vector<std::string>& share_recipients) {
+  Manifest named = named_keys(options, !options.recipients.empty() || !share_recipients.empty());
+  if (options.manifest) console.say("The manifest has " + counted(named.roster.ids.size(), "id") + ".");
+  for (const std::string& note : named.notes) console.say("  " + note);
+  for (const ParameterSet& set : named.roster.sets) {
+    if (!share_recipients.empty()) require_shareable(set, share_recipients.size());
+  }
+  WantedKeys wanted{std::move(named.roster), std::move(named.keyring), named_recipients(options, share_recipients)};
+
+  for (const std::string& earlier : options.excluded) {
+    std::optional<Roster> rest = leave_out(std::move(wanted.roster), earlier, options.out, console);
+    if (!rest) {
+      console.say("Made no keys, and no batch: the earlier ones have every id.");
+      return std::nullopt;
+    }
+    wanted.roster = std::move(*rest);
+  }
+  return wanted;
+}
+
+std::optional<WantedKeys> read_wanted_keys(const KeygenOptions& options, bool under_mpi, Console& console) {
+  std::optional<WantedKeys> wanted = read_wanted_keys(options, console, options.share_recipients);
+  if (!wanted) return wanted;
+  if ((under_mpi || options.shard) && !wanted->names_recipients()) {
+    throw InputError(std::string(under_mpi ? "a run under MPI" : "a run with --shard") +
+                     " never uses the default identity, since a cluster should hold no private key. Make one elsewhere with "
+                     "'hashgrove identity FILE', and give --to FILE.pub");
+  }
+  cache_levels_for(wanted->roster.sets, options.cache_nodes, [&](std::size_t /*set*/) { return Owners(wanted->copies); });
+  if (wanted->copies.size() > 1) {
+    console.say(
+        "Shares sign only with hashgrove: they cannot be exported, since no other signer would stop at a "
+        "share's end.");
+  }
+  return wanted;
+}
+
+BatchRequest request_for(WantedKeys wanted, const KeygenOptions& options, const Folder* out) {
+  BatchRequest request = make_request(std::move(wanted.roster), std::move(wanted.keyring), Owners(wanted.copies),
+                                      {options.pack || options.part_size, options.part_size}, options.cache_nodes);
+  if (out != nullptr && !options.part_size) adopt_part_sizes(*out, request.description);
+  return request;
+}
+
+Recipients default_recipient(const Folder& out, Console& console) {
+  const Path path = default_identity_path();
+  if (path.empty())
+    throw InputError("there is no default identity, because HOME is not set; name a recipient with --to");
+  std::error_code unreadable;
+  if (!exists(symlink_status(path, unreadable))) {
+    if (holds_batch(out)) {
+      throw InputError(shown(out.path()) +
+                       " already holds a batch, and a new identity could not open it. Restore " +
+                       shown(path) + ", repeat the batch's --to, or choose another --out");
+    }
+    out.require_writable();
+    if (Identity::generate().save(path)) {
+      console.say("Made your identity, " + shown(path) +
+                  ".\nBack it up: keys sealed to it are lost without it.");
+    }
+  }
+  // Whoever linked it may have been killed before syncing, and keys must not outlive it.
+  Folder::open(path.parent_path()).sync();
+  const Identity identity = Identity::load(path);
+  try {
+    return Recipients(identity.recipient());
+  } catch (const InputError& error) {
+    throw InputError("cannot seal to your identity, " + shown(path) + ": " + error.what());
+  }
+}
+
+}  // namespace hashgrove::cli

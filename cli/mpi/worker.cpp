@@ -1,0 +1,114 @@
+#include "cli/mpi/worker.hpp"
+
+#include <unistd.h>
+
+#include <array>
+
+#include "cli/failure.hpp"
+#include "cli/process.hpp"
+#include "cli/shared.hpp"
+#include "host/batch/part_maker.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+Folder open_shared_folder(const Setup& setup) {
+  std::error_code unknown;
+  if (exists(Path(setup.folder) / setup.probe, unknown)) return Folder::open(setup.folder);
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  throw InputError(shown(setup.folder) + " on " + in_quotes(host.data()) +
+                   " is not the folder that rank 0 sees; --out must be on a file system that all nodes share");
+}
+
+}  // namespace
+
+Worker::Worker(Setup setup, BackendChoice backend) {
+  console_.json = setup.json;
+  console_.divert = [this](bool is_result, const std::string& line) {
+    const std::scoped_lock lock(mutex_);
+    (is_result ? report_.results : report_.messages).push_back(line);
+  };
+  thread_ = std::jthread(&Worker::work, this, std::move(setup), std::move(backend));
+}
+
+Worker::~Worker() {
+  const std::scoped_lock lock(mutex_);
+  ended_ = true;
+  changed_.notify_all();
+}
+
+Report Worker::next_report(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  question_sent_ = changed_.wait_for(lock, patience, [&] { return report_.state != RankState::working; });
+  report_.signalled = stop_requested();
+  return std::exchange(report_, {});
+}
+
+void Worker::accept(const Reply& reply) {
+  const std::scoped_lock lock(mutex_);
+  told_to_stop_ = told_to_stop_ || reply.stop;
+  if (!std::exchange(question_sent_, false)) return;
+  answer_ = reply;
+  changed_.notify_all();
+}
+
+Reply Worker::ask(RankState state, unsigned set_number, std::uint64_t keys) {
+  std::unique_lock lock(mutex_);
+  report_.state = state;
+  report_.set_number = set_number;
+  report_.keys_wanted = keys;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return answer_ || ended_; });
+  return std::exchange(answer_, std::nullopt).value_or(Reply{.has_ended = true});
+}
+
+bool Worker::should_stop() {
+  const std::scoped_lock lock(mutex_);
+  return told_to_stop_ || ended_ || stop_requested();
+}
+
+void Worker::work(Setup setup, BackendChoice backend) {
+  try {
+    make_keys(std::move(setup), std::move(backend));
+  } catch (const std::exception&) {
+    const Failure failure = current_failure();
+    // In one step, so that no report has only a part of it.
+    const std::scoped_lock lock(mutex_);
+    report_.state = RankState::failed;
+    report_.status = failure.status;
+    report_.failure = failure.message;
+    changed_.notify_all();
+  }
+}
+
+void Worker::make_keys(Setup setup, BackendChoice backend) {
+  const Folder folder = open_shared_folder(setup);
+  const BatchRequest request{read_description(folder), std::move(setup.keyring), setup.cache_levels};
+  Engines engines(std::move(backend), setup.check, console_);
+  const MakingObserver observer{.progress =
+                                    [&](unsigned set_number, std::uint64_t more_leaves) {
+                                      const std::scoped_lock lock(mutex_);
+                                      report_.leaves[set_number] += more_leaves;
+                                    },
+                                .should_stop = std::bind_front(&Worker::should_stop, this),
+                                .published = key_printer(console_),
+                                .stored =
+                                    [&](const Stored& stored) {
+                                      const std::scoped_lock lock(mutex_);
+                                      report_.made += stored.made;
+                                      report_.earlier += stored.earlier;
+                                    }};
+  const Dealer deal = [&](unsigned set_number, std::uint64_t keys) {
+    return ask(RankState::wants_parts, set_number, keys).parts;
+  };
+  do {
+    for (unsigned set = 0; set < setup.keys.size(); ++set) {
+      if (setup.keys[set] == 0 || should_stop()) continue;
+      make_parts(folder, request, set, engines.for_kind(request.description.sets.at(set).kind), deal, setup.keys[set], observer);
+    }
+  } while (!ask(RankState::idle).has_ended);
+}
+
+}  // namespace hashgrove::cli

@@ -1,0 +1,48 @@
+// All that it takes to make a batch's keys.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "host/batch/description.hpp"
+
+namespace hashgrove {
+
+/// Recipient::encoded() by fingerprint. A manifest may name a recipient for each key, and parsed ones take
+/// ten times the memory.
+using Keyring = std::map<std::string, Bytes>;
+
+/// It is all public.
+struct BatchRequest {
+  BatchDescription description;
+  Keyring keyring;                     // has every recipient that the description names
+  std::vector<unsigned> cache_levels;  // for each set
+};
+
+/// `keyring` has the keys' own recipients, and `common` are those of every key. What could not be sealed or stored
+/// is refused here, with an InputError.
+BatchRequest make_request(Roster roster, Keyring keyring, const Owners& common, Packing packing = {},
+                          std::optional<std::uint64_t> cache_nodes = {});
+
+/// See choose_cache_level. In a mixed batch, `nodes` is for the sets that have a cache.
+std::vector<unsigned> cache_levels_for(const std::vector<ParameterSet>& sets, std::optional<std::uint64_t> nodes,
+                                       const std::function<Owners(std::size_t set_number)>& owners_of);
+
+/// Gives each key of a request, which must outlive it, its recipients. Thread-safe.
+class OwnerCache {
+ public:
+  explicit OwnerCache(const BatchRequest& request) : request_(request) {}
+
+  /// Those of the whole key, or of each share.
+  std::shared_ptr<const std::vector<Recipients>> of_key(std::uint32_t index);
+
+ private:
+  const BatchRequest& request_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const std::vector<Recipients>>> by_own_recipient_;
+};
+
+}  // namespace hashgrove

@@ -1,0 +1,231 @@
+#include "host/manifest/manifest.hpp"
+
+#include <algorithm>
+#include <format>
+#include <map>
+
+#include "host/limits.hpp"
+#include "host/manifest/rows.hpp"
+#include "host/util/text.hpp"
+#include "host/util/unicode.hpp"
+
+namespace hashgrove {
+namespace {
+
+using manifest::Row;
+
+/// Ends the reading of a file that is wrong throughout.
+struct EnoughProblems {};
+
+/// Checks rows, and makes a roster of them.
+class RowChecker final : public manifest::RowSink {
+ public:
+  RowChecker(const Path& folder, const ManifestOptions& options) : folder_(folder), options_(options) {}
+
+  void add(const Row& row) override {
+    if (lines_.size() == limits::keys_in_batch)
+      throw InputError("it has more than " + counted(limits::keys_in_batch, "key") + ", which is the limit of a batch");
+    try {
+      const std::string id = sound_id(row);
+      const ParameterSet& set = set_of(row);
+      rows_.add(id, set, row.recipient.empty() ? "" : fingerprint_of(row.recipient));
+    } catch (const InputError& error) {
+      problem(row.line, error.what());
+      return;
+    }
+    lines_.push_back(static_cast<std::uint32_t>(row.line));
+    std::uint64_t& first = row.recipient.empty() ? first_without_recipient_ : first_with_recipient_;
+    if (first == 0) first = row.line;
+    note_lost_digits(row);
+  }
+
+  void problem(std::uint64_t line, const std::string& what) override {
+    problems_.emplace(line, what);
+    if (problems_.size() > most_problems) throw EnoughProblems();
+  }
+
+  void note(const std::string& what) override { notes_.push_back(what + "."); }
+
+  std::string decoded(std::string_view saved, std::uint64_t line) override {
+    if (is_utf8(saved)) return std::string(stripped(saved));
+    const std::string text = to_utf8(saved, "WINDOWS-1252");
+    if (!std::exchange(assumed_encoding_, true)) {
+      note(std::format("It is not UTF-8, and was read as Windows-1252: line {} has {}. If that is wrong, give --encoding",
+                       line, in_quotes(text)));
+    }
+    return std::string(stripped(text));
+  }
+
+  /// What only all rows together show.
+  void compare_rows() {
+    for (const auto& [earlier, later] : clashing_ids(rows_.ids())) {
+      problem(lines_[later], std::format("{}: see line {}", describe_clash(rows_.ids().at(earlier), rows_.ids().at(later)),
+                                         lines_[earlier]));
+    }
+    if (first_with_recipient_ != 0 && first_without_recipient_ != 0 && !options_.has_common_recipient) {
+      problem(first_without_recipient_,
+              std::format("it has no recipient, and line {} has; give every row one, or give --to", first_with_recipient_));
+    }
+    if (long_numbers_ > 0 && long_numbers_ == long_numbers_ending_in_zeros_) {
+      note(std::format("Every id of more than 15 digits, as on line {}, has only zeros after the 15th. A spreadsheet does "
+                       "that to long numbers; see that these are right", first_long_number_));
+    }
+  }
+
+  Manifest finish() {
+    constexpr std::size_t most_shown = 20;
+    if (problems_.empty() && lines_.empty()) throw InputError("it has no ids");
+    if (problems_.empty()) return {rows_.build(), std::move(keyring_), std::move(notes_)};
+
+    std::string text = problems_.size() > most_problems ? "it has more than " + counted(most_problems, "problem")
+                                                        : "it has " + counted(problems_.size(), "problem");
+    text += ", and no key was made.";
+    std::size_t shown_so_far = 0;
+    for (const auto& [line, what] : problems_) {
+      if (shown_so_far++ == most_shown) break;
+      text += std::format("\n  line {}: {}", line, what);
+    }
+    throw InputError(text + (problems_.size() > most_shown ? "\n  and so on" : ""));
+  }
+
+ private:
+  static constexpr std::size_t most_problems = 1000;
+
+  static std::string sound_id(const Row& row) {
+    if (row.id.empty()) throw InputError("the row has no id; fill it in, or remove the row");
+    std::string id = composed(row.id);
+    const auto refuse = [&](const std::string& cause) {
+      throw InputError("cannot use " + in_quotes(id) + " as an id: " + cause);
+    };
+    if (const std::string wrong = what_is_wrong_with_id(id); !wrong.empty()) refuse(wrong);
+    if (id.starts_with("{\"")) refuse("it looks like JSON, and the file does not start as JSON Lines do");
+    if (const std::optional<char32_t> hidden = invisible_character(id))
+      refuse(std::format("it has the invisible character U+{:04X}", static_cast<std::uint32_t>(*hidden)));
+    if (id.find("\ufffd") != std::string::npos)
+      refuse("a character was lost to a wrong encoding; save the file as UTF-8, or give --encoding");
+    if (const std::string damage = row.is_literal ? "" : manifest::spreadsheet_damage(id); !damage.empty())
+      refuse("it looks like " + damage + ". Format the column as text, and enter its values again");
+    return id;
+  }
+
+  /// Keeps failures too, since a wrong cell is often repeated down its column.
+  template <class Value, class Reader>
+  static const Value& remembered(std::map<std::string, std::pair<Value, std::string>>& known, const std::string& text,
+                                 const Reader& read) {
+    const auto [entry, is_new] = known.try_emplace(text);
+    auto& [value, failure] = entry->second;
+    try {
+      if (is_new) value = read();
+    } catch (const InputError& error) {
+      failure = error.what();
+    }
+    if (!failure.empty()) throw InputError(failure);
+    return value;
+  }
+
+  const ParameterSet& set_of(const Row& row) {
+    if (!row.set.empty()) {
+      if (sets_.size() > most_problems) sets_.clear();  // There is no end to a name's spellings.
+      return remembered(sets_, row.set, [&] { return find_parameter_set(row.set); });
+    }
+    if (!options_.set) throw InputError("it names no set; give the command a SET for such rows");
+    return *options_.set;
+  }
+
+  const std::string& fingerprint_of(const std::string& cell) {
+    return remembered(fingerprints_, cell, [&] {
+      if (fingerprints_.size() > limits::recipient_files_in_manifest)
+        throw InputError("a manifest can name at most " + counted(limits::recipient_files_in_manifest, "recipient file"));
+      if (!is_printable(cell)) throw InputError("its recipient, " + in_quotes(cell) + ", has a control character");
+      std::error_code unknown;
+      std::string as_on_windows = cell;
+      std::ranges::replace(as_on_windows, '\\', '/');
+      const Path path = folder_ / (exists(folder_ / as_on_windows, unknown) && !exists(folder_ / cell, unknown) ? as_on_windows : cell);
+      if (exists(path, unknown) && !is_regular_file(path, unknown))
+        throw InputError("its recipient, " + shown(path) + ", is not a file");
+      const Recipient recipient = Recipient::load(path);
+      keyring_.try_emplace(recipient.fingerprint(), recipient.encoded());
+      return recipient.fingerprint();
+    });
+  }
+
+  void note_lost_digits(const Row& row) {
+    constexpr std::size_t digits_kept = 15;
+    if (row.id.size() <= digits_kept || row.id.find_first_not_of("0123456789") != std::string::npos) return;
+    if (long_numbers_++ == 0) first_long_number_ = row.line;
+    if (row.id.find_first_not_of('0', digits_kept) == std::string::npos) ++long_numbers_ending_in_zeros_;
+  }
+
+  const Path& folder_;
+  const ManifestOptions& options_;
+  RosterBuilder rows_;
+  std::vector<std::uint32_t> lines_;  // of those rows
+  Keyring keyring_;
+  std::map<std::string, std::pair<ParameterSet, std::string>> sets_;
+  std::map<std::string, std::pair<std::string, std::string>> fingerprints_;
+
+  std::multimap<std::uint64_t, std::string> problems_;
+  std::vector<std::string> notes_;
+  bool assumed_encoding_ = false;
+  std::uint64_t first_with_recipient_ = 0;
+  std::uint64_t first_without_recipient_ = 0;
+  std::uint64_t long_numbers_ = 0;
+  std::uint64_t long_numbers_ending_in_zeros_ = 0;
+  std::uint64_t first_long_number_ = 0;
+};
+
+/// Errors quote cells, and ids are stored in the clear, so a private key given by mistake must not get that far.
+void require_manifest_text(std::string_view text) {
+  if (text.starts_with("PK\x03\x04") || text.starts_with("\xd0\xcf\x11\xe0"))
+    throw InputError("it is a spreadsheet's own file, or an archive; save the sheet as CSV");
+  if (text.starts_with("\x1f\x8b")) throw InputError("it is compressed; unpack it first");
+  const std::string_view start = text.substr(0, std::size_t{1} << 16);
+  if (start.starts_with("-----BEGIN") || start.find("\n-----BEGIN") != std::string_view::npos)
+    throw InputError("it is a PEM file, not a list of ids");
+  if (const std::string_view first = trimmed(start); first.starts_with("<?xml") || ascii_upper(first.substr(0, 5)) == "<HTML" ||
+                                                     first.starts_with("<!") || first.starts_with("{\\rtf") || first.starts_with("%PDF"))
+    throw InputError("it is a formatted document; save it as CSV or as plain text");
+  const auto is_binary = [](char c) { return c >= 0 && c < '\t'; };
+  if (const auto* binary = std::ranges::find_if(start, is_binary); binary != start.end()) {
+    throw InputError(std::format("line {} has a byte that text does not have; save the file as UTF-8, or give --encoding",
+                                 1 + std::count(start.begin(), binary, '\n')));
+  }
+}
+
+}  // namespace
+
+Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder, const ManifestOptions& options) {
+  try {
+    // Left to iconv, UTF-16 without a mark would be read in an order that depends on the library.
+    const bool convert = options.encoding && manifest::column_key(*options.encoding) != "utf16";
+    if (convert) saved = to_bytes(as_bytes(to_utf8(as_text(saved), *options.encoding)));
+    saved = plain_text<Bytes>(saved);
+    std::string_view text = as_text(saved);
+    // Old Windows tools end a file with Ctrl-Z.
+    if (text.ends_with('\x1a')) text.remove_suffix(1);
+    require_manifest_text(text);
+
+    RowChecker checker(folder, options);
+    try {
+      if (manifest::looks_like_json(text)) {
+        manifest::read_json_lines(text, options.id_column.value_or("id"), checker);
+      } else {
+        manifest::read_table(text, options.id_column, checker);
+      }
+      saved = Bytes();
+      checker.compare_rows();
+    } catch (const EnoughProblems&) {  // NOLINT(bugprone-empty-catch): finish() reports them
+    }
+    return checker.finish();
+  } catch (const InputError& error) {
+    throw InputError("cannot use " + name + " as a manifest: " + error.what());
+  }
+}
+
+Manifest read_manifest(const Path& path, const ManifestOptions& options) {
+  // A pipe has no folder of its own.
+  const bool is_pipe = path.native().starts_with("/dev/") && !path.native().starts_with("/dev/shm/");
+  return parse_manifest(read_file(path, limits::manifest_bytes), shown(path), is_pipe ? Path() : path.parent_path(), options);
+}
+
+}  // namespace hashgrove

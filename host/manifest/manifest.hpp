@@ -1,0 +1,31 @@
+// A file that names a batch's keys: a plain list of ids, CSV, or JSON Lines. docs/batches.md has the rules.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/batch/request.hpp"
+
+namespace hashgrove {
+
+struct ManifestOptions {
+  std::optional<std::string> id_column{};  // by default `id`
+  std::optional<std::string> encoding{};   // by default UTF-8 or UTF-16, and Windows-1252 for what is neither
+  std::optional<ParameterSet> set{};       // for rows that name none
+  bool has_common_recipient = false;       // if not, all rows must name a recipient, or none
+};
+
+struct Manifest {
+  Roster roster;
+  Keyring keyring;                 // of the rows' recipients
+  std::vector<std::string> notes;  // for people: what was passed over or assumed
+};
+
+/// Whatever is wrong or ambiguous is an InputError, which lists the first such lines.
+Manifest read_manifest(const Path& path, const ManifestOptions& options = {});
+
+/// The same for its bytes. Recipients' paths start from `folder`. An error calls it `name`.
+Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder, const ManifestOptions& options);
+
+}  // namespace hashgrove
