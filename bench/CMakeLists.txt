@@ -1,5 +1,5 @@
-add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp command_benchmarks.cpp kernel_benchmarks.cpp main.cpp
-  program.cpp signing_benchmarks.cpp)
+add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp big_batch_benchmarks.cpp command_benchmarks.cpp
+  kernel_benchmarks.cpp main.cpp program.cpp signing_benchmarks.cpp)
 set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
 set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
 if(HASHGROVE_SERVER)
@@ -7,6 +7,7 @@ if(HASHGROVE_SERVER)
   target_compile_definitions(hashgrove_bench PRIVATE HASHGROVE_SERVER)
   target_link_libraries(hashgrove_bench PRIVATE hashgrove_server hashgrove_service_stub)
 endif()
+target_compile_definitions(hashgrove_bench PRIVATE HASHGROVE_MPIRUN="${MPIEXEC_EXECUTABLE}")
 target_link_libraries(hashgrove_bench PRIVATE hashgrove benchmark::benchmark)
 compile_in_groups(hashgrove_bench)
 

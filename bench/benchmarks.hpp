@@ -8,6 +8,9 @@ void register_kernel_benchmarks();
 /// keygen/: the whole command, as a child process.
 void register_command_benchmarks();
 
+/// big/: ranks against threads, a million keys, and all that follows the hashing.
+void register_big_batch_benchmarks();
+
 /// signing/: verifying, SLH-DSA beside OpenSSL, and the `sign` command.
 void register_signing_benchmarks();
 

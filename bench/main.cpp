@@ -25,6 +25,7 @@ int main(int argc, char** argv) try {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   hashgrove::bench::register_kernel_benchmarks();
   hashgrove::bench::register_command_benchmarks();
+  hashgrove::bench::register_big_batch_benchmarks();
   hashgrove::bench::register_signing_benchmarks();
 #ifdef HASHGROVE_SERVER
   hashgrove::bench::register_service_benchmarks();

@@ -21,7 +21,7 @@ namespace {
 constexpr double megabytes_in_a_kibibyte = 1024 / 1e6;
 
 pid_t start(std::vector<std::string> words, const std::vector<int>& cpus, const std::string& out) {
-  words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe").replace_filename("hashgrove"));
+  if (!words.at(0).starts_with('/')) words.insert(words.begin(), sibling_program("hashgrove"));
   std::vector<char*> arguments;
   arguments.reserve(words.size() + 1);
   for (std::string& word : words) arguments.push_back(word.data());
@@ -39,6 +39,10 @@ pid_t start(std::vector<std::string> words, const std::vector<int>& cpus, const 
 }
 
 }  // namespace
+
+std::filesystem::path sibling_program(const std::string& name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+}
 
 Workspace::Workspace() {
   std::string pattern = std::filesystem::temp_directory_path() / "hashgrove-bench-XXXXXX";
@@ -65,7 +69,7 @@ Program::Cost Program::wait() {
   int status = -1;
   rusage usage{};
   wait4(std::exchange(pid_, 0), &status, 0, &usage);
-  if (status != 0) throw std::runtime_error("hashgrove " + command_ + " failed");
+  if (status != 0) throw std::runtime_error("the command " + command_ + " failed");
   return {seconds_since(start_), static_cast<double>(usage.ru_maxrss) * megabytes_in_a_kibibyte};
 }
 

@@ -10,6 +10,8 @@
 
 namespace hashgrove::bench {
 
+std::filesystem::path sibling_program(const std::string& name);
+
 /// A folder under TMPDIR that holds `identity` and `identity.pub`, an ML-KEM-1024 key.
 class Workspace {
  public:
@@ -27,6 +29,7 @@ class Workspace {
 /// Killed if nobody waits for it.
 class Program {
  public:
+  /// `arguments` are hashgrove's, unless they start with the absolute path of another program.
   /// All its threads share `cpus`. Its results go to the file `out`, and its messages nowhere.
   Program(std::vector<std::string> arguments, const std::vector<int>& cpus,
           const std::string& out = "/dev/null");

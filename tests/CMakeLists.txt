@@ -64,7 +64,9 @@ add_tests(host
   host/formats_test.cpp
   host/ledger_test.cpp
   host/leftover_secrets_test.cpp
+  host/manifest_test.cpp
   host/params_test.cpp
+  host/parts_test.cpp
   host/pipeline_test.cpp
   host/recipient_test.cpp
   host/record_test.cpp
@@ -73,8 +75,10 @@ add_tests(host
   host/signatures_test.cpp)
 target_link_libraries(host PRIVATE hashgrove)
 
-add_executable(hashgrove_with_faulty_device cli/faulty_device.cpp)
-target_link_libraries(hashgrove_with_faulty_device PRIVATE hashgrove_commands test_support)
+add_library(faulty_device OBJECT cli/faulty_device.cpp)
+target_link_libraries(faulty_device PUBLIC hashgrove_host test_support)
+add_executable(hashgrove_with_faulty_device)
+target_link_libraries(hashgrove_with_faulty_device PRIVATE hashgrove_commands faulty_device)
 add_library(failing_disk MODULE cli/failing_disk.cpp)
 
 add_library(program_paths INTERFACE)
@@ -84,9 +88,20 @@ target_compile_definitions(program_paths INTERFACE
   HASHGROVE_FAULTY_PROGRAM="$<TARGET_FILE:hashgrove_with_faulty_device>"
   HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")
 
-add_tests(cli cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/kat_test.cpp
-  cli/keygen_test.cpp cli/schemes_test.cpp cli/signing_interruption_test.cpp cli/signing_test.cpp)
+add_tests(cli cli/big_batches_test.cpp cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/kat_test.cpp
+  cli/keygen_test.cpp cli/schemes_test.cpp cli/shards_test.cpp cli/signing_interruption_test.cpp cli/signing_test.cpp)
 target_link_libraries(cli PRIVATE program_paths)
+
+if(HASHGROVE_MPI)
+  add_executable(hashgrove_mpi_with_faulty_device)
+  target_link_libraries(hashgrove_mpi_with_faulty_device PRIVATE hashgrove_ranks faulty_device)
+  target_sources(cli PRIVATE cli/mpi_test.cpp)
+  add_dependencies(cli hashgrove_mpi hashgrove_mpi_with_faulty_device)
+  target_compile_definitions(cli PRIVATE
+    HASHGROVE_MPIRUN="${MPIEXEC_EXECUTABLE}"
+    HASHGROVE_MPI_PROGRAM="$<TARGET_FILE:hashgrove_mpi>"
+    HASHGROVE_FAULTY_MPI_PROGRAM="$<TARGET_FILE:hashgrove_mpi_with_faulty_device>")
+endif()
 
 if(HASHGROVE_SERVER)
   add_subdirectory(server)

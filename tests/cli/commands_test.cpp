@@ -90,6 +90,15 @@ TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
     expect({"check", stored + batch, "--identity", stored + "/test-identity.pem"}, 0, "1 opened, 1 rebuilt");
 }
 
+TEST_F(Commands, APackedBatchOfFormatOneStillOpensAndCanBeFinished) {
+  const std::filesystem::path stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
+  copy(stored / "packed", scratch / "keys");
+  for (const char* name : {"packed.csv", "test-identity.pem", "test-identity.pub"}) copy(stored / name, scratch / name);
+  expect({"keygen", "--manifest", "packed.csv", "--to", "test-identity.pub", "--pack", "--out", "keys"}, 0,
+         "; 3 had been made already");
+  expect({"check", "keys", "--identity", "test-identity.pem"}, 0, "4 opened, 4 rebuilt");
+}
+
 TEST_F(Commands, SharesAndALedgerOfFormatOneStillOpenAndSignOn) {
   const std::filesystem::path stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
   const std::string identity = stored / "test-identity.pem";

@@ -2,6 +2,8 @@
 //
 //   DISK_FAULT=kill, DISK_FAULT_AT=N   SIGKILL in place of call N
 //   DISK_FAULT=full, DISK_FAULT_AT=N   call N, and every later one but unlinking, fails with ENOSPC
+//   DISK_FAULT=nfs, DISK_FAULT_AT=N    SIGSTOP before call N. As on NFS, a link that succeeds says EEXIST, and
+//                                      a file that another process has removed is stale
 //   DISK_FAULT=denied                  no file can be created
 //   DISK_FAULT=small                   the disk has ten free blocks
 //   DISK_FAULT=no-links                the file system has no hard links
@@ -27,11 +29,23 @@ std::string setting(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+bool on_nfs() { return setting("DISK_FAULT") == "nfs"; }
+
+bool is_stale(int file) {
+  struct stat status{};
+  if (!on_nfs() || fstat(file, &status) != 0 || status.st_nlink > 0) return false;
+  errno = ESTALE;
+  return true;
+}
+
 /// False if the call is to fail.
 bool proceed() {
   static std::atomic<int> calls = 0;
   const std::string at = setting("DISK_FAULT_AT");
-  if (at.empty() || ++calls < std::stoi(at)) return true;
+  if (at.empty()) return true;
+  const int call = ++calls;
+  if (on_nfs() && call == std::stoi(at)) kill(getpid(), SIGSTOP);
+  if (on_nfs() || call < std::stoi(at)) return true;
   if (setting("DISK_FAULT") == "kill") kill(getpid(), SIGKILL);
   errno = ENOSPC;
   return false;
@@ -64,12 +78,12 @@ int openat(int folder, const char* name, int flags, ...) {  // NOLINT(modernize-
 ssize_t write(int file, const void* data, size_t size) {
   if (file <= STDERR_FILENO) return syscall(SYS_write, file, data, size);
   struct stat status{};
-  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && !proceed()) return -1;
+  if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && (!proceed() || is_stale(file))) return -1;
   return syscall(SYS_write, file, data, size > 2000 ? size / 2 : size);
 }
 
 int fsync(int file) {
-  if (!proceed()) return -1;
+  if (!proceed() || is_stale(file)) return -1;
   struct stat status{};
   fstat(file, &status);
   trace(S_ISDIR(status.st_mode) ? "sync-folder -" : "sync-file -", status);
@@ -98,7 +112,10 @@ int linkat(int from_folder, const char* from, int to_folder, const char* to, int
   errno = EPERM;
   if (setting("DISK_FAULT") == "no-links" || !proceed()) return -1;
   trace(std::string("link ") + to, status);
-  return static_cast<int>(syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
+  const auto result = static_cast<int>(syscall(SYS_linkat, from_folder, from, to_folder, to, flags));
+  if (!on_nfs()) return result;
+  errno = result != 0 && errno == ENOENT ? ESTALE : EEXIST;
+  return -1;
 }
 
 int unlinkat(int folder, const char* name, int flags) noexcept {

@@ -6,7 +6,8 @@ find_path(HASHGROVE_THRUST_INCLUDE thrust/gather.h HINTS ${CUDAToolkit_INCLUDE_D
 target_include_directories(emulated_runtime SYSTEM PUBLIC "${HASHGROVE_THRUST_INCLUDE}")
 
 function(add_emulated_tests name)
-  add_executable(${name} cuda_as_cpp.cpp cuda_backend_test.cpp planted_bugs_test.cpp)
+  add_executable(${name} cuda_as_cpp.cpp cuda_backend_test.cpp planted_bugs_test.cpp several_devices_test.cpp
+    "${PROJECT_SOURCE_DIR}/host/backends.cpp")
   target_link_libraries(${name} PRIVATE backend_contract emulated_runtime)
   target_compile_options(${name} PRIVATE ${ARGN})
   target_link_options(${name} PRIVATE ${ARGN})

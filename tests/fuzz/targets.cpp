@@ -4,8 +4,10 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "host/formats/csv.hpp"
 #include "host/formats/public_keys.hpp"
 #include "host/keygen/generate.hpp"
+#include "host/manifest/manifest.hpp"
 #include "host/sealing/envelope.hpp"
 #include "host/sealing/private_state.hpp"
 #include "host/signing/signatures.hpp"
@@ -22,14 +24,15 @@ void require_property(bool holds, const char* property) {
   if (!holds) throw std::logic_error(std::string("it does not hold that ") + property);
 }
 
-/// An InputError is the one way to refuse, and its message must be safe to print.
+/// An InputError is the one way to refuse, and its message must be safe to print. Only a list has several lines.
 template <class Parse>
-bool parses(const Parse& parse) {
+bool parses(const Parse& parse, bool may_list = false) {
   try {
     parse();
     return true;
   } catch (const InputError& error) {
-    require_property(is_printable(error.what()), "a refusal is printable");
+    require_property(std::ranges::all_of(split(error.what(), '\n'), is_printable) &&
+                         (may_list || is_printable(error.what())), "a refusal is printable");
     return false;
   }
 }
@@ -204,12 +207,42 @@ std::vector<Bytes> set_name_seeds() {
   return seeds;
 }
 
+bool accepts_manifest(ByteView input) {
+  // A recipient may be any path on the machine.
+  if (ascii_upper(as_text(plain_text<Bytes>(input))).find("RECIP") != std::string::npos) return false;
+  const ManifestOptions options{.set = find_parameter_set("5/8")};
+  std::optional<Manifest> manifest;
+  if (!parses([&] { manifest = parse_manifest(to_bytes(input), "it", "/nonexistent", options); }, true) || !manifest) return false;
+  const IdList& ids = manifest->roster.ids;
+  std::string listed = "id,note\n";
+  for (std::uint32_t index = 0; index < ids.size(); ++index) {
+    const std::string id = ids.at(index);
+    require_property(what_is_wrong_with_id(id).empty() && ids.find(id) == index, "each id is a file name of its own");
+    listed += csv_cell(id) + ",x\n";
+  }
+  // An id that was marked as text may be refused without its mark.
+  std::string digest = ids.digest();
+  parses([&] { digest = parse_manifest(bytes_of(listed), "it", "", options).roster.ids.digest(); }, true);
+  require_property(digest == ids.digest(), "a list in CSV is never read as other ids");
+  return true;
+}
+
+std::vector<Bytes> manifest_seeds() {
+  std::vector<Bytes> seeds;
+  for (const char* text :
+       {"007\n7\n# note\nZ\xc3\xbcrich\n", "\xef\xbb\xbfLot 1;\r\n;\r\nID;set\r\n\"a;b\";10/8\r\n=\"1.0\";\r\n",
+        "{\"id\":\"a\",\"set\":\"10/4\"}\n{\"id\":7,\"more\":[1,{}]}\n"})
+    seeds.push_back(bytes_of(text));
+  return seeds;
+}
+
 constexpr std::array all_fuzz_targets = {
     FuzzTarget{"record", accepts_record, record_seeds},
     FuzzTarget{"private_state", accepts_private_state, private_state_seeds},
     FuzzTarget{"public_key", accepts_public_key, public_key_seeds},
     FuzzTarget{"signature", accepts_signature, signature_seeds},
     FuzzTarget{"set_name", accepts_set_name, set_name_seeds},
+    FuzzTarget{"manifest", accepts_manifest, manifest_seeds},
 };
 
 }  // namespace

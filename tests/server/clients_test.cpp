@@ -60,6 +60,27 @@ TEST_F(Clients, SubmitWritesTheFolderThatKeygenWouldAndThenDeletesTheJob) {
   EXPECT_EQ(metric("keys_total"), 2);
 }
 
+TEST_F(Clients, AManifestTakesAJobForEachSetAndRecipient) {
+  expect({"identity", "site"}, 0);
+  const Words command = with_access({"submit", small_set, "--manifest", "m.csv", "--to", "identity.pub", "--out", "keys"});
+  const std::string rows = "id;set;recipient\r\n007;;\r\n7;;site.pub\r\nc;5/8;site.pub\r\nd;;\r\n";
+  write_text(scratch / "m.csv", rows + "D;;\r\n");
+  expect(command, 2, "line 6: ");
+  EXPECT_THAT(as("alice").list(), IsEmpty());
+
+  write_text(scratch / "m.csv", rows);
+  Words keeping = command;
+  keeping.emplace_back("--keep-job");
+  expect(keeping, 0, "The batch takes 3 jobs");
+  const auto whole = published();
+  for (const char* name : {"c.key", "c.pub", "d.key", "d.pub"}) remove(scratch / "keys" / name);
+  expect(command, 0, "The server has erased its copy");
+  EXPECT_EQ(published(), whole);
+  EXPECT_THAT(as("alice").list(), IsEmpty());
+  expect_complete("4 keys");
+  expect({"check", "keys", "--identity", "site"}, 0, "2 opened, 2 rebuilt");
+}
+
 TEST_F(Clients, TheRequestIdIsSavedBeforeTheFirstCall) {
   stop_server(SIGTERM);
   expect(submit(2), 3, "No server is listening there");

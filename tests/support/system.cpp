@@ -135,6 +135,11 @@ bool Child::has_ended() const {
          ended.si_pid != 0;
 }
 
+bool Child::await_stop() const {
+  siginfo_t event{};
+  return waitid(P_PID, static_cast<id_t>(pid_), &event, WEXITED | WSTOPPED | WNOWAIT) == 0 && event.si_code == CLD_STOPPED;
+}
+
 void Child::signal(int number) const {
   if (pid_ > 0) kill(pid_, number);
 }

@@ -65,6 +65,8 @@ class Child {
   [[nodiscard]] std::string out_so_far() const { return read_text(streams_ / "out"); }
   [[nodiscard]] std::string err_so_far() const { return read_text(streams_ / "err"); }
 
+  /// Waits until it is stopped by a signal, or has ended. True if it is stopped.
+  [[nodiscard]] bool await_stop() const;
   void signal(int number) const;
   Outcome wait();
 

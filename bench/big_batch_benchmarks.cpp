@@ -1,0 +1,139 @@
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "bench/bare_hash.hpp"
+#include "bench/benchmarks.hpp"
+#include "bench/program.hpp"
+#include "host/backends.hpp"
+#include "host/batch/batch_run.hpp"
+
+namespace hashgrove::bench {
+namespace {
+
+using Command = std::vector<std::string>;
+
+constexpr const char* lightest_set = "SLH-DSA-SHA2-128f";
+
+Command batch_command(Command start, const Workspace& workspace, std::uint64_t count, std::size_t threads) {
+  start.insert(start.end(), {"--count", std::to_string(count), "--backend", "cpu", "--threads", std::to_string(threads),
+                             "--to", workspace / "identity.pub", "--out", workspace / "keys"});
+  return start;
+}
+
+/// Both from their start to their exit, mpirun's included, on the same two CPUs.
+void ranks_against_threads(benchmark::State& state, const Command& order, std::uint64_t count) {
+  const std::vector<int> cpus = allowed_cpus(2);
+  const Path ranks = sibling_program("hashgrove-mpi");
+  if (cpus.size() < 2 || !exists(ranks) || !exists(Path(HASHGROVE_MPIRUN))) {
+    state.SkipWithMessage("it needs two CPUs, mpirun and hashgrove-mpi");
+    return;
+  }
+  std::array<Command, 2> starts = {Command{"keygen"},
+                                   Command{HASHGROVE_MPIRUN, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+                                           "--mca", "pml", "ob1", "--mca", "btl", "self,sm", "-n", "2", ranks}};
+  for (Command& start : starts) start.insert(start.end(), order.begin(), order.end());
+  std::array<std::vector<double>, 2> rates;
+  while (state.KeepRunning()) {
+    for (std::size_t run = 0; run < 10; ++run) {
+      const Workspace workspace;
+      Program program(batch_command(starts[run % 2], workspace, count, 2 - run % 2), cpus);
+      rates[run % 2].push_back(static_cast<double>(count) / program.wait().seconds);
+    }
+  }
+  state.counters["threads_keys_per_s"] = median(rates[0]);
+  state.counters["ranks_keys_per_s"] = median(rates[1]);
+  state.counters["median_ratio"] = median(rates[1]) / median(rates[0]);
+  state.counters["best_ratio"] = std::ranges::max(rates[1]) / std::ranges::max(rates[0]);
+}
+
+void a_million_keys(benchmark::State& state) {
+  const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
+  const auto keygen = [&](const Workspace& workspace, std::uint64_t count) {
+    return Program(batch_command({"keygen", lightest_set, "--pack"}, workspace, count, cpus.size()), cpus).wait();
+  };
+  while (state.KeepRunning()) {
+    const Workspace workspace;
+    const Program::Cost before = keygen(Workspace(), 100'000);
+    const Program::Cost million = keygen(workspace, 1'000'000);
+    const Program::Cost after = keygen(Workspace(), 100'000);
+    state.counters["seconds"] = million.seconds;
+    state.counters["times_a_tenth"] = 2 * million.seconds / (before.seconds + after.seconds);
+    state.counters["peak_MB"] = million.peak_megabytes;
+    state.counters["peak_MB_of_a_tenth"] = before.peak_megabytes;
+    state.counters["seconds_to_find_complete"] = keygen(workspace, 1'000'000).seconds;
+    const Program::Cost check =
+        Program({"check", workspace / "keys", "--sample", "0"}, cpus).wait();
+    state.counters["check_seconds"] = check.seconds;
+    state.counters["check_peak_MB"] = check.peak_megabytes;
+  }
+}
+
+double cpu_seconds(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) * 1e-9;
+}
+
+/// Hashes on the calling thread, and counts the time that takes. The pipeline checks it as it would a GPU.
+class TimedHashing final : public Backend {
+ public:
+  explicit TimedHashing(TreeKind kind) : inner_(open_backend("cpu", {.threads = 1, .fastest_for = kind})) {}
+
+  [[nodiscard]] std::string name() const override { return inner_->name(); }
+  [[nodiscard]] std::string description() const override { return inner_->description(); }
+  [[nodiscard]] std::uint64_t launch_work() const override { return inner_->launch_work(); }
+  [[nodiscard]] bool leaves_cpu_idle() const override { return true; }
+
+  double seconds = 0;
+
+ private:
+  void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) override {
+    const double start = cpu_seconds(CLOCK_THREAD_CPUTIME_ID);
+    result = row.empty() ? inner_->trees(request) : inner_->reduce(request, level, row);
+    seconds += cpu_seconds(CLOCK_THREAD_CPUTIME_ID) - start;
+  }
+
+  std::unique_ptr<Backend> inner_;
+};
+
+/// A whole batch on one CPU, less the time in the back end: what a GPU would leave to the host.
+void all_but_hashing(benchmark::State& state) {
+  constexpr std::uint64_t count = 50'000;
+  const ParameterSet set = find_parameter_set(lightest_set);
+  const std::vector<int> all_cpus = allowed_cpus(CPU_SETSIZE);
+  pin_this_thread(allowed_cpus(1));
+  std::vector<double> rates;
+  while (state.KeepRunning()) {
+    for (int turn = 0; turn < 5; ++turn) {
+      const auto hashing = std::make_shared<TimedHashing>(set.kind);
+      const Engine engine(set.kind, hashing);
+      const Workspace workspace;
+      const Folder folder = Folder::create(workspace / "keys");
+      const Recipients recipient = Recipients::load({workspace / "identity.pub"});
+      hashing->seconds = 0;
+      const auto start = std::chrono::steady_clock::now();
+      BatchRun(folder, make_request(Roster::uniform(set, IdList::numbered(count)), {}, recipient, {.packed = true})).make(engine);
+      rates.push_back(count / (seconds_since(start) - hashing->seconds));
+    }
+  }
+  pin_this_thread(all_cpus);
+  state.counters["median_keys_per_s"] = median(rates);
+  state.counters["least_keys_per_s"] = std::ranges::min(rates);
+}
+
+}  // namespace
+
+void register_big_batch_benchmarks() {
+  const auto add = [](const std::string& name, auto function, auto... more) {
+    benchmark::RegisterBenchmark("big/" + name, function, more...)->Iterations(1)->Unit(benchmark::kSecond);
+  };
+  add("ranks_against_threads/packed", ranks_against_threads, Command{lightest_set, "--pack"}, 250'000U);
+  add("ranks_against_threads/loose", ranks_against_threads, Command{"XMSS-SHA2_10_256"}, 600U);
+  add("a_million_keys", a_million_keys);
+  add("all_but_hashing", all_but_hashing);
+}
+
+}  // namespace hashgrove::bench

@@ -1,0 +1,233 @@
+#include "host/manifest/manifest.hpp"
+
+#include "host/batch/exclusion.hpp"
+#include "host/formats/csv.hpp"
+#include "host/limits.hpp"
+#include "host/storage/lines.hpp"
+#include "host/util/unicode.hpp"
+#include "tests/host/sealed_keys.hpp"
+#include "tests/support/trees.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::UnorderedElementsAre;
+using ::testing::UnorderedElementsAreArray;
+
+Words ids_in(const Roster& roster) {
+  Words ids;
+  ids.reserve(roster.ids.size());
+  for (std::uint32_t index = 0; index < roster.ids.size(); ++index) ids.push_back(roster.ids.at(index));
+  return ids;
+}
+
+class Manifests : public ::testing::Test {
+ protected:
+  [[nodiscard]] Manifest read(const std::string& text) const {
+    write_text(scratch / "manifest", text);
+    return read_manifest(scratch / "manifest", options);
+  }
+
+  [[nodiscard]] Words ids(const std::string& text) const { return ids_in(read(text).roster); }
+
+  void expect_refused(const std::string& text, const std::string& cause) const {
+    EXPECT_THAT([&] { std::ignore = read(text); }, throws<InputError>(cause)) << text.substr(0, 200);
+  }
+
+  /// Writes `name`.pub, and returns its fingerprint.
+  [[nodiscard]] std::string new_recipient(const std::string& name) const {
+    const Identity identity = Identity::generate();
+    EXPECT_TRUE(identity.save(scratch / name));
+    return identity.fingerprint();
+  }
+
+  Scratch scratch;
+  ManifestOptions options{.set = find_parameter_set("10/8")};
+};
+
+TEST_F(Manifests, EveryFormatGivesTheSameIdsHoweverItWasSaved) {
+  for (const char* clean : {"007\n7\nSN 1\n", "id\n7\nSN 1\n007\n", "site,id\nLima,007\nOslo,7\nPune,SN 1\n",
+                            "{\"id\":\"007\"}\n{\"site\":\"Oslo\",\"id\":7}\n{\"ID\":\"SN 1\"}\n"}) {
+    for (const std::string& text : as_people_save(clean))
+      EXPECT_THAT(ids(text), UnorderedElementsAre("007", "7", "SN 1")) << text;
+  }
+}
+
+TEST_F(Manifests, WhatSpreadsheetsAndPeopleAddMakesNoDifference) {
+  for (const char* text :
+       {"site;id\nLima, Peru;A1\nOslo;B2\n", "site\tid\nLima\tA1\n\tB2\n", "sep=;\nid;site\nA1;x\nB2;y\n",
+        "| id | site |\n|----|------|\n| A1 | x |\n| B2 | y |\n", " ID ,Site\n A1 ,x\n\"B2\" ,y\n",
+        "Lot 7 of the Lima plant,,\n,,\nid,site,note\nA1,x,\n,,\nB2,y,\"two\nlines, \"\"quoted\"\"\"\n,,\n",
+        "id,site\nA1,x\nid,site\nB2,y\n", "# from the label printer\nA1\n\n\tB2\n", "id,,\nA1,,\nB2,,\n\x1a",
+        "id\nA1\u00a0\n=\"B2\"\n", "id,note\nA1,caf\xe9\nB2,5\" disk\n"})
+    EXPECT_THAT(ids(text), UnorderedElementsAre("A1", "B2")) << text;
+}
+
+TEST_F(Manifests, AccentsAreTheSameInEveryEncodingAndComposition) {
+  using namespace std::string_literals;
+  for (const std::string& text : {"id\nZ\u00fcrich\n"s, "id\nZu\u0308rich\n"s, "id\nZ\xfcrich\n"s,
+                                  "\xff\xfeZ\0\xfc\0r\0i\0c\0h\0"s, R"({"id":"Z\u00fcrich"})"s})
+    EXPECT_EQ(ids(text), Words{"Z\u00fcrich"}) << text;
+  EXPECT_THAT(read("id\nZ\xfcrich\n").notes, Contains(HasSubstr("Windows-1252: line 2 has 'Z\u00fcrich'")));
+
+  options.encoding = "cp1251";
+  EXPECT_EQ(ids("id\n\xce\xec\xf1\xea\n"), Words{"\u041e\u043c\u0441\u043a"});
+  options.encoding = "no-such";
+  expect_refused("a\n", "no-such");
+}
+
+TEST_F(Manifests, IdsThatOnlyResembleTroubleAreKept) {
+  const Words odd = {"12E34", "#42", "1.5", "{0A1B-2C}", "3-mar", "root", "-7"};
+  EXPECT_THAT(ids("id\n" + joined(odd, "\n")), UnorderedElementsAreArray(odd));
+  EXPECT_THAT(ids("id\n=\"1234.0\"\n\"a,b\"\n=\"Total\"\n"), UnorderedElementsAre("1234.0", "a,b", "Total"));
+  EXPECT_THAT(read("1234567890123450\n2234567890123450\n").notes, Contains(HasSubstr("only zeros")));
+  EXPECT_TRUE(read("1234567890123450\n1234567890123451\n").notes.empty());
+}
+
+TEST_F(Manifests, WhatIsWrongIsReportedWithItsLine) {
+  const std::vector<std::pair<std::string, std::string>> causes = {
+      {"A1,y", "twice: see line 2"},
+      {"a1,y", "in case"},
+      {"1.23E+11,y", "rounded"},
+      {"\"1,23E+11\",y", "rounded"},
+      {"1234.0,y", "decimals"},
+      {"\"1,234,567\",y", "separators"},
+      {"1-Mar,y", "date"},
+      {"#N/A,y", "missing value"},
+      {"../x,y", "slash"},
+      {"/etc/x,y", "slash"},
+      {"..,y", "dot"},
+      {"B\u200b2,y", "U+200B"},
+      {"B\ufffd2,y", "wrong encoding"},
+      {",y", "no id"},
+      {"B2,y,z", "3 cells"},
+      {"\"B2,y", "quote"},
+      {"id,place", "second header"},
+      {std::string(201, 'x') + ",y", "limit is 200"}};
+  for (const auto& [row, cause] : causes) {
+    // The quoted note takes two lines.
+    const std::string text = "id,site\r\nA1,\"x\r\n\"\r\n\r\n" + row + "\r\nC3,z\r\n";
+    expect_refused(text, "1 problem, and no key was made.\n  line 5: ");
+    expect_refused(text, cause);
+  }
+  expect_refused("\u00c4\n\u00e4\n", "in case");
+  expect_refused("\u00e4\na\u0308\n", "twice");
+}
+
+TEST_F(Manifests, ARowIsNeverLostOrMadeUpAtTheMargins) {
+  expect_refused("Serial number\nA1\nB2\n", "line 1: 'Serial number' looks like a header");
+  expect_refused("serial,site\nA1,x\n", "no column called 'id'. Line 1 has 'serial', 'site'");
+  expect_refused("A1,x\nid,site\nB2,y\n", "line 1: it looks like a key's row");
+  expect_refused("id,price\nA1,2\nTotal,2\n", "line 3: the last row");
+  expect_refused("id,site\nA10,x\nA11,y\nA", "line 4: the last row");
+  expect_refused("id,ID\nA1,B2\n", "the same field");
+  expect_refused("id,recipient file\nA1,x.pub\n", "may be meant for the keys' recipients");
+
+  options.id_column = "Serial No.";
+  EXPECT_EQ(ids("id,serial_no\n1,A1\n"), Words{"A1"});
+  EXPECT_EQ(ids(R"({"id":1,"Serial No":"A1"})"), Words{"A1"});
+  expect_refused("A1\nB2\n", "no column called 'Serial No.'");
+}
+
+TEST_F(Manifests, JsonThatIsNotARowIsReportedWithItsLine) {
+  for (const char* row : {R"({"id":1.5})", R"({"id":["b"]})", R"({"id":"b","id":"c"})", R"({"name":"b"})",
+                          R"({"id":"b")", R"({"id":null})", R"({"id":123456789012345678901234567890})", "b"})
+    expect_refused("{\"id\":\"a\"}\n\n" + std::string(row), "\n  line 3: ");
+  expect_refused("[\n{\"id\":\"a\"}\n]\n", "one JSON document");
+}
+
+TEST_F(Manifests, OtherKindsOfFileAreNamedAndAPrivateKeyIsNotQuoted) {
+  expect_refused("", "no ids");
+  expect_refused("id,site\n", "no ids");
+  expect_refused("PK\x03\x04", "save the sheet as CSV");
+  expect_refused("\x1f\x8b", "compressed");
+  expect_refused("<?xml version", "formatted document");
+  expect_refused("a\nb\x01\n", "line 2 has a byte");
+  std::ignore = new_recipient("own");
+  expect_refused(read_text(scratch / "own"), "it is a PEM file");
+}
+
+TEST_F(Manifests, InputPastALimitIsRefused) {
+  expect_refused("id\n" + std::string(limits::manifest_row_bytes + 1, 'x'), "line 2: the row is longer");
+  std::string many;
+  for (int line = 0; line < 5000; ++line) many += "../x\n";
+  expect_refused(many, "more than 1000 problems");
+
+  resize_file(scratch / "manifest", limits::manifest_bytes + 1);
+  EXPECT_THAT([&] { read_manifest(scratch / "manifest", options); }, throws<InputError>("limit"));
+}
+
+TEST_F(Manifests, RowsChooseTheirSetAndARecipientBesideTheManifest) {
+  create_directory(scratch / "sites");
+  const std::string lima = new_recipient("sites/lima");
+  const std::string text = "id,Parameter Set,recipient\na,5/8,sites/lima.pub\nb,,sites\\lima.pub\nc,10/8,\n";
+  expect_refused(text, "line 4: it has no recipient, and line 2 has");
+
+  options.has_common_recipient = true;
+  const Manifest manifest = read(text);
+  const Roster& roster = manifest.roster;
+  EXPECT_EQ(roster.sets.size(), 2U);
+  EXPECT_EQ(std::tuple(roster.set_of(0).tree_height(), roster.set_of(1).tree_height()), std::tuple(5U, 10U));
+  EXPECT_EQ((Words{roster.own_recipient(0), roster.own_recipient(1), roster.own_recipient(2)}),
+            (Words{lima, lima, ""}));
+  EXPECT_EQ(manifest.keyring.size(), 1U);
+
+  expect_refused("id,set\na,11/8\n", "line 2: ");
+  expect_refused("id,recipient\na,sites/oslo.pub\n", "oslo.pub");
+  expect_refused("id,recipient\na,sites\n", "is not a file");
+  expect_refused("id,recipient\na,sites/lima\n", "private");
+  options.set.reset();
+  expect_refused(text, "line 3: it names no set");
+}
+
+TEST_F(Manifests, CsvThatWeWriteHasNoFormulaAndReadsBackAsTheSameIds) {
+  constexpr std::string_view alphabet = "=+-@'\",;|#a7 ";
+  Random random(11);
+  std::set<std::string> written;
+  std::string text = "id,note\n";
+  while (written.size() < 500) {
+    std::string id;
+    for (unsigned length = 1 + random.below(4); id.size() < length;)
+      id += alphabet[random.below(alphabet.size())];
+    id += 'z';
+    if (!what_is_wrong_with_id(id).empty() || !written.insert(id).second) continue;
+    const std::string cell = csv_cell(id);
+    EXPECT_EQ(std::string_view("=+-@").find(cell[1]), std::string_view::npos) << cell;
+    text += cell + ",x\n";
+  }
+  EXPECT_EQ(ids(text), ids_in(Roster::uniform(*options.set, IdList::named({written.begin(), written.end()}))));
+}
+
+TEST_F(Manifests, ExcludingKeepsEachOtherRowAsItWas) {
+  const Roster roster = read("id,set\na,5/8\nb,10/8\nc,15/8\n").roster;
+  const std::optional<Roster> rest = without(roster, IdList::named({"b", "z"}));
+  ASSERT_TRUE(rest.has_value());
+  EXPECT_EQ(ids_in(*rest), (Words{"a", "c"}));
+  EXPECT_EQ(std::tuple(rest->sets.size(), rest->set_of(1).tree_height()), std::tuple(2U, 15U));
+  EXPECT_FALSE(without(roster, roster.ids).has_value());
+  EXPECT_THAT([&] { without(roster, IdList::named({"B"})); }, throws<InputError>("in case"));
+}
+
+TEST(LinesOfALargeFile, AreTheSameWhereverItsBlocksEnd) {
+  const Scratch scratch;
+  // One of these paddings puts the end of a block inside a CRLF, in UTF-8 and in UTF-16.
+  for (const std::size_t padding : {61U, 62U, 63U}) {
+    const std::string line(62, 'x');
+    std::string text = std::string(padding, 'p') + "\n";
+    for (int i = 0; i < 4200; ++i) text += line + "\n";
+    const Words forms = as_people_save(text);
+    for (const std::string& saved : {forms[1], forms[4]}) {
+      write_text(scratch / "lines", saved);
+      std::uint64_t whole = 0;
+      for_each_line(scratch / "lines", 100, [&](std::string_view read, std::uint64_t number) {
+        if (read == line && number == whole + 2) ++whole;
+      });
+      EXPECT_EQ(whole, 4200U) << padding;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hashgrove::testing
