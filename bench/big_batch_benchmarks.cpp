@@ -18,8 +18,9 @@ using Command = std::vector<std::string>;
 constexpr const char* lightest_set = "SLH-DSA-SHA2-128f";
 
 Command batch_command(Command start, const Workspace& workspace, std::uint64_t count, std::size_t threads) {
-  start.insert(start.end(), {"--count", std::to_string(count), "--backend", "cpu", "--threads", std::to_string(threads),
-                             "--to", workspace / "identity.pub", "--out", workspace / "keys"});
+  start.insert(start.end(),
+               {"--count", std::to_string(count), "--backend", "cpu", "--threads", std::to_string(threads),
+                "--to", workspace / "identity.pub", "--out", workspace / "keys"});
   return start;
 }
 
@@ -31,9 +32,9 @@ void ranks_against_threads(benchmark::State& state, const Command& order, std::u
     state.SkipWithMessage("it needs two CPUs, mpirun and hashgrove-mpi");
     return;
   }
-  std::array<Command, 2> starts = {Command{"keygen"},
-                                   Command{HASHGROVE_MPIRUN, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
-                                           "--mca", "pml", "ob1", "--mca", "btl", "self,sm", "-n", "2", ranks}};
+  std::array<Command, 2> starts = {
+      Command{"keygen"}, Command{HASHGROVE_MPIRUN, "--allow-run-as-root", "--oversubscribe", "--bind-to",
+                                 "none", "--mca", "pml", "ob1", "--mca", "btl", "self,sm", "-n", "2", ranks}};
   for (Command& start : starts) start.insert(start.end(), order.begin(), order.end());
   std::array<std::vector<double>, 2> rates;
   while (state.KeepRunning()) {
@@ -52,7 +53,8 @@ void ranks_against_threads(benchmark::State& state, const Command& order, std::u
 void a_million_keys(benchmark::State& state) {
   const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
   const auto keygen = [&](const Workspace& workspace, std::uint64_t count) {
-    return Program(batch_command({"keygen", lightest_set, "--pack"}, workspace, count, cpus.size()), cpus).wait();
+    return Program(batch_command({"keygen", lightest_set, "--pack"}, workspace, count, cpus.size()), cpus)
+        .wait();
   };
   while (state.KeepRunning()) {
     const Workspace workspace;
@@ -64,8 +66,7 @@ void a_million_keys(benchmark::State& state) {
     state.counters["peak_MB"] = million.peak_megabytes;
     state.counters["peak_MB_of_a_tenth"] = before.peak_megabytes;
     state.counters["seconds_to_find_complete"] = keygen(workspace, 1'000'000).seconds;
-    const Program::Cost check =
-        Program({"check", workspace / "keys", "--sample", "0"}, cpus).wait();
+    const Program::Cost check = Program({"check", workspace / "keys", "--sample", "0"}, cpus).wait();
     state.counters["check_seconds"] = check.seconds;
     state.counters["check_peak_MB"] = check.peak_megabytes;
   }
@@ -115,7 +116,9 @@ void all_but_hashing(benchmark::State& state) {
       const Recipients recipient = Recipients::load({workspace / "identity.pub"});
       hashing->seconds = 0;
       const auto start = std::chrono::steady_clock::now();
-      BatchRun(folder, make_request(Roster::uniform(set, IdList::numbered(count)), {}, recipient, {.packed = true})).make(engine);
+      BatchRun(folder,
+               make_request(Roster::uniform(set, IdList::numbered(count)), {}, recipient, {.packed = true}))
+          .make(engine);
       rates.push_back(count / (seconds_since(start) - hashing->seconds));
     }
   }

@@ -60,10 +60,12 @@ void add_keygen(Parser& parser) {
 }
 
 void add_readers(Parser& parser) {
-  const auto [list, list_options] = parser.add_command<ListOptions>(
-      "list", "Print a batch's ids, sets and public keys", {"list keys", "list keys --json", "list keys --csv > keys.csv"});
+  const auto [list, list_options] =
+      parser.add_command<ListOptions>("list", "Print a batch's ids, sets and public keys",
+                                      {"list keys", "list keys --json", "list keys --csv > keys.csv"});
   add_text(list, "DIR", "", list_options->folder, "The batch folder")->required();
   list->add_flag("--csv", list_options->csv, "Print CSV with a header, in which no id can become a formula");
+  list->add_flag("--missing", list_options->missing, "Print the ids that have no key yet, as a manifest");
 
   const auto [unpack, unpack_options] = parser.add_command<UnpackOptions>(
       "unpack", "Write packed keys as files of their own",

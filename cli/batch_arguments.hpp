@@ -20,21 +20,31 @@ inline void add_backend(CLI::App* command, BackendChoice& choice) {
 }
 
 inline void add_batch(CLI::App* command, BatchOptions* options) {
-  add_text(command, "SET", "", options->set, "A parameter set, unless the manifest names each key's; 'hashgrove params' lists them");
+  add_text(command, "SET", "", options->set,
+           "A parameter set, unless the manifest names each key's; 'hashgrove params' lists them");
   add_text(command, "--out", "DIR", options->out, "The batch folder")->required();
   CLI::Option* count =
       command->add_option("--count", options->count, "How many keys, named key-000001 and on (default: 1)")
           ->type_name("N")
           ->transform(decimal(1, limits::keys_in_batch));
-  CLI::Option* id = add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")
-      ->excludes(count);
+  CLI::Option* id =
+      add_repeated(command, "--id", "ID", options->ids, "Make a key of this name; repeat for more")
+          ->excludes(count);
   CLI::Option* manifest = add_text(command, "--manifest", "FILE", options->manifest,
-                                   "A list of ids, or CSV or JSON Lines with id and, if wanted, set and recipient; - is standard input")
-      ->excludes(count)->excludes(id);
-  add_text(command, "--id-column", "NAME", options->id_column, "The manifest's column of ids (default: id)")->needs(manifest);
+                                   "A list of ids, or CSV or JSON Lines with id and, if wanted, set and "
+                                   "recipient; - is standard input")
+                              ->excludes(count)
+                              ->excludes(id);
+  add_text(command, "--id-column", "NAME", options->id_column, "The manifest's column of ids (default: id)")
+      ->needs(manifest);
+  add_repeated(command, "--ignore-column", "NAME", options->ignored_columns,
+               "A column that is not for sets or recipients, despite its name; repeat for more")
+      ->needs(manifest);
   add_text(command, "--encoding", "NAME", options->encoding,
-           "The manifest's, if it is not UTF-8, UTF-16 or Windows-1252")->needs(manifest);
-  add_repeated(command, "--exclude", "DIR", options->excluded, "Leave out the ids of this earlier batch; repeat for more");
+           "The manifest's, if it is not UTF-8, UTF-16 or Windows-1252")
+      ->needs(manifest);
+  add_repeated(command, "--exclude", "DIR", options->excluded,
+               "Leave out the ids of this earlier batch; repeat for more");
   add_repeated(
       command, "--to", "RECIPIENT", options->recipients,
       "A public key or certificate that can open the keys; repeat for more (default: your identity)");
@@ -52,7 +62,8 @@ inline Shard parse_shard(const std::string& text) {
   std::string index = text.substr(0, slash);
   std::string count = text.substr(std::min(slash + 1, text.size()));
   if (!decimal(1, limits::shards)(count).empty() || !decimal(0, std::stoul(count) - 1)(index).empty()) {
-    throw CLI::ValidationError("--shard", in_quotes(text) + " is not I/N, with I from 0 to N - 1 and N from 1 to " +
+    throw CLI::ValidationError("--shard", in_quotes(text) +
+                                              " is not I/N, with I from 0 to N - 1 and N from 1 to " +
                                               std::to_string(limits::shards));
   }
   return {static_cast<std::uint32_t>(std::stoul(index)), static_cast<std::uint32_t>(std::stoul(count))};
@@ -72,7 +83,8 @@ inline void add_keygen_options(CLI::App* command, KeygenOptions* options) {
       ->transform(decimal(0, limits::cache_bytes))
       ->transform([](const std::string& text) { return text == "none" ? "0" : text; });
   command->add_flag("--pack", options->pack, "Write many keys to a file; 'hashgrove unpack' takes them out");
-  command->add_option("--part-size", options->part_size, "Pack at most this many keys to a file (default: 4096)")
+  command
+      ->add_option("--part-size", options->part_size, "Pack at most this many keys to a file (default: 4096)")
       ->type_name("N")
       ->transform(decimal(1, limits::records_in_part));
   command

@@ -18,14 +18,15 @@ void Findings::add(const SurveyedKey& key) {
   } else if (key.state != KeyState::good) {
     if (++others_ <= most_named) console_.say(key.problem);
   }
-  if (!key.check_level.empty() && level_ != "sample" && key.check_level != level_ && key.check_level != "cross")
+  if (!key.check_level.empty() && level_ != "sample" && key.check_level != level_ &&
+      key.check_level != "cross")
     ++checked_less_;
 }
 
 void Findings::print() const {
   if (taken_away_ > 0) {
-    console_.say("Taken away, with only a .pub file, a share or a receipt left: " + counted(taken_away_, "key") +
-                 ". No id gets a second key.");
+    console_.say("Taken away, with only a .pub file, a share or a receipt left: " +
+                 counted(taken_away_, "key") + ". No id gets a second key.");
   }
   if (others_ > 0)
     console_.say("Left as they are, since no file is ever replaced: " + counted(others_, "unsound key") +
@@ -36,7 +37,8 @@ void Findings::print() const {
   }
 }
 
-BatchProgress::BatchProgress(Console& console, const std::vector<ParameterSet>& sets, std::vector<std::uint64_t> keys)
+BatchProgress::BatchProgress(Console& console, const std::vector<ParameterSet>& sets,
+                             std::vector<std::uint64_t> keys)
     : console_(console), sets_(sets), keys_(std::move(keys)), leaves_(sets.size()) {
   add(0, 0);
 }
@@ -44,7 +46,8 @@ BatchProgress::BatchProgress(Console& console, const std::vector<ParameterSet>& 
 void BatchProgress::add(unsigned set_number, std::uint64_t more_leaves) {
   leaves_.at(set_number) += more_leaves;
   if (bar_) bar_->update(leaves_[shown_]);
-  for (; shown_ < sets_.size() && leaves_[shown_] >> sets_[shown_].tree_height() >= keys_[shown_]; ++shown_) bar_.reset();
+  for (; shown_ < sets_.size() && leaves_[shown_] >> sets_[shown_].tree_height() >= keys_[shown_]; ++shown_)
+    bar_.reset();
   if (bar_ || shown_ == sets_.size()) return;
   if (sets_.size() > 1) console_.say("Making " + counted(keys_[shown_], sets_[shown_].name + " key") + ".");
   bar_.emplace(console_, keys_[shown_], sets_[shown_].tree_height(), leaves_[shown_]);
@@ -57,7 +60,8 @@ void show_recipients(const BatchDescription& description, Console& console) {
   for (std::size_t i = 0; i < shares; ++i) {
     std::string share = std::format("share-{}", i + 1);
     if (const ParameterSet& set = description.sets[0]; description.sets.size() == 1)
-      share += std::format(", indices {} to {}", share_boundary(set, i, shares), share_boundary(set, i + 1, shares) - 1);
+      share += std::format(", indices {} to {}", share_boundary(set, i, shares),
+                           share_boundary(set, i + 1, shares) - 1);
     for (const std::string& fingerprint : split(batch.shares(static_cast<int>(i)), ','))
       console.say(std::format("Recipient of {}: {}", share, fingerprint));
   }
@@ -77,21 +81,24 @@ bool show_summary(const BatchDescription& description, const BatchTally& tally, 
                   double seconds, const Folder& out, Console& console, Shard shard) {
   std::string text = "Made no keys";
   if (tally.made > 0) {
-    text = "Made " + counted(tally.made, description.sets.size() == 1 ? description.sets[0].name + " key" : "key") + " in " +
-           duration_text(seconds) + " (" + rate_text(static_cast<double>(tally.made), seconds) + ")";
+    text = "Made " +
+           counted(tally.made, description.sets.size() == 1 ? description.sets[0].name + " key" : "key") +
+           " in " + duration_text(seconds) + " (" + rate_text(static_cast<double>(tally.made), seconds) + ")";
   }
   if (tally.earlier > 0) text += "; " + std::to_string(tally.earlier) + " had been made already";
   text += ".";
   const bool complete = tally.missing == 0 && findings.batch_is_sound();
   if (complete && shard.count == 1) text += " The batch in " + shown(out.path()) + " is complete.";
   if (complete && shard.count > 1) {
-    text += std::format(" Shard {}/{} is done, and the batch in {} has {} of its {}.", shard.index, shard.count,
-                        shown(out.path()), keys_made_by_name(out, description), counted(description.ids.size(), "key"));
+    text += std::format(" Shard {}/{} is done, and the batch in {} has {} of its {}.", shard.index,
+                        shard.count, shown(out.path()), keys_made_by_name(out, description),
+                        counted(description.ids.size(), "key"));
   }
   if (console.json) console.say(text);
   console.text_result(text);
   if (shard.index >= description.parts.count())
-    console.say("The batch has only " + counted(description.parts.count(), "part") + ", so this shard has none.");
+    console.say("The batch has only " + counted(description.parts.count(), "part") +
+                ", so this shard has none.");
   findings.print();
   return complete;
 }
@@ -130,7 +137,8 @@ Exit conclude(const BatchRun& batch, const KeygenOptions& options, const Finding
   const Shard shard = options.shard.value_or(Shard{});
   const bool complete = show_summary(batch.description(), tally, findings, seconds, out, console, shard);
   if (tally.missing > 0) {
-    console.say("Interrupted, with " + counted(tally.missing, "key") + " still to make. Run the same command again to finish the " +
+    console.say("Interrupted, with " + counted(tally.missing, "key") +
+                " still to make. Run the same command again to finish the " +
                 (shard.count == 1 ? "batch." : "shard."));
   }
   if (!complete) return Exit::answer_is_no;

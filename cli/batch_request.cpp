@@ -17,10 +17,13 @@ Manifest named_keys(const BatchOptions& options, bool has_common_recipient) {
   std::optional<ParameterSet> set;
   if (options.set) set = find_parameter_set(*options.set);
   if (options.manifest) {
-    return read_manifest(*options.manifest == "-" ? standard_input : *options.manifest,
-                         {options.id_column, options.encoding, set, has_common_recipient});
+    return read_manifest(
+        *options.manifest == "-" ? standard_input : *options.manifest,
+        {options.id_column, options.encoding, set, has_common_recipient, options.ignored_columns});
   }
-  if (!set) throw InputError("SET is required, unless a --manifest names each key's; 'hashgrove params' lists the sets");
+  if (!set)
+    throw InputError(
+        "SET is required, unless a --manifest names each key's; 'hashgrove params' lists the sets");
   std::vector<std::string> ids = options.ids;
   for (std::string& id : ids) id = composed(id);
   return {Roster::uniform(*set, ids.empty() ? IdList::numbered(options.count) : IdList::named(ids)), {}, {}};
@@ -43,15 +46,18 @@ std::optional<Roster> leave_out(Roster roster, const Path& earlier, const Path& 
   }
   const std::uint32_t left_out = before - (rest ? rest->ids.size() : 0);
   console.say("Left out " + counted(left_out, "id") + " that " + shown(earlier) + " has.");
-  if (const std::uint64_t made = keys_made_by_name(folder, description); left_out > 0 && made < description.ids.size()) {
-    console.say(std::format("That batch is incomplete, with {} of its {}. Finish it, since its ids get no keys here.", made,
-                            counted(description.ids.size(), "key")));
+  if (const std::uint64_t made = keys_made_by_name(folder, description);
+      left_out > 0 && made < description.ids.size()) {
+    console.say(
+        std::format("That batch is incomplete, with {} of its {}. Finish it, since its ids get no keys here.",
+                    made, counted(description.ids.size(), "key")));
   }
   return rest;
 }
 
 /// Those of the whole key, or of each share. Empty if none are named.
-std::vector<Recipients> named_recipients(const BatchOptions& options, const std::vector<std::string>& shares) {
+std::vector<Recipients> named_recipients(const BatchOptions& options,
+                                         const std::vector<std::string>& shares) {
   std::vector<Recipients> copies;
   if (shares.empty()) {
     if (!options.recipients.empty()) copies.push_back(Recipients::load(options.recipients));
@@ -80,11 +86,17 @@ std::optional<WantedKeys> read_wanted_keys(const BatchOptions& options, Console&
   for (const ParameterSet& set : named.roster.sets) {
     if (!share_recipients.empty()) require_shareable(set, share_recipients.size());
   }
-  WantedKeys wanted{std::move(named.roster), std::move(named.keyring), named_recipients(options, share_recipients)};
+  WantedKeys wanted{std::move(named.roster), std::move(named.keyring),
+                    named_recipients(options, share_recipients)};
 
   for (const std::string& earlier : options.excluded) {
     std::optional<Roster> rest = leave_out(std::move(wanted.roster), earlier, options.out, console);
     if (!rest) {
+      std::error_code unknown;
+      if (is_directory(Path(options.out), unknown) && holds_batch(Folder::open(options.out))) {
+        throw InputError("the excluded batches have every id, yet " + shown(options.out) +
+                         " holds a batch. To finish that, repeat the --exclude options that began it");
+      }
       console.say("Made no keys, and no batch: the earlier ones have every id.");
       return std::nullopt;
     }
@@ -98,10 +110,12 @@ std::optional<WantedKeys> read_wanted_keys(const KeygenOptions& options, bool un
   if (!wanted) return wanted;
   if ((under_mpi || options.shard) && !wanted->names_recipients()) {
     throw InputError(std::string(under_mpi ? "a run under MPI" : "a run with --shard") +
-                     " never uses the default identity, since a cluster should hold no private key. Make one elsewhere with "
+                     " never uses the default identity, since a cluster should hold no private key. Make one "
+                     "elsewhere with "
                      "'hashgrove identity FILE', and give --to FILE.pub");
   }
-  cache_levels_for(wanted->roster.sets, options.cache_nodes, [&](std::size_t /*set*/) { return Owners(wanted->copies); });
+  cache_levels_for(wanted->roster.sets, options.cache_nodes,
+                   [&](std::size_t /*set*/) { return Owners(wanted->copies); });
   if (wanted->copies.size() > 1) {
     console.say(
         "Shares sign only with hashgrove: they cannot be exported, since no other signer would stop at a "
@@ -111,8 +125,9 @@ std::optional<WantedKeys> read_wanted_keys(const KeygenOptions& options, bool un
 }
 
 BatchRequest request_for(WantedKeys wanted, const KeygenOptions& options, const Folder* out) {
-  BatchRequest request = make_request(std::move(wanted.roster), std::move(wanted.keyring), Owners(wanted.copies),
-                                      {options.pack || options.part_size, options.part_size}, options.cache_nodes);
+  BatchRequest request =
+      make_request(std::move(wanted.roster), std::move(wanted.keyring), Owners(wanted.copies),
+                   {options.pack || options.part_size, options.part_size}, options.cache_nodes);
   if (out != nullptr && !options.part_size) adopt_part_sizes(*out, request.description);
   return request;
 }

@@ -56,7 +56,8 @@ class Checker {
         if (options_.identity) {
           throw InputError(shown(options_.target) + " is not sealed to the identity " + shown(path) + " (" +
                            identity_->fingerprint() + ") but to " +
-                           (recipients.size() > limits::recipients ? counted(recipients.size(), "other") : printable(joined(recipients, " and "))));
+                           (recipients.size() > limits::recipients ? counted(recipients.size(), "other")
+                                                                   : printable(joined(recipients, " and "))));
         }
         identity_.reset();
         why_not_opened_ = "your identity, " + shown(path) + ", is not a recipient";
@@ -114,7 +115,8 @@ class Checker {
     const bool comes_in_crowds = name_of(state) == "missing" || state == KeyState::taken_away;
     const bool one_too_many = ++problems_[name_of(state)] > most_missing_named && comes_in_crowds;
     any_unmade_ = any_unmade_ || state == KeyState::missing;
-    console_.result({{"id", id}, {"state", name_of(state)}, {"problem", problem}}, one_too_many ? "" : problem);
+    console_.result({{"id", id}, {"state", name_of(state)}, {"problem", problem}},
+                    one_too_many ? "" : problem);
   }
 
   Exit conclude() {
@@ -144,11 +146,14 @@ class Checker {
       const ParameterSet set = find_parameter_set(name);
       const std::vector<std::string> problems =
           rebuild_keys(engines_.for_kind(set.kind), set, group.keys, [&](std::uint64_t leaves) {
-            if (bar_) bar_->update((std::uint64_t{rebuilt_} << tallest_) + (leaves << (tallest_ - set.tree_height())));
+            if (bar_)
+              bar_->update((std::uint64_t{rebuilt_} << tallest_) +
+                           (leaves << (tallest_ - set.tree_height())));
           });
       for (std::size_t i = 0; i < group.keys.size(); ++i) {
         if (problems[i].empty()) continue;
-        report(group.keys[i].rest.id(), KeyState::damaged, "cannot use " + group.sources[i] + ": " + problems[i]);
+        report(group.keys[i].rest.id(), KeyState::damaged,
+               "cannot use " + group.sources[i] + ": " + problems[i]);
       }
       rebuilt_ += static_cast<std::uint32_t>(group.keys.size());
     }
@@ -203,9 +208,11 @@ void check_batch(const Path& path, Checker& checker) {
   recipients.insert(recipients.end(), batch.recipients().begin(), batch.recipients().end());
   const std::optional<std::string> identity = checker.find_identity(recipients);
   const bool opens_all = identity && std::ranges::count(batch.recipients(), *identity) > 0;
-  const auto opens = [&](std::uint32_t index) { return opens_all || description.own_recipient(index) == identity; };
-  checker.prepare(description.sets,
-                  static_cast<std::uint64_t>(std::ranges::count_if(std::views::iota(0U, description.ids.size()), opens)));
+  const auto opens = [&](std::uint32_t index) {
+    return opens_all || description.own_recipient(index) == identity;
+  };
+  checker.prepare(description.sets, static_cast<std::uint64_t>(std::ranges::count_if(
+                                        std::views::iota(0U, description.ids.size()), opens)));
 
   RepeatedKeys repeats;
   survey(folder, description, [&](const SurveyedKey& key) {
@@ -214,8 +221,9 @@ void check_batch(const Path& path, Checker& checker) {
   });
   for (const auto& [first, second] : repeats.find()) {
     const std::string id = description.ids.at(second);
-    checker.report(id, KeyState::duplicate,
-                   in_quotes(id) + " has the public key of " + in_quotes(description.ids.at(first)) + "; use neither");
+    checker.report(
+        id, KeyState::duplicate,
+        in_quotes(id) + " has the public key of " + in_quotes(description.ids.at(first)) + "; use neither");
   }
 }
 
@@ -226,7 +234,8 @@ void check_loose_keys(const std::function<void(const SurveyVisitor&)>& for_each_
   for_each_key([&](const SurveyedKey& key) {
     if (!key.record) return;
     set_names.insert(key.record->params());
-    for (const std::string& fingerprint : std::set<std::string>(key.record->recipients().begin(), key.record->recipients().end()))
+    for (const std::string& fingerprint :
+         std::set<std::string>(key.record->recipients().begin(), key.record->recipients().end()))
       ++keys_of_recipient[fingerprint];
   });
   std::optional<std::string> identity;
@@ -242,7 +251,8 @@ void check_loose_keys(const std::function<void(const SurveyVisitor&)>& for_each_
   for_each_key([&](SurveyedKey key) {
     key.index = 0;
     if (key.record && !ids.insert(key.id).second)
-      checker.report(key.id, KeyState::duplicate, key.source + " is a further record for " + in_quotes(key.id));
+      checker.report(key.id, KeyState::duplicate,
+                     key.source + " is a further record for " + in_quotes(key.id));
     checker.add(key, key.record && identity && std::ranges::count(key.record->recipients(), *identity) > 0);
   });
 }
@@ -270,7 +280,8 @@ Exit run(const CheckOptions& options, Console& console) {
   std::error_code unreadable;
   if (std::filesystem::is_directory(options.target, unreadable)) {
     check_batch(options.target, checker);
-  } else if (const Path part = options.target; part.extension() == ".jsonl" && is_regular_file(part, unreadable) && !is_empty(part)) {
+  } else if (const Path part = options.target;
+             part.extension() == ".jsonl" && is_regular_file(part, unreadable) && !is_empty(part)) {
     check_loose_keys([&](const SurveyVisitor& visit) { for_each_record(part, visit); }, checker);
     console.say("A part alone does not show whether it has all of its keys; its batch folder does.");
   } else {

@@ -31,6 +31,7 @@ struct BatchOptions {
   std::vector<std::string> ids;
   std::optional<std::string> manifest;
   std::optional<std::string> id_column;
+  std::vector<std::string> ignored_columns;
   std::optional<std::string> encoding;
   std::vector<std::string> excluded;
   std::vector<std::string> recipients;
@@ -50,6 +51,7 @@ struct KeygenOptions : BatchOptions {
 struct ListOptions {
   std::string folder;
   bool csv = false;
+  bool missing = false;
 };
 
 struct UnpackOptions {

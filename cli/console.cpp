@@ -138,9 +138,7 @@ ProgressBar::~ProgressBar() {
   if (on_terminal_ && keys_ > 0) console_.show_status("");
 }
 
-double ProgressBar::seconds() const {
-  return seconds_since(start_);
-}
+double ProgressBar::seconds() const { return seconds_since(start_); }
 
 void ProgressBar::update(std::uint64_t leaves) {
   constexpr std::size_t bar_width = 20;

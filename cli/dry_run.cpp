@@ -1,5 +1,7 @@
 #include "cli/dry_run.hpp"
 
+#include <unistd.h>
+
 #include <format>
 
 #include "cli/process.hpp"
@@ -25,7 +27,10 @@ std::optional<FreeSpace> free_space_for(const Path& out) {
   std::error_code unknown;
   Path nearest = absolute(out);
   while (!exists(nearest, unknown) && nearest.has_relative_path()) nearest = nearest.parent_path();
-  return Folder::open(nearest).free_space();
+  const Folder folder = Folder::open(nearest);
+  if (access(nearest.c_str(), W_OK | X_OK) != 0)
+    throw InputError("cannot write in " + shown(nearest) + ": " + std::generic_category().message(errno));
+  return folder.free_space();
 }
 
 struct Effort {
@@ -33,7 +38,8 @@ struct Effort {
   double seconds = 0;
 };
 
-Effort effort_for(const BatchRequest& request, std::span<const std::uint32_t> parts_of_one_set, Engines& engines) {
+Effort effort_for(const BatchRequest& request, std::span<const std::uint32_t> parts_of_one_set,
+                  Engines& engines) {
   const Parts& parts = request.description.parts;
   const std::uint32_t first = parts.index_at(parts.places(parts_of_one_set.front()).first);
   const ParameterSet& set = request.description.set_of(first);
@@ -69,7 +75,8 @@ Exit dry_run(WantedKeys wanted, const KeygenOptions& options, unsigned workers, 
   Effort total;
   for (std::span<const std::uint32_t> rest = to_make; !rest.empty();) {
     const unsigned set = description.parts.set_number(rest.front());
-    const auto end = std::ranges::partition_point(rest, [&](std::uint32_t part) { return description.parts.set_number(part) == set; });
+    const auto end = std::ranges::partition_point(
+        rest, [&](std::uint32_t part) { return description.parts.set_number(part) == set; });
     const std::span<const std::uint32_t> of_set(rest.begin(), end);
     const Effort effort = effort_for(request, of_set, engines);
     total.work += effort.work;
@@ -87,9 +94,11 @@ Exit dry_run(WantedKeys wanted, const KeygenOptions& options, unsigned workers, 
                        {"disk_bytes", std::to_string(cost.disk_bytes)}};
   if (description.parts.packed()) rows.push_back({"parts to make", std::to_string(to_make.size())});
   rows.push_back({"work", std::format("{:.3g} compressions", total.work)});
-  rows.push_back({"time", "about " + duration_text(total.seconds) + (workers > 1 ? " on " + counted(workers, "such rank") : "") +
+  rows.push_back({"time", "about " + duration_text(total.seconds) +
+                              (workers > 1 ? " on " + counted(workers, "such rank") : "") +
                               ", if the disk keeps up"});
-  rows.push_back({"disk space", "about " + size_text(cost.disk_bytes) + " in " + counted(cost.files, "file")});
+  rows.push_back(
+      {"disk space", "about " + size_text(cost.disk_bytes) + " in " + counted(cost.files, "file")});
   bool fits = true;
   if (space) {
     const std::uint64_t free = space->blocks * space->block_bytes;

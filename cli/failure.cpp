@@ -26,7 +26,9 @@ std::string without_tokens(std::string message) {
 }  // namespace
 
 Failure current_failure() {
-  const auto failure = [](Exit status, const char* message) { return Failure{status, without_tokens(message)}; };
+  const auto failure = [](Exit status, const char* message) {
+    return Failure{status, without_tokens(message)};
+  };
   try {
     throw;
   } catch (const MismatchError& error) {
@@ -34,7 +36,8 @@ Failure current_failure() {
   } catch (const InputError& error) {
     return failure(Exit::bad_input, error.what());
   } catch (const server::CallError& error) {
-    return failure(error.kind == server::CallError::Kind::refused ? Exit::bad_input : Exit::machine_failed, error.what());
+    return failure(error.kind == server::CallError::Kind::refused ? Exit::bad_input : Exit::machine_failed,
+                   error.what());
   } catch (const std::bad_alloc&) {
     return failure(Exit::machine_failed, "out of memory");
   } catch (const std::exception& error) {

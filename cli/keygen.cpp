@@ -18,8 +18,8 @@ Exit run(const KeygenOptions& options, Console& console) {
   const Folder folder = Folder::create(options.out);
   if (!wanted->names_recipients()) wanted->copies.push_back(default_recipient(folder, console));
   Findings findings(options.check, console);
-  BatchRun batch(folder, request_for(std::move(*wanted), options, &folder), std::bind_front(&Findings::add, &findings),
-                 options.shard.value_or(Shard{}));
+  BatchRun batch(folder, request_for(std::move(*wanted), options, &folder),
+                 std::bind_front(&Findings::add, &findings), options.shard.value_or(Shard{}));
   show_recipients(batch.description(), console);
 
   catch_stop_signals();

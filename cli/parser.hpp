@@ -1,4 +1,5 @@
-// CLI11 as this program uses it. Only each program's arguments.cpp includes this, since CLI11 is slow to compile.
+// CLI11 as this program uses it. Only each program's arguments.cpp includes this, since CLI11 is slow to
+// compile.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -18,12 +18,14 @@ const Engine& Engines::for_kind(TreeKind kind) {
                                .device_dropped = std::bind_front(&Console::say, &console_)};
   const std::shared_ptr<Backend> backend = gpus_ ? gpus_ : open_backend(choice_.name, options);
   if (backend->name() == "cuda") gpus_ = backend;
-  const std::shared_ptr<Backend> other = level_ == CheckLevel::cross ? open_other_backend(*backend, options) : nullptr;
+  const std::shared_ptr<Backend> other =
+      level_ == CheckLevel::cross ? open_other_backend(*backend, options) : nullptr;
 
   const auto describe = [](const Backend& described) {
     return described.name() + " (" + described.description() + ")";
   };
-  const std::string taken = "Back end: " + describe(*backend) + (other ? ", checked by " + describe(*other) : "");
+  const std::string taken =
+      "Back end: " + describe(*backend) + (other ? ", checked by " + describe(*other) : "");
   if (std::exchange(last_said_, taken) != taken) console_.say(taken);
   // Whoever has an NVIDIA driver expects the GPU to be used.
   if (engines_.empty() && choice_.name == "auto" && !gpus_ && access("/dev/nvidiactl", F_OK) == 0)

@@ -33,7 +33,8 @@ class Reporter {
     const double done = static_cast<double>(job.completed_work()) /
                         static_cast<double>(std::max<std::uint64_t>(job.total_work(), 1));
     const unsigned height = set_->tree_height();
-    const std::uint64_t leaves = (keys_before_ << height) +
+    const std::uint64_t leaves =
+        (keys_before_ << height) +
         static_cast<std::uint64_t>(std::llround(done * static_cast<double>(keys_of_job_ << height)));
     if (!bar_) bar_.emplace(console_, keys_of_set_, height, leaves);
     bar_->update(leaves);
@@ -70,7 +71,7 @@ bool delete_job(server::Submission& submission, const v1::Job& job, Console& con
   return false;
 }
 
-void explain_shortfall(const v1::Job& job, const BatchTally& tally, Console& console) {
+void explain_shortfall(const v1::Job& job, Console& console) {
   if (!job.warning().empty()) console.say("Warning: " + printable(job.warning()) + ".");
   if (job.keys_made() < job.count()) {
     const std::string fate =
@@ -78,8 +79,6 @@ void explain_shortfall(const v1::Job& job, const BatchTally& tally, Console& con
     console.say("The job " + fate + ", so " + counted(job.count() - job.keys_made(), "key") +
                 " will never be made.");
   }
-  if (tally.unsound > 0)
-    console.say("To fetch a key again, move both of its files away and run the command again.");
   console.say("The job stays on the server until it expires, or until 'hashgrove jobs delete " +
               printable(job.job_id()) + "'.");
 }
@@ -99,8 +98,8 @@ Exit run(const SubmitOptions& options, Console& console) {
   Reporter reporter(options, console);
   server::Submission submission(
       client, folder,
-      {make_request(std::move(wanted->roster), std::move(wanted->keyring), Owners(wanted->copies)), options.check,
-       std::chrono::seconds(options.retry_seconds)},
+      {make_request(std::move(wanted->roster), std::move(wanted->keyring), Owners(wanted->copies)),
+       options.check, std::chrono::seconds(options.retry_seconds)},
       {.found = std::bind_front(&Findings::add, &findings),
        .published = key_printer(console),
        .progress = std::bind_front(&Reporter::progress, &reporter),
@@ -110,7 +109,8 @@ Exit run(const SubmitOptions& options, Console& console) {
            },
        .retrying = std::bind_front(&Reporter::retrying, &reporter)});
   show_recipients(submission.description(), console);
-  if (submission.job_count() > 1) console.say("The batch takes " + counted(submission.job_count(), "job") + ", one after another.");
+  if (submission.job_count() > 1)
+    console.say("The batch takes " + counted(submission.job_count(), "job") + ", one after another.");
 
   catch_stop_signals();
   const auto start = std::chrono::steady_clock::now();
@@ -145,8 +145,11 @@ Exit run(const SubmitOptions& options, Console& console) {
   }
   reporter.finish();
 
-  const bool complete = show_summary(submission.description(), tally, findings, seconds_since(start), folder, console);
-  for (const v1::Job& job : fallen_short) explain_shortfall(job, tally, console);
+  const bool complete =
+      show_summary(submission.description(), tally, findings, seconds_since(start), folder, console);
+  for (const v1::Job& job : fallen_short) explain_shortfall(job, console);
+  if (tally.unsound > 0 && !fallen_short.empty())
+    console.say("To fetch a key again, move both of its files away and run the command again.");
   if (found == 0) console.say("This server has no copy for you to erase.");
   if (found > 0 && erased == found) console.say("The server has erased its copy.");
   if (!complete || !fallen_short.empty()) return Exit::answer_is_no;

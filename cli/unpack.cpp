@@ -12,8 +12,15 @@ Exit run(const UnpackOptions& options, Console& console) {
   ignore_broken_pipes();
   std::uint64_t problems = 0;
   std::optional<ProgressBar> bar;
+  bool any_stateful = false;
+  const KeyListener print = key_printer(console);
   const Stored stored = unpack({options.source, options.ids, options.out},
-                               {.written = key_printer(console),
+                               {.written =
+                                    [&](const v1::KeyRecord& record) {
+                                      any_stateful =
+                                          any_stateful || find_parameter_set(record.params()).stateful();
+                                      if (print) print(record);
+                                    },
                                 .problem =
                                     [&](const SurveyedKey& key) {
                                       if (++problems <= most_problems_named) console.say(key.problem);
@@ -30,6 +37,8 @@ Exit run(const UnpackOptions& options, Console& console) {
   text += problems > 0 ? ". It met " + counted(problems, "problem") + "." : ".";
   if (console.json) console.say(text);
   console.text_result(text);
+  if (any_stateful)
+    console.say("Unpack a stateful key only once: a second copy would not know that this one has signed.");
   return problems == 0 ? Exit::done : Exit::answer_is_no;
 }
 

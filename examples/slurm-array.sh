@@ -30,6 +30,7 @@ status=$?
 if $out_of_time; then
   wait "$worker"
   status=$?
-  [[ $status != 1 ]] || scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+  # The count ends a job whose one part takes longer than the limit.
+  ((status != 1 || ${SLURM_RESTART_COUNT:-0} >= ${MOST_REQUEUES:-20})) || scontrol requeue "${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
 fi
 exit "$status"

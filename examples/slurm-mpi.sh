@@ -20,7 +20,8 @@ cpus=${SLURM_CPUS_PER_TASK:-1}
 
 # Both launchers pass SIGUSR1 on to the ranks.
 if [[ -n ${MPIRUN:-} ]]; then
-  OMP_NUM_THREADS=$cpus "$MPIRUN" -n "$SLURM_NTASKS" --bind-to none -x OMP_NUM_THREADS "$hashgrove_mpi" "$@" &
+  OMP_NUM_THREADS=$cpus "$MPIRUN" -n "$SLURM_NTASKS" --bind-to none --output :raw -x OMP_NUM_THREADS \
+    "$hashgrove_mpi" "$@" &
 else
   srun --mpi=pmix --cpus-per-task="$cpus" "$hashgrove_mpi" "$@" &
 fi
@@ -35,6 +36,7 @@ status=$?
 if $out_of_time; then
   wait "$launcher"
   status=$?
-  [[ $status != 1 ]] || scontrol requeue "$SLURM_JOB_ID"
+  # The count ends a job whose one part takes longer than the limit.
+  ((status != 1 || ${SLURM_RESTART_COUNT:-0} >= ${MOST_REQUEUES:-20})) || scontrol requeue "$SLURM_JOB_ID"
 fi
 exit "$status"

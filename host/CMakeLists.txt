@@ -65,6 +65,7 @@ add_library(hashgrove_host STATIC
   ledger/stored_key.cpp
   manifest/json_rows.cpp
   manifest/manifest.cpp
+  manifest/margins.cpp
   manifest/rows.cpp
   manifest/table_rows.cpp
   sealing/envelope.cpp

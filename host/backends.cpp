@@ -42,6 +42,11 @@ std::unique_ptr<Backend> open_gpus(const BackendOptions& options, unsigned threa
 }
 
 /// As open_backend, but a MachineError holds only the reason.
+[[noreturn]] void refuse_name(std::string_view name) {
+  throw InputError("unknown back end " + in_quotes(name) + "; choose auto, cpu, " +
+                   joined(backend_names(), ", "));
+}
+
 std::unique_ptr<Backend> open_named(std::string_view name, const BackendOptions& options) {
   const unsigned threads = thread_count(options);
   if (name == "auto" || name == "cuda") {
@@ -60,8 +65,7 @@ std::unique_ptr<Backend> open_named(std::string_view name, const BackendOptions&
     if (!set.supported) throw MachineError("this CPU lacks " + std::string(set.needs));
     return kernels::make_cpu_backend(set, threads);
   }
-  throw InputError("unknown back end " + in_quotes(name) + "; choose auto, cpu, " +
-                   joined(backend_names(), ", "));
+  refuse_name(name);
 }
 
 }  // namespace
@@ -71,6 +75,10 @@ std::vector<std::string> backend_names() {
   for (const kernels::InstructionSet& set : kernels::instruction_sets()) names.emplace_back(set.name);
   names.emplace_back("reference");
   return names;
+}
+
+void require_backend_name(std::string_view name) {
+  if (name != "auto" && name != "cpu" && std::ranges::count(backend_names(), name) == 0) refuse_name(name);
 }
 
 BackendOffer try_backend(std::string_view name, const BackendOptions& options) {

@@ -24,6 +24,9 @@ struct BackendOptions {
 /// Every back end's own name, with `reference` last. `auto` and `cpu` stand for one of these.
 std::vector<std::string> backend_names();
 
+/// Throws an InputError unless some machine could have a back end of that name.
+void require_backend_name(std::string_view name);
+
 /// An unknown name is an InputError, and one that this machine lacks a MachineError that says why.
 /// Only `auto` ever falls back.
 std::unique_ptr<Backend> open_backend(std::string_view name, const BackendOptions& options = {});

@@ -13,7 +13,9 @@
 namespace hashgrove::server {
 namespace {
 
-void log_dropped_device(const std::string& sentence) { log(Level::error, "device_dropped", {{"message", sentence}}); }
+void log_dropped_device(const std::string& sentence) {
+  log(Level::error, "device_dropped", {{"message", sentence}});
+}
 
 }  // namespace
 
@@ -22,7 +24,8 @@ std::vector<Engine> open_engines(const std::string& backend, unsigned threads) {
   std::shared_ptr<Backend> gpu;
   std::vector<Engine> engines;
   for (const TreeKind kind : tree_kinds()) {
-    const BackendOptions options{.threads = threads, .fastest_for = kind, .device_dropped = log_dropped_device};
+    const BackendOptions options{
+        .threads = threads, .fastest_for = kind, .device_dropped = log_dropped_device};
     const std::shared_ptr<Backend> first = gpu ? gpu : open_backend(backend, options);
     if (first->name() == "cuda") gpu = first;
     // A server that is kept off the GPU, perhaps because that failed, does not check with it either.
@@ -44,9 +47,9 @@ Sealer make_sealer(const JobPlan& plan, const JobRequest& request) {
 
   const auto ids = std::make_shared<const IdList>(
       request.ids.empty() ? IdList::numbered(plan.count) : IdList::in_order(TextList::of_lines(request.ids)));
-  return [set = plan.set, recipients, ids](
-             const BuiltKey& key, std::uint64_t index, const Engine& engine) {
-    return seal_key(key, ids->at(static_cast<std::uint32_t>(index)), *set, engine, *recipients).SerializeAsString();
+  return [set = plan.set, recipients, ids](const BuiltKey& key, std::uint64_t index, const Engine& engine) {
+    return seal_key(key, ids->at(static_cast<std::uint32_t>(index)), *set, engine, *recipients)
+        .SerializeAsString();
   };
 }
 

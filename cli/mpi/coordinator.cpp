@@ -46,10 +46,12 @@ Setup Coordinator::setup() {
 
 std::vector<std::pair<unsigned, Reply>> Coordinator::take(unsigned rank, const Report& report) {
   pass_on(rank, report);
-  if (report.signalled && !std::exchange(stopping_, true)) console_.say("Stopping, once the finished keys are stored.");
+  if (report.signalled && !std::exchange(stopping_, true))
+    console_.say("Stopping, once the finished keys are stored.");
   if (report.state == RankState::working || report.state == RankState::wants_parts) {
     Reply reply{.stop = stopping_};
-    if (report.state == RankState::wants_parts && !stopping_) reply.parts = batch_.deal(report.set_number, report.keys_wanted);
+    if (report.state == RankState::wants_parts && !stopping_)
+      reply.parts = batch_.deal(report.set_number, report.keys_wanted);
     return {{rank, reply}};
   }
   states_.at(rank) = report.state;
@@ -66,13 +68,14 @@ void Coordinator::pass_on(unsigned rank, const Report& report) {
   }
 }
 
-// Others can do a rank's work if its machine fails. A wrong answer casts doubt on what it has stored, and bad input
-// is everybody's.
+// Others can do a rank's work if its machine fails. A wrong answer casts doubt on what it has stored, and bad
+// input is everybody's.
 void Coordinator::note_failure(unsigned rank, const Report& report) {
   const bool is_news = failures_.insert(report.failure).second;
   if (report.status == Exit::machine_failed) {
     work_was_lost_ = true;
-    console_.say(std::format("Rank {} is dropped{}", rank, is_news ? ": " + report.failure : ", for the same reason."));
+    console_.say(std::format("Rank {} is dropped{}", rank,
+                             is_news ? ": " + report.failure : ", for the same reason."));
     return;
   }
   if (is_news) console_.say(std::format("hashgrove-mpi: rank {}: {}", rank, report.failure));
@@ -89,7 +92,8 @@ std::vector<std::pair<unsigned, Reply>> Coordinator::end_round() {
 
   std::vector<std::pair<unsigned, Reply>> replies;
   if (to_redo && survivors > 0 && batch_.tally().missing > 0) {
-    console_.say("Redoing " + counted(batch_.tally().missing, "key") + " on the " + counted(survivors, "rank") + " left.");
+    console_.say("Redoing " + counted(batch_.tally().missing, "key") + " on the " +
+                 counted(survivors, "rank") + " left.");
     progress_.emplace(console_, batch_.description().sets, batch_.keys_to_deal());
     at_work_ = survivors;
     for (unsigned rank = 0; rank < states_.size(); ++rank) {

@@ -1,4 +1,5 @@
-// hashgrove-mpi. Rank 0 reads the arguments, and it alone prints. Every rank makes keys, and all end with one status.
+// hashgrove-mpi. Rank 0 reads the arguments, and it alone prints. Every rank makes keys, and all end with one
+// status.
 #include <cstdlib>
 #include <thread>
 
@@ -9,6 +10,7 @@
 #include "cli/mpi/worker.hpp"
 #include "cli/mpi/world.hpp"
 #include "cli/process.hpp"
+#include "host/backends.hpp"
 #include "host/limits.hpp"
 
 namespace hashgrove::cli {
@@ -20,22 +22,27 @@ constexpr std::chrono::milliseconds report_interval(250);
 
 BackendChoice backend_of_rank(const std::string& name, unsigned threads, const World& world) {
   const bool told = threads > 0 || secure_getenv("OMP_NUM_THREADS") != nullptr;
-  return {name, told ? threads : std::min(world.own_cpus(), limits::threads), world.rank_on_node(), world.ranks_on_node()};
+  return {name, told ? threads : std::min(world.own_cpus(), limits::threads), world.rank_on_node(),
+          world.ranks_on_node()};
 }
 
 /// Tasks that cannot find each other would each make the whole batch, and only one's keys would count.
 void require_connected_tasks(const World& world) {
   const char* tasks = secure_getenv("SLURM_STEP_NUM_TASKS");
-  if (world.size() > 1 || tasks == nullptr || std::string_view(tasks) == "1" || secure_getenv("PMIX_RANK") != nullptr) return;
+  if (world.size() > 1 || tasks == nullptr || std::string_view(tasks) == "1" ||
+      secure_getenv("PMIX_RANK") != nullptr)
+    return;
   throw InputError("srun has started its tasks without connecting them; give it --mpi=pmix, or use mpirun");
 }
 
-Setup prepare(int argc, char** argv, const World& world, Console& console, std::optional<Coordinator>& coordinator) {
+Setup prepare(int argc, char** argv, const World& world, Console& console,
+              std::optional<Coordinator>& coordinator) {
   Setup ended;
   ended.has_ended = true;
   try {
     require_connected_tasks(world);
     std::optional<KeygenOptions> options = parse_mpi_arguments(argc, argv, console);
+    if (options) require_backend_name(options->backend.name);
     std::optional<WantedKeys> wanted = options ? read_wanted_keys(*options, true, console) : std::nullopt;
     if (options && wanted && !options->dry_run)
       return coordinator.emplace(std::move(*wanted), *options, world.size(), console).setup();
@@ -97,8 +104,8 @@ Exit run_rank(int argc, char** argv) {
   Console console;
   try {
     std::optional<Coordinator> coordinator;
-    auto setup = decode<Setup>(
-        world.broadcast(world.rank() == 0 ? encode(prepare(argc, argv, world, console, coordinator)) : Bytes()));
+    auto setup = decode<Setup>(world.broadcast(
+        world.rank() == 0 ? encode(prepare(argc, argv, world, console, coordinator)) : Bytes()));
     if (setup.has_ended) return setup.status;
 
     forbid_memory_dumps();

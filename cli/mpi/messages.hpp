@@ -1,5 +1,5 @@
-// All that travels between ranks: public keys, the numbers of parts, counts and messages. Each rank draws its own
-// seeds, seals them and writes them itself.
+// All that travels between ranks: public keys, the numbers of parts, counts and messages. Each rank draws its
+// own seeds, seals them and writes them itself.
 #pragma once
 
 #include <cstdint>

@@ -18,8 +18,9 @@ Folder open_shared_folder(const Setup& setup) {
   if (exists(Path(setup.folder) / setup.probe, unknown)) return Folder::open(setup.folder);
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  throw InputError(shown(setup.folder) + " on " + in_quotes(host.data()) +
-                   " is not the folder that rank 0 sees; --out must be on a file system that all nodes share");
+  throw InputError(
+      shown(setup.folder) + " on " + in_quotes(host.data()) +
+      " is not the folder that rank 0 sees; --out must be on a file system that all nodes share");
 }
 
 }  // namespace
@@ -106,7 +107,8 @@ void Worker::make_keys(Setup setup, BackendChoice backend) {
   do {
     for (unsigned set = 0; set < setup.keys.size(); ++set) {
       if (setup.keys[set] == 0 || should_stop()) continue;
-      make_parts(folder, request, set, engines.for_kind(request.description.sets.at(set).kind), deal, setup.keys[set], observer);
+      make_parts(folder, request, set, engines.for_kind(request.description.sets.at(set).kind), deal,
+                 setup.keys[set], observer);
     }
   } while (!ask(RankState::idle).has_ended);
 }

@@ -64,7 +64,8 @@ void World::meet_neighbours() {
     CPU_AND(&theirs, &theirs, &own);
     return CPU_COUNT(&theirs) > 0;
   });
-  own_cpus_ = static_cast<unsigned>(std::max<std::ptrdiff_t>(CPU_COUNT(&own) / std::max<std::ptrdiff_t>(sharers, 1), 1));
+  own_cpus_ = static_cast<unsigned>(
+      std::max<std::ptrdiff_t>(CPU_COUNT(&own) / std::max<std::ptrdiff_t>(sharers, 1), 1));
 }
 
 Bytes World::broadcast(Bytes message) const {
@@ -75,13 +76,15 @@ Bytes World::broadcast(Bytes message) const {
   finish(request);
   if (rank_ != 0) message.resize(size);
   for (std::size_t sent = 0; sent < size; sent += most_at_once)
-    MPI_Bcast(message.data() + sent, static_cast<int>(std::min(most_at_once, size - sent)), MPI_BYTE, 0, MPI_COMM_WORLD);
+    MPI_Bcast(message.data() + sent, static_cast<int>(std::min(most_at_once, size - sent)), MPI_BYTE, 0,
+              MPI_COMM_WORLD);
   return message;
 }
 
 void World::send(unsigned to, const Bytes& message) {
   MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, static_cast<int>(to), 0, MPI_COMM_WORLD, &request);
+  MPI_Isend(message.data(), static_cast<int>(message.size()), MPI_BYTE, static_cast<int>(to), 0,
+            MPI_COMM_WORLD, &request);
   finish(request);
 }
 
@@ -89,7 +92,8 @@ std::optional<std::pair<unsigned, Bytes>> World::try_to_receive() {
   int found = 0;
   MPI_Status status{};
   // A probe that finds nothing takes in what has come, for the next to find.
-  for (int probe = 0; probe < 2 && found == 0; ++probe) MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &status);
+  for (int probe = 0; probe < 2 && found == 0; ++probe)
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &found, &status);
   if (found == 0) return std::nullopt;
   int size = 0;
   MPI_Get_count(&status, MPI_BYTE, &size);

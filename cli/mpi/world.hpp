@@ -1,5 +1,5 @@
-// MPI, as far as it is needed. Only the thread that made the World may use it. It never waits by spinning, as MPI's
-// own calls do, since the cores are there for hashing.
+// MPI, as far as it is needed. Only the thread that made the World may use it. It never waits by spinning, as
+// MPI's own calls do, since the cores are there for hashing.
 #pragma once
 
 #include <optional>

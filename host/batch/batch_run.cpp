@@ -17,9 +17,11 @@ SurveyScope scope_of(Shard shard) {
 
 }  // namespace
 
-std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescription& description, Shard shard) {
+std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescription& description,
+                                        Shard shard) {
   if (folder != nullptr) require_claimable(*folder, description);
-  const std::vector<bool> begun = folder != nullptr ? parts_with_files(*folder, description) : std::vector<bool>();
+  const std::vector<bool> begun =
+      folder != nullptr ? parts_with_files(*folder, description) : std::vector<bool>();
   std::vector<std::uint32_t> unmade;
   for (std::uint32_t part = shard.index; part < description.parts.count(); part += shard.count) {
     if (begun.empty() || !begun[part]) unmade.push_back(part);
@@ -69,8 +71,9 @@ BatchRun::BatchRun(const Folder& folder, BatchRequest request, const SurveyVisit
 void BatchRun::line_up() {
   undealt_.clear();
   for (std::uint32_t first = 0; undealt_.size() < description().sets.size(); first = undealt_.back().end) {
-    const auto end = std::ranges::partition_point(
-        to_make_, [&](std::uint32_t part) { return description().parts.set_number(part) <= undealt_.size(); });
+    const auto end = std::ranges::partition_point(to_make_, [&](std::uint32_t part) {
+      return description().parts.set_number(part) <= undealt_.size();
+    });
     undealt_.push_back({first, static_cast<std::uint32_t>(end - to_make_.begin())});
   }
 }
@@ -84,7 +87,8 @@ std::vector<std::uint64_t> BatchRun::keys_to_deal() const {
   std::vector<std::uint64_t> keys;
   for (const Parts::Range& stretch : undealt_) {
     keys.push_back(0);
-    for (std::uint32_t i = stretch.first; i < stretch.end; ++i) keys.back() += description().parts.places(to_make_[i]).size();
+    for (std::uint32_t i = stretch.first; i < stretch.end; ++i)
+      keys.back() += description().parts.places(to_make_[i]).size();
   }
   return keys;
 }
@@ -124,8 +128,8 @@ void BatchRun::make(const std::function<const Engine&(TreeKind)>& engine_for, Ma
   const std::vector<std::uint64_t> keys = keys_to_deal();
   for (unsigned set = 0; set < keys.size(); ++set) {
     if (keys[set] == 0) continue;
-    make_parts(folder_, request_, set, engine_for(description().sets[set].kind), std::bind_front(&BatchRun::deal, this),
-               keys[set], observer);
+    make_parts(folder_, request_, set, engine_for(description().sets[set].kind),
+               std::bind_front(&BatchRun::deal, this), keys[set], observer);
   }
   tidy();
 }
@@ -135,7 +139,8 @@ void BatchRun::make(const Engine& engine, MakingObserver observer) {
 }
 
 void BatchRun::tidy() const {
-  if (tally_.missing > 0 || (shard_.count > 1 && keys_made_by_name(folder_, description()) < description().ids.size()))
+  if (tally_.missing > 0 ||
+      (shard_.count > 1 && keys_made_by_name(folder_, description()) < description().ids.size()))
     return;
   folder_.remove_staged_files();
   for (int share = 0; share < description().batch.shares_size(); ++share) {

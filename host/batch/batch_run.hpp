@@ -19,16 +19,17 @@ struct BatchTally {
   std::uint64_t missing = 0;
 };
 
-/// The parts of the shard that were never made, in order. It writes nothing. `folder` is null if there is none yet.
-/// Throws an InputError if the folder is another batch's.
-std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescription& description, Shard shard);
+/// The parts of the shard that were never made, in order. It writes nothing. `folder` is null if there is
+/// none yet. Throws an InputError if the folder is another batch's.
+std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescription& description,
+                                        Shard shard);
 
 /// The folder must outlive it. Not thread-safe.
 class BatchRun {
  public:
-  /// Claims the folder, restores missing public keys, shares' files and receipts, and finds what is left to make.
-  /// It refuses a folder that holds another batch, cannot be written, or has too little room, before anything is
-  /// written. `report` hears of everything in the shard that the folder has files for.
+  /// Claims the folder, restores missing public keys, shares' files and receipts, and finds what is left to
+  /// make. It refuses a folder that holds another batch, cannot be written, or has too little room, before
+  /// anything is written. `report` hears of everything in the shard that the folder has files for.
   BatchRun(const Folder& folder, BatchRequest request, const SurveyVisitor& report = {}, Shard shard = {});
 
   /// For keys that are all alike, and not packed.

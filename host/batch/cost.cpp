@@ -38,9 +38,12 @@ KeyCost cost_of_key(const BatchRequest& request, std::uint32_t index, const Owne
 
 }  // namespace
 
-BatchCost cost_of(const BatchRequest& request, std::span<const std::uint32_t> parts, std::uint64_t block_bytes) {
-  const auto in_blocks = [&](std::uint64_t bytes) { return (bytes + block_bytes - 1) / block_bytes * block_bytes; };
-  constexpr std::uint64_t public_key_or_receipt_bytes = 200;
+BatchCost cost_of(const BatchRequest& request, std::span<const std::uint32_t> parts,
+                  std::uint64_t block_bytes) {
+  const auto in_blocks = [&](std::uint64_t bytes) {
+    return (bytes + block_bytes - 1) / block_bytes * block_bytes;
+  };
+  const std::uint64_t public_key_or_receipt_bytes = request.description.parts.packed() ? 400 : 200;
   const Parts& layout = request.description.parts;
   OwnerCache owners(request);
   std::map<unsigned, KeyCost> of_set;
@@ -69,7 +72,8 @@ double estimate_sealing_seconds(const BatchRequest& request, std::uint32_t index
   const ParameterSet& set = request.description.set_of(index);
   const unsigned cache_level = request.cache_levels.at(request.description.set_number(index));
   const auto zeros = std::make_shared<const SecretBytes>(set.seed_bytes());
-  const BuiltKey dummy{0, Seed(zeros, *zeros), Bytes(set.public_key_bytes()), cache_level, Bytes(set.row_bytes(cache_level))};
+  const BuiltKey dummy{0, Seed(zeros, *zeros), Bytes(set.public_key_bytes()), cache_level,
+                       Bytes(set.row_bytes(cache_level))};
   const auto copies = OwnerCache(request).of_key(index);
 
   auto best = std::chrono::duration<double>::max();
@@ -87,17 +91,21 @@ void require_room(const Folder& folder, const BatchRequest& request, std::span<c
   if (!space) return;
   const BatchCost cost = cost_of(request, parts, space->block_bytes);
   // It errs low, so that no batch that fits is refused. Keys' own recipients may differ severalfold in size.
-  const std::uint64_t needed = request.description.own_recipients.size() > 1 ? cost.disk_bytes / 4 : cost.disk_bytes / 10 * 9;
+  const std::uint64_t needed =
+      request.description.own_recipients.size() > 1 ? cost.disk_bytes / 4 : cost.disk_bytes / 10 * 9;
   const std::uint64_t free = space->blocks * space->block_bytes;
-  const std::string refusal = "not enough space in " + shown(folder.path()) + " for " + counted(cost.keys, "key");
-  const std::string remedy =
-      std::string("; free some space, ") + (request.description.parts.packed() ? "or " : "give --pack, or ") + "choose another --out";
+  const std::string refusal =
+      "not enough space in " + shown(folder.path()) + " for " + counted(cost.keys, "key");
+  const std::string remedy = std::string("; free some space, ") +
+                             (request.description.parts.packed() ? "or " : "give --pack, or ") +
+                             "choose another --out";
   if (needed > free) {
-    throw MachineError(refusal + ": about " + size_text(cost.disk_bytes) + " are needed, and " + size_text(free) +
-                       " are free" + remedy);
+    throw MachineError(refusal + ": about " + size_text(cost.disk_bytes) + " are needed, and " +
+                       size_text(free) + " are free" + remedy);
   }
   if (space->files && cost.files > *space->files)
-    throw MachineError(refusal + ": its file system can take only " + counted(*space->files, "more file") + remedy);
+    throw MachineError(refusal + ": its file system can take only " + counted(*space->files, "more file") +
+                       remedy);
 }
 
 }  // namespace hashgrove

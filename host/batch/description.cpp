@@ -32,8 +32,9 @@ v1::Batch read_batch_file(const Folder& folder) {
         (batch.part_sizes_size() != batch.params_size() || !std::ranges::all_of(batch.part_sizes(), fits)))
       throw InputError("its part sizes do not fit its sets, or are 0 or past the limit");
   } catch (const InputError& error) {
-    throw InputError("cannot use " + shown(path) + ": " + error.what() +
-                     ". The keys do not depend on it, and 'hashgrove check' takes each .key file or part alone");
+    throw InputError(
+        "cannot use " + shown(path) + ": " + error.what() +
+        ". The keys do not depend on it, and 'hashgrove check' takes each .key file or part alone");
   }
   return batch;
 }
@@ -48,7 +49,8 @@ std::string row_at(const Roster& roster, std::uint32_t index) {
 std::string rows_digest(const Roster& roster) {
   if (roster.is_uniform()) return "";
   Sha256Hasher hasher;
-  for (std::uint32_t index = 0; index < roster.ids.size(); ++index) hasher.add(as_bytes(row_at(roster, index)));
+  for (std::uint32_t index = 0; index < roster.ids.size(); ++index)
+    hasher.add(as_bytes(row_at(roster, index)));
   return to_hex(hasher.finish());
 }
 
@@ -77,9 +79,9 @@ Roster read_roster(const Folder& folder, const v1::Batch& batch) {
   }
   if (batch.named_ids()) open_to_read(path);  // Lacking permission is no damage.
   try {
-    Roster roster = batch.named_ids()
-                        ? read_rows(path, batch)
-                        : Roster::uniform(find_parameter_set(batch.params(0)), IdList::numbered(batch.count()));
+    Roster roster = batch.named_ids() ? read_rows(path, batch)
+                                      : Roster::uniform(find_parameter_set(batch.params(0)),
+                                                        IdList::numbered(batch.count()));
     if (roster.ids.size() != batch.count() || roster.ids.digest() != batch.ids_sha256())
       throw InputError("its ids do not have the batch's digest");
     if (rows_digest(roster) != batch.rows_sha256() ||
@@ -99,7 +101,8 @@ bool publish_rows(const Folder& folder, const Roster& roster) {
   std::string rows;
   for (std::uint32_t index = 0; index < roster.ids.size(); ++index) {
     rows += row_at(roster, index);
-    if (rows.size() >= bytes_a_write || index + 1 == roster.ids.size()) file.append(as_bytes(std::exchange(rows, {})));
+    if (rows.size() >= bytes_a_write || index + 1 == roster.ids.size())
+      file.append(as_bytes(std::exchange(rows, {})));
   }
   const bool linked = file.link();
   folder.sync();
@@ -135,15 +138,21 @@ std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   if (found.rows_sha256() != wanted.rows_sha256()) return "some of its ids have another set or recipient";
   if (found.part_sizes().empty() != wanted.part_sizes().empty())
     return found.part_sizes().empty() ? "it was begun without --pack" : "it was begun with --pack";
-  if (!std::ranges::equal(found.part_sizes(), wanted.part_sizes())) return "it was begun with another --part-size";
+  if (!std::ranges::equal(found.part_sizes(), wanted.part_sizes()))
+    return "it was begun with another --part-size";
   return "";
 }
 
 void require_same_batch(const Folder& folder, const v1::Batch& found, const v1::Batch& wanted) {
   const std::string differs = difference(found, wanted);
   if (differs.empty()) return;
+  const bool may_be_a_longer_list = found.command() == wanted.command() && found.named_ids() &&
+                                    wanted.named_ids() && found.ids_sha256() != wanted.ids_sha256();
   throw InputError(shown(folder.path()) + " holds a different batch: " + differs +
-                   ". Repeat the command that began it, or choose another --out");
+                   ". Repeat the command that began it, or choose another --out" +
+                   (may_be_a_longer_list
+                        ? ", with --exclude " + shown(folder.path()) + " so that no id gets a second key"
+                        : ""));
 }
 
 }  // namespace
@@ -166,7 +175,8 @@ BatchDescription describe_batch(Roster roster, const Owners& common, Packing pac
   batch.set_command("keygen");
   for (const ParameterSet& set : roster.sets) {
     batch.add_params(set.name);
-    if (packing.packed) batch.add_part_sizes(part_size_for(set, packing.most_records.value_or(limits::records_in_part)));
+    if (packing.packed)
+      batch.add_part_sizes(part_size_for(set, packing.most_records.value_or(limits::records_in_part)));
   }
   batch.set_count(roster.ids.size());
   batch.set_named_ids(roster.ids.is_named());
@@ -184,7 +194,8 @@ bool holds_batch(const Folder& folder) { return folder.has(batch_file); }
 BatchDescription read_description(const Folder& folder) {
   if (!holds_batch(folder)) {
     throw InputError(shown(folder.path()) + " is not a batch: it has no " + batch_file +
-                     ". 'hashgrove inspect' and 'hashgrove check' take single .key files, and 'hashgrove unpack' single parts");
+                     ". 'hashgrove inspect' and 'hashgrove check' take single .key files, and 'hashgrove "
+                     "unpack' single parts");
   }
   v1::Batch batch = read_batch_file(folder);
   Roster roster = read_roster(folder, batch);
@@ -206,7 +217,8 @@ void require_claimable(const Folder& folder, const BatchDescription& wanted) {
   if (!holds_batch(folder)) {
     folder.for_each_name([&](std::string_view name) {
       const bool is_key = name.ends_with(".key");
-      const bool ours = (is_key || name.ends_with(".pub")) && wanted.ids.find(name.substr(0, name.size() - 4));
+      const bool ours =
+          (is_key || name.ends_with(".pub")) && wanted.ids.find(name.substr(0, name.size() - 4));
       if ((ours ? !only_copies : is_key) || part_named(name) || (name == ids_file && wanted.ids.is_named()))
         in_the_way = name;
     });
@@ -227,7 +239,8 @@ v1::Batch claim(const Folder& folder, const BatchDescription& wanted) {
   require_same_batch(folder, found, wanted.batch);
   // A killed run may have linked names that it never synced, and what follows builds on them.
   folder.sync();
-  if (found.named_ids() && (folder.has(ids_file) || !publish_rows(folder, wanted))) read_roster(folder, found);
+  if (found.named_ids() && (folder.has(ids_file) || !publish_rows(folder, wanted)))
+    read_roster(folder, found);
   return found;
 }
 

@@ -36,8 +36,8 @@ bool holds_batch(const Folder& folder);
 /// Throws an InputError if the folder holds no batch, or a damaged description.
 BatchDescription read_description(const Folder& folder);
 
-/// If the folder's batch is packed as `wanted` is, but in parts of other sizes, `wanted` takes those. The version
-/// that began it may have counted work differently.
+/// If the folder's batch is packed as `wanted` is, but in parts of other sizes, `wanted` takes those. The
+/// version that began it may have counted work differently.
 void adopt_part_sizes(const Folder& folder, BatchDescription& wanted);
 
 /// Throws an InputError, which names the difference, if the folder holds another batch or keys of none.

@@ -16,7 +16,8 @@ std::optional<Roster> without(Roster roster, const IdList& earlier) {
   }
   for (const IdClash& clash : clashing_ids(both)) {
     if (clash.later >= earlier.size())
-      throw InputError(describe_clash(both.at(clash.earlier), both.at(clash.later)) + "; the first is the earlier batch's");
+      throw InputError(describe_clash(both.at(clash.earlier), both.at(clash.later)) +
+                       "; the first is the earlier batch's");
   }
   if (kept.ids().size() == 0) return std::nullopt;
   return kept.ids().size() == roster.ids.size() ? std::move(roster) : kept.build();

@@ -106,7 +106,8 @@ std::optional<std::uint32_t> IdList::find(std::string_view id) const {
   std::uint32_t index = 0;
   if (is_named()) {
     const auto indices = std::views::iota(0U, size_);
-    const auto found = std::ranges::partition_point(indices, [&](std::uint32_t at) { return id_comes_before(names_.at(at), id); });
+    const auto found = std::ranges::partition_point(
+        indices, [&](std::uint32_t at) { return id_comes_before(names_.at(at), id); });
     index = static_cast<std::uint32_t>(found - indices.begin());
   } else if (id.starts_with(number_prefix)) {
     std::uint32_t number = 0;

@@ -36,7 +36,8 @@ class Gate {
 
 class PartMaker {
  public:
-  PartMaker(const Folder& folder, const BatchRequest& request, unsigned set_number, const MakingObserver& observer)
+  PartMaker(const Folder& folder, const BatchRequest& request, unsigned set_number,
+            const MakingObserver& observer)
       : folder_(folder),
         request_(request),
         parts_(request.description.parts),
@@ -48,18 +49,19 @@ class PartMaker {
 
   void run(const Engine& engine, const Dealer& deal, std::uint64_t at_most) {
     std::uint64_t leaves_told = 0;
-    generate_keys(engine,
-                  {.set = set_,
-                   .count = at_most,
-                   .recipients = Owners(std::span<const Recipients>()),
-                   .id_of = [&](std::uint64_t number) { return request_.description.ids.at(index_of(number)); },
-                   .store = std::bind_front(&PartMaker::store, this),
-                   .cache_level = request_.cache_levels.at(set_number_),
-                   .supply = [&](std::uint64_t wanted) { return take_on(deal, wanted); },
-                   .recipients_of = [&](std::uint64_t number) { return owners_.of_key(index_of(number)); },
-                   .out_of_time = std::bind_front(&PartMaker::out_of_time, this)},
-                  {.progress = [&](std::uint64_t leaves) { tell(leaves - std::exchange(leaves_told, leaves), {}); },
-                   .should_stop = observer_.should_stop});
+    generate_keys(
+        engine,
+        {.set = set_,
+         .count = at_most,
+         .recipients = Owners(std::span<const Recipients>()),
+         .id_of = [&](std::uint64_t number) { return request_.description.ids.at(index_of(number)); },
+         .store = std::bind_front(&PartMaker::store, this),
+         .cache_level = request_.cache_levels.at(set_number_),
+         .supply = [&](std::uint64_t wanted) { return take_on(deal, wanted); },
+         .recipients_of = [&](std::uint64_t number) { return owners_.of_key(index_of(number)); },
+         .out_of_time = std::bind_front(&PartMaker::out_of_time, this)},
+        {.progress = [&](std::uint64_t leaves) { tell(leaves - std::exchange(leaves_told, leaves), {}); },
+         .should_stop = observer_.should_stop});
   }
 
  private:
@@ -91,7 +93,8 @@ class PartMaker {
           continue;
         }
         const std::scoped_lock lock(indices_mutex_);
-        for (std::uint32_t place = places.first; place < places.end; ++place) indices_.push_back(parts_.index_at(place));
+        for (std::uint32_t place = places.first; place < places.end; ++place)
+          indices_.push_back(parts_.index_at(place));
         taken += places.size();
       }
     }
@@ -152,7 +155,8 @@ void make_parts(const Folder& folder, const BatchRequest& request, unsigned set_
   PartMaker(folder, request, set_number, observer).run(engine, deal, at_most);
 }
 
-Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records, const KeyListener& published) {
+Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records,
+                      const KeyListener& published) {
   const std::vector<const v1::KeyRecord*> winners = store_keys(folder, records);
   for (const v1::KeyRecord* record : winners) {
     if (published) published(*record);

@@ -92,8 +92,8 @@ Stored PartStore::add(std::span<const v1::KeyRecord> records) {
     const std::optional<std::uint32_t> index = description_.ids.find(record.id());
     if (!index) throw std::invalid_argument("the batch has no such id");
     const std::uint32_t place = description_.parts.place_of(*index);
-    by_part[description_.parts.part_at(place)][place] = {to_json_line(record), record.checksum(), record.check(),
-                                                         record.public_key()};
+    by_part[description_.parts.part_at(place)][place] = {to_json_line(record), record.checksum(),
+                                                         record.check(), record.public_key()};
   }
 
   Stored stored;

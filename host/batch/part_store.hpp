@@ -28,8 +28,9 @@ struct Stored {
 /// Hears of a key once it is durable. For a packed key, the record has only its id, params and public_key.
 using KeyListener = std::function<void(const v1::KeyRecord&)>;
 
-/// Streams records into their parts, in the order of their ids, and publishes each part that is whole. Parts that
-/// are unfinished when it goes leave nothing. The folder and the description must outlive it. Thread-safe.
+/// Streams records into their parts, in the order of their ids, and publishes each part that is whole. Parts
+/// that are unfinished when it goes leave nothing. The folder and the description must outlive it.
+/// Thread-safe.
 class PartStore {
  public:
   PartStore(const Folder& folder, const BatchDescription& description, KeyListener published);
@@ -55,7 +56,8 @@ class PartStore {
   std::map<std::uint32_t, std::shared_ptr<OpenPart>> open_;
 };
 
-/// Derives the receipt of a part that is in the folder, unless it has one. An InputError if the part is not sound.
+/// Derives the receipt of a part that is in the folder, unless it has one. An InputError if the part is not
+/// sound.
 void restore_receipt(const Folder& folder, const BatchDescription& description, std::uint32_t part);
 
 }  // namespace hashgrove

@@ -31,7 +31,10 @@ SurveyedKey parse_line(std::string_view line, const Path& path, std::string sour
 class PartReader {
  public:
   PartReader(const BatchDescription& description, std::uint32_t part, const SurveyVisitor& visit)
-      : description_(description), places_(description.parts.places(part)), visit_(visit), found_(places_.size()) {}
+      : description_(description),
+        places_(description.parts.places(part)),
+        visit_(visit),
+        found_(places_.size()) {}
 
   void add(SurveyedKey key) {
     if (!key.record) {
@@ -60,7 +63,8 @@ class PartReader {
       const std::uint32_t index = description_.parts.index_at(places_.first + slot);
       const std::string id = description_.ids.at(index);
       if (const auto bad = held_.extract(slot)) {
-        report({id, index, bad.mapped().state, bad.mapped().problem + " (in the place of " + in_quotes(id) + ")"});
+        report({id, index, bad.mapped().state,
+                bad.mapped().problem + " (in the place of " + in_quotes(id) + ")"});
       } else {
         report({id, index, KeyState::missing_from_part,
                 shown(path) + " has lost the record of " + in_quotes(id) + "; restore it from a backup"});
@@ -131,8 +135,8 @@ void for_each_key_of(const BatchDescription& description, std::uint32_t part,
   }
 }
 
-std::optional<v1::Receipt> read_part(const Folder& folder, const BatchDescription& description, std::uint32_t part,
-                                     const SurveyVisitor& visit) {
+std::optional<v1::Receipt> read_part(const Folder& folder, const BatchDescription& description,
+                                     std::uint32_t part, const SurveyVisitor& visit) {
   const Path path = folder.path() / part_file_name(part);
   PartReader reader(description, part, visit);
   std::error_code unknown;
@@ -141,8 +145,8 @@ std::optional<v1::Receipt> read_part(const Folder& folder, const BatchDescriptio
   return reader.receipt().finish(description, part, sha256_of_file(path));
 }
 
-void survey_part(const Folder& folder, const BatchDescription& description, std::uint32_t part, bool needs_records,
-                 const SurveyVisitor& visit) {
+void survey_part(const Folder& folder, const BatchDescription& description, std::uint32_t part,
+                 bool needs_records, const SurveyVisitor& visit) {
   const Path path = folder.path() / part_file_name(part);
   if (!folder.has(part_file_name(part))) {
     const std::string cause = shown(path) + ", was taken away: only its receipt is left";
@@ -164,7 +168,8 @@ void survey_part(const Folder& folder, const BatchDescription& description, std:
   }
   const bool for_this_part = receipt && receipt->order_sha256() == order_digest(description, part);
   std::error_code unknown;
-  if (!needs_records && for_this_part && is_regular_file(path, unknown) && receipt->file_sha256() == sha256_of_file(path)) {
+  if (!needs_records && for_this_part && is_regular_file(path, unknown) &&
+      receipt->file_sha256() == sha256_of_file(path)) {
     for_each_key_of(description, part, [&](SurveyedKey& key) {
       key.check_level = receipt->check();
       visit(key);
@@ -176,7 +181,8 @@ void survey_part(const Folder& folder, const BatchDescription& description, std:
   if (!actual || (for_this_part && receipt->records_sha256() == actual->records_sha256())) return;
   const std::string receipt_path = shown(folder.path() / name);
   if (!receipt && damage.empty()) {
-    visit({name, std::nullopt, KeyState::receipt_missing, receipt_path + " is missing; running keygen again derives it"});
+    visit({name, std::nullopt, KeyState::receipt_missing,
+           receipt_path + " is missing; running keygen again derives it"});
     return;
   }
   visit({name, std::nullopt, KeyState::receipt_wrong,

@@ -36,7 +36,8 @@ Parts::Parts(const Roster& roster, std::span<const std::uint32_t> sizes) : packe
 }
 
 unsigned Parts::set_number(std::uint32_t part) const {
-  const auto set = std::ranges::partition_point(sets_, [&](const OfSet& one) { return one.parts.end <= part; });
+  const auto set =
+      std::ranges::partition_point(sets_, [&](const OfSet& one) { return one.parts.end <= part; });
   return static_cast<unsigned>(set - sets_.begin());
 }
 
@@ -47,7 +48,8 @@ Parts::Range Parts::places(std::uint32_t part) const {
 }
 
 std::uint32_t Parts::part_at(std::uint32_t place) const {
-  const auto found = std::ranges::partition_point(sets_, [&](const OfSet& one) { return one.places.end <= place; });
+  const auto found =
+      std::ranges::partition_point(sets_, [&](const OfSet& one) { return one.places.end <= place; });
   const OfSet& set = sets_.at(static_cast<std::size_t>(found - sets_.begin()));
   return set.parts.first + (place - set.places.first) / set.part_size;
 }

@@ -23,8 +23,8 @@ struct Shard {
   [[nodiscard]] bool has(std::uint32_t part) const { return part % count == index; }
 };
 
-/// Keys are lined up by set and then by id, and each set's are cut into parts. Parts count from 0 here, and from
-/// 1 in the names of files.
+/// Keys are lined up by set and then by id, and each set's are cut into parts. Parts count from 0 here, and
+/// from 1 in the names of files.
 class Parts {
  public:
   /// `sizes` has one for each set, or is empty if the batch is not packed.
@@ -45,7 +45,9 @@ class Parts {
   [[nodiscard]] std::uint32_t part_at(std::uint32_t place) const;
 
   /// Between places and the indices of ids.
-  [[nodiscard]] std::uint32_t index_at(std::uint32_t place) const { return line_.empty() ? place : line_.at(place); }
+  [[nodiscard]] std::uint32_t index_at(std::uint32_t place) const {
+    return line_.empty() ? place : line_.at(place);
+  }
   [[nodiscard]] std::uint32_t place_of(std::uint32_t index) const {
     return places_.empty() ? index : places_.at(index);
   }

@@ -13,14 +13,15 @@ std::string order_digest(const BatchDescription& description, std::uint32_t part
   const v1::Batch& batch = description.batch;
   const Parts::Range places = description.parts.places(part);
   const auto list = [](const auto& texts) { return joined({texts.begin(), texts.end()}, " "); };
-  return to_hex(sha256(as_bytes(std::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n", list(batch.params()), batch.ids_sha256(),
-                                            batch.rows_sha256(), list(batch.recipients()), list(batch.shares()),
-                                            places.first, places.end))));
+  return to_hex(sha256(as_bytes(std::format("{}\n{}\n{}\n{}\n{}\n{}\n{}\n", list(batch.params()),
+                                            batch.ids_sha256(), batch.rows_sha256(), list(batch.recipients()),
+                                            list(batch.shares()), places.first, places.end))));
 }
 
 void ReceiptMaker::add(const std::string& checksum, const std::string& check_level) {
   checksums_.add(as_bytes(checksum));
-  if (lowest_check_.empty() || lowest_check_ == "cross" || check_level == "sample") lowest_check_ = check_level;
+  if (lowest_check_.empty() || lowest_check_ == "cross" || check_level == "sample")
+    lowest_check_ = check_level;
 }
 
 v1::Receipt ReceiptMaker::finish(const BatchDescription& description, std::uint32_t part,

@@ -15,7 +15,7 @@ class RepeatedKeys {
  public:
   void add(ByteView public_key, std::uint32_t index) {
     const Digest digest = sha256(public_key);
- std::ranges::copy_n(digest.begin(), digest_bytes, keys_.emplace_back(Start{}, index).first.begin());
+    std::ranges::copy_n(digest.begin(), digest_bytes, keys_.emplace_back(Start{}, index).first.begin());
   }
 
   /// Pairs of indices.
@@ -29,7 +29,8 @@ class RepeatedKeys {
   }
 
  private:
-  static constexpr std::size_t digest_bytes = 12;  // a false alarm in the largest batch has odds of 1 in 10^15
+  static constexpr std::size_t digest_bytes =
+      12;  // a false alarm in the largest batch has odds of 1 in 10^15
   using Start = std::array<std::uint8_t, digest_bytes>;
 
   std::vector<std::pair<Start, std::uint32_t>> keys_;

@@ -32,7 +32,8 @@ std::vector<std::uint32_t> largest_keys(const BatchRequest& request) {
 BatchRequest make_request(Roster roster, Keyring keyring, const Owners& common, Packing packing,
                           std::optional<std::uint64_t> cache_nodes) {
   for (const Recipients& copy : common.copies) {
-    for (const Recipient& recipient : copy.all()) keyring.insert_or_assign(recipient.fingerprint(), recipient.encoded());
+    for (const Recipient& recipient : copy.all())
+      keyring.insert_or_assign(recipient.fingerprint(), recipient.encoded());
   }
   BatchRequest request{describe_batch(std::move(roster), common, packing), std::move(keyring), {}};
 
@@ -42,18 +43,20 @@ BatchRequest make_request(Roster roster, Keyring keyring, const Owners& common, 
   OwnerCache owners(request);
   std::vector<std::shared_ptr<const std::vector<Recipients>>> largest;
   for (const std::uint32_t index : largest_keys(request)) largest.push_back(owners.of_key(index));
-  request.cache_levels =
-      cache_levels_for(request.description.sets, cache_nodes, [&](std::size_t set) { return Owners(*largest[set]); });
+  request.cache_levels = cache_levels_for(request.description.sets, cache_nodes,
+                                          [&](std::size_t set) { return Owners(*largest[set]); });
   return request;
 }
 
-std::vector<unsigned> cache_levels_for(const std::vector<ParameterSet>& sets, std::optional<std::uint64_t> nodes,
+std::vector<unsigned> cache_levels_for(const std::vector<ParameterSet>& sets,
+                                       std::optional<std::uint64_t> nodes,
                                        const std::function<Owners(std::size_t set_number)>& owners_of) {
   const bool any_cache = std::ranges::any_of(sets, &ParameterSet::stateful);
   std::vector<unsigned> levels;
   levels.reserve(sets.size());
   for (const ParameterSet& set : sets)
-    levels.push_back(choose_cache_level(set, set.stateful() || !any_cache ? nodes : std::nullopt, owners_of(levels.size())));
+    levels.push_back(choose_cache_level(set, set.stateful() || !any_cache ? nodes : std::nullopt,
+                                        owners_of(levels.size())));
   return levels;
 }
 
@@ -70,7 +73,8 @@ std::shared_ptr<const std::vector<Recipients>> OwnerCache::of_key(std::uint32_t 
     std::vector<Recipient> recipients;
     for (const std::string& fingerprint : fingerprints) {
       // A key sealed to a public key that has changed on its way here could never be opened.
-      if (recipients.emplace_back(Recipient::decode(request_.keyring.at(fingerprint))).fingerprint() != fingerprint)
+      if (recipients.emplace_back(Recipient::decode(request_.keyring.at(fingerprint))).fingerprint() !=
+          fingerprint)
         throw MismatchError("the recipient " + fingerprint + " has changed since it was read");
     }
     decoded += recipients.size();

@@ -22,13 +22,14 @@ struct BatchRequest {
   std::vector<unsigned> cache_levels;  // for each set
 };
 
-/// `keyring` has the keys' own recipients, and `common` are those of every key. What could not be sealed or stored
-/// is refused here, with an InputError.
+/// `keyring` has the keys' own recipients, and `common` are those of every key. What could not be sealed or
+/// stored is refused here, with an InputError.
 BatchRequest make_request(Roster roster, Keyring keyring, const Owners& common, Packing packing = {},
                           std::optional<std::uint64_t> cache_nodes = {});
 
 /// See choose_cache_level. In a mixed batch, `nodes` is for the sets that have a cache.
-std::vector<unsigned> cache_levels_for(const std::vector<ParameterSet>& sets, std::optional<std::uint64_t> nodes,
+std::vector<unsigned> cache_levels_for(const std::vector<ParameterSet>& sets,
+                                       std::optional<std::uint64_t> nodes,
                                        const std::function<Owners(std::size_t set_number)>& owners_of);
 
 /// Gives each key of a request, which must outlive it, its recipients. Thread-safe.

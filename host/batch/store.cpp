@@ -10,7 +10,6 @@
 namespace hashgrove {
 namespace {
 
-
 /// Each share's folder is filled as a batch's is, from records that are durable.
 void store_shares(const Folder& folder, const std::vector<const v1::KeyRecord*>& keys) {
   for (int share = 0; !keys.empty() && share < keys[0]->shares_size(); ++share) {

@@ -10,8 +10,8 @@
 
 namespace hashgrove {
 
-/// Keys are synced in groups of this many. Each keeps two files open; one with shares keeps four, in groups of half
-/// the size. So eight threads that store at once stay below the usual limit of 1,024.
+/// Keys are synced in groups of this many. Each keeps two files open; one with shares keeps four, in groups
+/// of half the size. So eight threads that store at once stay below the usual limit of 1,024.
 inline constexpr std::size_t keys_per_sync = 48;
 inline constexpr std::ptrdiff_t most_storing_threads = 8;
 

@@ -71,14 +71,15 @@ SurveyedKey examine(const Folder& folder, const BatchDescription& description, s
   if (std::string problem = wrong_share_file(folder, *key.record); !problem.empty())
     return report(KeyState::share_wrong, std::move(problem));
   if (!folder.has(key.id + ".pub")) {
-    return report(KeyState::public_key_missing,
-                  shown(public_path) + " is missing; running " + printable(batch.command()) + " again derives it");
+    return report(KeyState::public_key_missing, shown(public_path) + " is missing; running " +
+                                                    printable(batch.command()) + " again derives it");
   }
   if (!holds_public_key(public_path, *key.record)) {
-    return report(KeyState::public_key_wrong, shown(public_path) +
-                                                  " is not the public key in its .key file; if that file is the "
-                                                  "right one, remove the .pub file and run " +
-                                                  printable(batch.command()) + " again");
+    return report(KeyState::public_key_wrong,
+                  shown(public_path) +
+                      " is not the public key in its .key file; if that file is the "
+                      "right one, remove the .pub file and run " +
+                      printable(batch.command()) + " again");
   }
   return key;
 }
@@ -143,9 +144,11 @@ void survey_stranger(const Path& path, const BatchDescription& description, cons
 
 }  // namespace
 
-std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& description, std::uint32_t index) {
+std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& description,
+                        std::uint32_t index) {
   if (record.id() != description.ids.at(index)) return "it holds the key of " + in_quotes(record.id());
-  if (record.params() != description.set_of(index).name) return "it is an " + printable(record.params()) + " key";
+  if (record.params() != description.set_of(index).name)
+    return "it is an " + printable(record.params()) + " key";
   if (!std::ranges::equal(record.recipients(), description.recipients_of(index)))
     return "its recipients are not those in batch.json";
   const auto has_recipients = [](const v1::Share& share, const std::vector<std::string>& wanted) {
@@ -158,16 +161,19 @@ std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& des
   return same_shares ? "" : "its shares are not those in batch.json";
 }
 
-SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source, const BatchDescription& description) {
+SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source,
+                      const BatchDescription& description) {
   const std::optional<std::uint32_t> index = description.ids.find(record.id());
-  const std::string cause =
-      index ? why_foreign(record, description, *index) : "the batch has no such id as " + in_quotes(record.id());
+  const std::string cause = index ? why_foreign(record, description, *index)
+                                  : "the batch has no such id as " + in_quotes(record.id());
   if (!index || !cause.empty())
     return {record.id(), std::nullopt, KeyState::foreign, source + " is not this batch's: " + cause};
   const Parts& parts = description.parts;
-  const std::string home = parts.packed() ? part_file_name(parts.part_at(parts.place_of(*index))) : record.id() + ".key";
+  const std::string home =
+      parts.packed() ? part_file_name(parts.part_at(parts.place_of(*index))) : record.id() + ".key";
   return {record.id(), std::nullopt, KeyState::duplicate,
-          source + " is a further record for " + in_quotes(record.id()) + ", whose one place is in " + in_quotes(home)};
+          source + " is a further record for " + in_quotes(record.id()) + ", whose one place is in " +
+              in_quotes(home)};
 }
 
 bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
@@ -183,8 +189,18 @@ bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
 }
 
 std::string name_of(KeyState state) {
-  constexpr std::array names = {"good", "missing", "missing", "taken_away", "duplicate", "damaged", "foreign",
-      "public_key_missing", "public_key_wrong", "share_wrong", "receipt_missing", "receipt_wrong"};
+  constexpr std::array names = {"good",
+                                "missing",
+                                "missing",
+                                "taken_away",
+                                "duplicate",
+                                "damaged",
+                                "foreign",
+                                "public_key_missing",
+                                "public_key_wrong",
+                                "share_wrong",
+                                "receipt_missing",
+                                "receipt_wrong"};
   return names.at(static_cast<std::size_t>(state));
 }
 
@@ -219,7 +235,8 @@ std::uint64_t keys_made_by_name(const Folder& folder, const BatchDescription& de
   std::vector<bool> seen(description.parts.count());
   std::uint64_t keys = 0;
   folder.for_each_name([&](std::string_view name) {
-    const auto part = name.ends_with(".pub") || name.ends_with(".receipt") ? part_with_file(description, name) : std::nullopt;
+    const auto part = name.ends_with(".pub") || name.ends_with(".receipt") ? part_with_file(description, name)
+                                                                           : std::nullopt;
     if (!part || seen[*part]) return;
     seen[*part] = true;
     keys += description.parts.places(*part).size();

@@ -13,12 +13,12 @@ namespace hashgrove {
 
 enum class KeyState : std::uint8_t {
   good,
-  missing,             // never made
-  missing_from_part,   // its part was made, and does not hold it any more
-  taken_away,          // ID.pub has outlived ID.key, or a receipt its part, so the id must not get a second key
-  duplicate,           // a further record for one of the batch's ids
-  damaged,             // not a sound record
-  foreign,             // a sound record, but not this batch's key for that id
+  missing,            // never made
+  missing_from_part,  // its part was made, and does not hold it any more
+  taken_away,  // ID.pub has outlived ID.key, or a receipt its part, so the id must not get a second key
+  duplicate,   // a further record for one of the batch's ids
+  damaged,     // not a sound record
+  foreign,     // a sound record, but not this batch's key for that id
   public_key_missing,  // the record is good, and ID.pub can be derived from it
   public_key_wrong,    // the record is good, and ID.pub is not its public key
   share_wrong,         // the record is good, and a file in a share's folder is not derived from it
@@ -43,10 +43,12 @@ struct SurveyedKey {
 using SurveyVisitor = std::function<void(const SurveyedKey&)>;
 
 /// Empty if the record is the kind of key that the batch has at `index`.
-std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& description, std::uint32_t index);
+std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& description,
+                        std::uint32_t index);
 
 /// The finding for a sound record that lies at `source`, where the batch keeps no key of that id.
-SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source, const BatchDescription& description);
+SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source,
+                      const BatchDescription& description);
 
 /// Whether the file at `path` is the record's ID.pub, however it has been saved since.
 bool holds_public_key(const Path& path, const v1::KeyRecord& record);
@@ -58,8 +60,8 @@ struct SurveyScope {
   bool needs_records = true;
 };
 
-/// Visits every id once, in order (a packed batch's by set first), and then any other key file. It needs no secret
-/// and writes nothing. A record that this user may not read ends it with an InputError.
+/// Visits every id once, in order (a packed batch's by set first), and then any other key file. It needs no
+/// secret and writes nothing. A record that this user may not read ends it with an InputError.
 void survey(const Folder& folder, const BatchDescription& description, const SurveyVisitor& visit,
             const SurveyScope& scope = {});
 

@@ -1,5 +1,6 @@
 #include "host/batch/unpack.hpp"
 
+#include <map>
 #include <set>
 
 #include "host/batch/part_survey.hpp"
@@ -11,11 +12,16 @@
 namespace hashgrove {
 namespace {
 
+/// By id, why a sound record may not be the key that was published for it.
+using Doubts = std::map<std::string, std::string>;
+
+constexpr std::string_view two_records = "its id has another record too; remove the wrong one";
+
 /// Writes records in groups, and makes sure of those that were there before.
 class Unpacker {
  public:
-  Unpacker(const Folder& to, const UnpackObserver& observer, std::uint64_t total)
-      : to_(to), observer_(observer), total_(total) {}
+  Unpacker(const Folder& to, const UnpackObserver& observer, std::uint64_t total, const Doubts& doubts)
+      : to_(to), observer_(observer), total_(total), doubts_(doubts) {}
 
   void add(const SurveyedKey& key) {
     if (key.state != KeyState::good && observer_.problem) observer_.problem(key);
@@ -24,6 +30,9 @@ class Unpacker {
     // A part that comes alone is vouched for by no batch.
     if (const std::string wrong = what_is_wrong_with_id(record.id()); !wrong.empty()) {
       refuse(record, KeyState::foreign, "cannot use the id in " + key.source + ": " + wrong);
+    } else if (const auto doubt = doubts_.find(record.id()); doubt != doubts_.end()) {
+      refuse(record, KeyState::duplicate,
+             "the key " + in_quotes(record.id()) + " is held back, since " + doubt->second);
     } else if (has_files(record)) {
       compare(record);
     } else {
@@ -40,7 +49,9 @@ class Unpacker {
 
  private:
   [[nodiscard]] bool has_files(const v1::KeyRecord& record) const {
-    const auto has = [&](const std::string& stem) { return to_.has(stem + ".key") || to_.has(stem + ".pub"); };
+    const auto has = [&](const std::string& stem) {
+      return to_.has(stem + ".key") || to_.has(stem + ".pub");
+    };
     bool found = has(record.id());
     for (int share = 0; share < record.shares_size(); ++share)
       found = found || has(share_folder_name(share) + "/" + record.id());
@@ -72,7 +83,8 @@ class Unpacker {
     // It may be signing elsewhere by now, and a second copy would come without its marker.
     if (!to_.has(key_path.filename())) {
       refuse(record, KeyState::taken_away,
-             shown(key_path) + " was taken away, and is not written again while its .pub file or a share is there");
+             shown(key_path) +
+                 " was taken away, and is not written again while its .pub file or a share is there");
       return;
     }
     try {
@@ -99,6 +111,7 @@ class Unpacker {
   const Folder& to_;
   const UnpackObserver& observer_;
   std::uint64_t total_;
+  const Doubts& doubts_;
   std::vector<v1::KeyRecord> group_;
   Stored stored_;
 };
@@ -113,9 +126,27 @@ void require_no_other_batch(const Folder& to) {
     throw InputError(shown(to.path()) + " holds a batch; choose another --out");
 }
 
+Doubts doubts_in(const Folder& folder, const BatchDescription& description, SurveyScope scope) {
+  scope.needs_records = false;
+  Doubts doubts;
+  std::uint32_t part = 0;
+  const auto visit = [&](const SurveyedKey& key) {
+    if (key.index) part = description.parts.part_at(description.parts.place_of(*key.index));
+    if (key.state == KeyState::duplicate) doubts.emplace(key.id, two_records);
+    if (key.state != KeyState::receipt_wrong) return;
+    for_each_key_of(description, part, [&](const SurveyedKey& own) {
+      doubts.emplace(own.id, "its part does not match its receipt");
+    });
+  };
+  survey(folder, description, visit, scope);
+  return doubts;
+}
+
 Stored unpack_batch(const UnpackOrder& order, const UnpackObserver& observer) {
   const Folder from = Folder::open(order.from);
   const BatchDescription description = read_description(from);
+  if (!description.parts.packed())
+    throw InputError(shown(order.from) + " is not packed: its keys are files already");
   std::set<std::uint32_t> indices;
   std::set<std::uint32_t> parts;
   for (const std::string& id : order.ids) {
@@ -138,12 +169,14 @@ Stored unpack_batch(const UnpackOrder& order, const UnpackObserver& observer) {
     claim(to, copy);
   }
 
-  Unpacker unpacker(to, observer, indices.empty() ? description.ids.size() : indices.size());
   SurveyScope scope;
   if (!parts.empty()) scope.covers = [&](std::uint32_t part) { return parts.contains(part); };
+  const Doubts doubts = doubts_in(from, description, scope);
+  Unpacker unpacker(to, observer, indices.empty() ? description.ids.size() : indices.size(), doubts);
   const auto visit = [&](const SurveyedKey& key) {
     const std::optional<std::uint32_t> index = key.index ? key.index : description.ids.find(key.id);
-    const bool wanted = indices.empty() || key.state == KeyState::receipt_wrong || (index && indices.contains(*index));
+    const bool wanted =
+        indices.empty() || key.state == KeyState::receipt_wrong || (index && indices.contains(*index));
     if (wanted && key.state != KeyState::receipt_missing) unpacker.add(key);
   };
   survey(from, description, visit, scope);
@@ -155,16 +188,22 @@ Stored unpack_batch(const UnpackOrder& order, const UnpackObserver& observer) {
 Stored unpack_file(const UnpackOrder& order, const UnpackObserver& observer) {
   std::error_code unknown;
   open_to_read(order.from);
-  if (!is_regular_file(order.from, unknown)) throw InputError(shown(order.from) + " is not a folder or a plain file");
+  if (!is_regular_file(order.from, unknown))
+    throw InputError(shown(order.from) + " is not a folder or a plain file");
+  if (order.from.extension() == ".key")
+    throw InputError(shown(order.from) + " is not packed: it is one key's file already");
   std::set<std::string> wanted;
   for (const std::string& id : order.ids) wanted.insert(composed(id));
 
   std::set<std::string> unseen = wanted;
   std::uint64_t records = 0;
   bool damaged = false;
+  std::set<std::string> seen;
+  Doubts doubts;
   for_each_record(order.from, [&](const SurveyedKey& key) {
     damaged = damaged || !key.record;
     if (key.record) ++records;
+    if (key.record && !seen.insert(key.id).second) doubts.emplace(key.id, two_records);
     unseen.erase(composed(key.id));
   });
   if (records == 0) throw InputError(shown(order.from) + " is not a batch folder, and holds no key records");
@@ -172,9 +211,10 @@ Stored unpack_file(const UnpackOrder& order, const UnpackObserver& observer) {
 
   const Folder to = Folder::create(order.to);
   require_no_other_batch(to);
-  Unpacker unpacker(to, observer, wanted.empty() ? records : wanted.size());
+  Unpacker unpacker(to, observer, wanted.empty() ? records : wanted.size(), doubts);
   for_each_record(order.from, [&](const SurveyedKey& key) {
-    if (wanted.empty() || (key.record ? wanted.contains(composed(key.id)) : !unseen.empty())) unpacker.add(key);
+    if (wanted.empty() || (key.record ? wanted.contains(composed(key.id)) : !unseen.empty()))
+      unpacker.add(key);
   });
   return unpacker.finish();
 }

@@ -22,9 +22,9 @@ struct UnpackObserver {
   std::function<void(std::uint64_t done, std::uint64_t of)> progress{};
 };
 
-/// A whole batch becomes a batch again, which `unpack` owns, so that `keygen` can never fill its gaps with second
-/// keys. No file is replaced: `earlier` counts the keys that were there already, and one that differs is a problem.
-/// An id that the source was never to have is an InputError, before anything is written.
+/// A whole batch becomes a batch again, which `unpack` owns, so that `keygen` can never fill its gaps with
+/// second keys. No file is replaced: `earlier` counts the keys that were there already, and one that differs
+/// is a problem. An id that the source was never to have is an InputError, before anything is written.
 Stored unpack(const UnpackOrder& order, const UnpackObserver& observer = {});
 
 }  // namespace hashgrove

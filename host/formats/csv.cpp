@@ -12,7 +12,8 @@ namespace {
 /// Apostrophes and blanks before the sign do not count, so that guarding can be undone.
 bool needs_formula_guard(std::string_view text) {
   // Some spreadsheets take the full-width forms too.
-  constexpr std::array<std::string_view, 8> signs = {"=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20"};
+  constexpr std::array<std::string_view, 8> signs = {"=",      "+",      "-",      "@",
+                                                     "\uff1d", "\uff0b", "\uff0d", "\uff20"};
   const std::string_view start = stripped(text.substr(std::min(text.find_first_not_of('\''), text.size())));
   return std::ranges::any_of(signs, [&](std::string_view sign) { return start.starts_with(sign); });
 }
@@ -56,13 +57,17 @@ bool CsvReader::next(CsvRow& row) {
     // Read leniently, a stray quote would swallow the rows up to the next one.
     if (quoted && !trimmed(plain).empty())
       row.flaw = "text follows the closing quote of a cell; a quote within a cell must be doubled";
+    if (quoted && cell.find('\n') != std::string::npos && ends_a_cell(cell.front()) &&
+        ends_a_cell(cell.back()) && cell.find_first_of(delimiters_) != std::string::npos)
+      row.flaw = "lone quotes, such as ditto marks, join it to the next row; write those cells out";
   } while (at < text.size() && text[at++] != '\n');
 
   row.text = trimmed(text.substr(0, at));
   line_ += static_cast<std::uint64_t>(std::ranges::count(text.substr(0, at), '\n'));
   rest_.remove_prefix(at);
   if (closed && at <= longest_row_) return true;
-  row.flaw = closed ? "the row is longer than the limit of " + size_text(longest_row_) : "a quote is never closed";
+  row.flaw =
+      closed ? "the row is longer than the limit of " + size_text(longest_row_) : "a quote is never closed";
   rest_ = {};
   return true;
 }

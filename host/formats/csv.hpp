@@ -1,4 +1,5 @@
-// CSV as RFC 4180 has it, with any delimiter. No such library is in the registry that the build installs from.
+// CSV as RFC 4180 has it, with any delimiter. No such library is in the registry that the build installs
+// from.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +27,9 @@ class CsvReader {
   bool next(CsvRow& row);
 
  private:
-  [[nodiscard]] bool ends_a_cell(char c) const { return c == '\n' || delimiters_.find(c) != std::string_view::npos; }
+  [[nodiscard]] bool ends_a_cell(char c) const {
+    return c == '\n' || delimiters_.find(c) != std::string_view::npos;
+  }
 
   std::string_view rest_;
   std::string_view delimiters_;

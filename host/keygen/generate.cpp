@@ -76,7 +76,8 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
     for (const BuiltKey& key : keys) {
       if (order.out_of_time && order.out_of_time()) return;
       const auto own = order.recipients_of ? order.recipients_of(key.number) : nullptr;
-      records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, own ? Owners(*own) : order.recipients));
+      records.push_back(
+          seal_key(key, order.id_of(key.number), order.set, engine, own ? Owners(*own) : order.recipients));
     }
     order.store(records);
   };
@@ -87,7 +88,7 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
                      .deliver = seal_and_store,
                      .cache_level = order.cache_level.value_or(
                          choose_cache_level(order.set, std::nullopt, order.recipients)),
- .supply = order.supply},
+                     .supply = order.supply},
                     observer);
 }
 

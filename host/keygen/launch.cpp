@@ -21,7 +21,9 @@ std::uint64_t launch_work(const Engine& engine, const ParameterSet& set, std::op
   return engine.second() != nullptr ? std::min(work, engine.second()->launch_work()) : work;
 }
 
-std::string which_device(const TreeNodes& nodes) { return nodes.device.empty() ? "" : " (" + nodes.device + ")"; }
+std::string which_device(const TreeNodes& nodes) {
+  return nodes.device.empty() ? "" : " (" + nodes.device + ")";
+}
 
 }  // namespace
 
@@ -69,8 +71,10 @@ ComputedLaunch LaunchRunner::compute(std::vector<Piece> pieces) {
 std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
   const SecretVector<TreeJob> jobs = jobs_for(launch.pieces);
   const TreeRequest request = request_for(jobs, launch.samples.leaves);
-  reject_if(sampler_.check_with_reference(request, launch.nodes, launch.samples.for_reference), launch.nodes, "the reference");
-  reject_if(sampler_.check_with_spotter(request, launch.nodes, launch.samples.for_reference), launch.nodes, "the CPU");
+  reject_if(sampler_.check_with_reference(request, launch.nodes, launch.samples.for_reference), launch.nodes,
+            "the reference");
+  reject_if(sampler_.check_with_spotter(request, launch.nodes, launch.samples.for_reference), launch.nodes,
+            "the CPU");
   if (launch.nodes_again) {
     reject_if(first_difference(request, *launch.nodes_again, launch.nodes), launch.nodes,
               "a second build on " + engine_.second()->name() + which_device(*launch.nodes_again));
@@ -129,11 +133,12 @@ BuiltKey LaunchRunner::built_key(const GrowingKey& key, const TreeNodes& top, st
 }
 
 // The message leaves the nodes' values out: a faulty back end may have put anything there, secrets too.
-void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference, const TreeNodes& nodes, const std::string& witness) const {
+void LaunchRunner::reject_if(const std::optional<NodeDifference>& difference, const TreeNodes& nodes,
+                             const std::string& witness) const {
   if (!difference) return;
   throw MismatchError(
-      "back end " + engine_.backend().name() + which_device(nodes) + " disagrees with " + witness + " at " + difference->place() +
-      " of an " + set_.name +
+      "back end " + engine_.backend().name() + which_device(nodes) + " disagrees with " + witness + " at " +
+      difference->place() + " of an " + set_.name +
       " key. No key of that launch was released, but keys stored before it may be wrong too: run 'hashgrove "
       "check' on them with another --backend. 'hashgrove crosscheck' helps to find the fault");
 }

@@ -21,8 +21,11 @@ unsigned finisher_count(const Backend& backend) {
 
 class LaunchThreads {
  public:
-  LaunchThreads(const Backend& backend, const std::function<std::optional<LaunchTask>()>& next_task, unsigned least_finishers)
-      : next_task_(next_task), launchers_(backend.concurrency()), finishers_(std::max(finisher_count(backend), least_finishers)) {}
+  LaunchThreads(const Backend& backend, const std::function<std::optional<LaunchTask>()>& next_task,
+                unsigned least_finishers)
+      : next_task_(next_task),
+        launchers_(backend.concurrency()),
+        finishers_(std::max(finisher_count(backend), least_finishers)) {}
 
   void run() {
     {
@@ -113,7 +116,8 @@ class LaunchThreads {
 
 }  // namespace
 
-void run_launches(const Backend& backend, const std::function<std::optional<LaunchTask>()>& next_task, unsigned least_finishers) {
+void run_launches(const Backend& backend, const std::function<std::optional<LaunchTask>()>& next_task,
+                  unsigned least_finishers) {
   LaunchThreads(backend, next_task, least_finishers).run();
 }
 

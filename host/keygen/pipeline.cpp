@@ -10,7 +10,8 @@ namespace hashgrove {
 std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Observer& observer) {
   if (order.cache_level.value_or(0) > order.set.tree_height())
     throw std::invalid_argument("the cache lies above the root");
-  LaunchRunner runner(order.set, engine, order.cache_level.value_or(order.set.default_cache_level()), order.count);
+  LaunchRunner runner(order.set, engine, order.cache_level.value_or(order.set.default_cache_level()),
+                      order.count);
 
   std::mutex progress_mutex;
   std::uint64_t delivered = 0;

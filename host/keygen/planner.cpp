@@ -27,7 +27,8 @@ Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t la
 
 std::uint64_t Planner::keys_short_of_a_launch() const {
   const std::uint64_t end = next_piece_ + cutting_.pieces_per_launch;
-  return end <= total_pieces_ ? 0 : (end - total_pieces_ + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
+  return end <= total_pieces_ ? 0
+                              : (end - total_pieces_ + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
 }
 
 std::vector<Piece> Planner::take(std::uint32_t most) {

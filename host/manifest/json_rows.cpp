@@ -31,12 +31,14 @@ std::string text_of(const Json& object, const std::string& name) {
   const Json& value = object.at(name);
   if (value.is_null()) return "";
   if (value.is_number_integer()) return value.dump();
-  if (!value.is_string()) throw InputError("its " + in_quotes(name) + " is not text; write it as a string, in quotes");
+  if (!value.is_string())
+    throw InputError("its " + in_quotes(name) + " is not text; write it as a string, in quotes");
   return std::string(stripped(value.get_ref<const std::string&>()));
 }
 
 std::string_view past_comments(std::string_view text) {
-  for (text = trimmed(text); is_comment(text); text = trimmed(text)) text.remove_prefix(std::min(text.find('\n'), text.size()));
+  for (text = trimmed(text); is_comment(text); text = trimmed(text))
+    text.remove_prefix(std::min(text.find('\n'), text.size()));
   return text;
 }
 
@@ -51,14 +53,16 @@ bool looks_like_json(std::string_view text) {
          (start.front() == '{' && rest.starts_with('\'')) || start.substr(1).starts_with('\n');
 }
 
-void read_json_lines(std::string_view text, const std::string& id_column, RowSink& sink) {
+void read_json_lines(std::string_view text, const ColumnChoice& choice, RowSink& sink) {
   const std::string_view start = past_comments(text);
   if (start.starts_with('[') || trimmed(start.substr(0, start.find('\n'))) == "{") {
-    throw InputError("it is one JSON document, and not JSON Lines with an object on each line; jq -c '.[]' converts an array");
+    throw InputError(
+        "it is one JSON document, and not JSON Lines with an object on each line; jq -c '.[]' converts an "
+        "array");
   }
   std::set<std::string> ignored;
   std::vector<std::string> last_names;
-  Columns columns(last_names, id_column);
+  Columns columns(last_names, choice);
   std::uint64_t number = 0;
   for (const auto piece : std::views::split(text, '\n')) {
     ++number;
@@ -71,12 +75,13 @@ void read_json_lines(std::string_view text, const std::string& id_column, RowSin
       std::vector<std::string> names;
       const Json object = parse_object(sink.decoded(line, number), names);
       if (names != last_names) {
-        columns = Columns(last_names = names, id_column);
+        columns = Columns(last_names = names, choice);
         if (ignored.size() < 20) ignored.insert(columns.ignored.begin(), columns.ignored.end());
       }
       if (!columns.problem.empty()) throw InputError(columns.problem);
-      if (!columns.id) throw InputError("it has no field " + in_quotes(id_column) + "; --id-column names another");
-      row.id = text_of(object, names[*columns.id]);
+      if (!columns.id)
+        throw InputError("it has no field " + in_quotes(choice.id_name()) + "; --id-column names another");
+      if (const std::string id = text_of(object, names[*columns.id]); !set_literal_id(row, id)) row.id = id;
       if (columns.set) row.set = text_of(object, names[*columns.set]);
       if (columns.recipient) row.recipient = text_of(object, names[*columns.recipient]);
     } catch (const InputError& error) {
@@ -85,7 +90,8 @@ void read_json_lines(std::string_view text, const std::string& id_column, RowSin
     }
     sink.add(row);
   }
-  if (!ignored.empty()) sink.note("Fields that are not used: " + joined({ignored.begin(), ignored.end()}, ", "));
+  if (!ignored.empty())
+    sink.note("Fields that are not used: " + joined({ignored.begin(), ignored.end()}, ", "));
 }
 
 }  // namespace hashgrove::manifest

@@ -24,7 +24,8 @@ class RowChecker final : public manifest::RowSink {
 
   void add(const Row& row) override {
     if (lines_.size() == limits::keys_in_batch)
-      throw InputError("it has more than " + counted(limits::keys_in_batch, "key") + ", which is the limit of a batch");
+      throw InputError("it has more than " + counted(limits::keys_in_batch, "key") +
+                       ", which is the limit of a batch");
     try {
       const std::string id = sound_id(row);
       const ParameterSet& set = set_of(row);
@@ -33,6 +34,8 @@ class RowChecker final : public manifest::RowSink {
       problem(row.line, error.what());
       return;
     }
+    if (lines_.empty()) first_id_ = row.id;
+    last_id_ = row.id;
     lines_.push_back(static_cast<std::uint32_t>(row.line));
     std::uint64_t& first = row.recipient.empty() ? first_without_recipient_ : first_with_recipient_;
     if (first == 0) first = row.line;
@@ -50,8 +53,9 @@ class RowChecker final : public manifest::RowSink {
     if (is_utf8(saved)) return std::string(stripped(saved));
     const std::string text = to_utf8(saved, "WINDOWS-1252");
     if (!std::exchange(assumed_encoding_, true)) {
-      note(std::format("It is not UTF-8, and was read as Windows-1252: line {} has {}. If that is wrong, give --encoding",
-                       line, in_quotes(text)));
+      note(std::format(
+          "It is not UTF-8, and was read as Windows-1252: line {} has {}. If that is wrong, give --encoding",
+          line, in_quotes(text)));
     }
     return std::string(stripped(text));
   }
@@ -59,26 +63,36 @@ class RowChecker final : public manifest::RowSink {
   /// What only all rows together show.
   void compare_rows() {
     for (const auto& [earlier, later] : clashing_ids(rows_.ids())) {
-      problem(lines_[later], std::format("{}: see line {}", describe_clash(rows_.ids().at(earlier), rows_.ids().at(later)),
-                                         lines_[earlier]));
+      problem(lines_[later],
+              std::format("{}: see line {}", describe_clash(rows_.ids().at(earlier), rows_.ids().at(later)),
+                          lines_[earlier]));
     }
     if (first_with_recipient_ != 0 && first_without_recipient_ != 0 && !options_.has_common_recipient) {
       problem(first_without_recipient_,
-              std::format("it has no recipient, and line {} has; give every row one, or give --to", first_with_recipient_));
+              std::format("it has no recipient, and line {} has; give every row one, or give --to",
+                          first_with_recipient_));
     }
     if (long_numbers_ > 0 && long_numbers_ == long_numbers_ending_in_zeros_) {
-      note(std::format("Every id of more than 15 digits, as on line {}, has only zeros after the 15th. A spreadsheet does "
-                       "that to long numbers; see that these are right", first_long_number_));
+      note(std::format(
+          "Every id of more than 15 digits, as on line {}, has only zeros after the 15th. A spreadsheet does "
+          "that to long numbers; see that these are right",
+          first_long_number_));
     }
   }
 
   Manifest finish() {
     constexpr std::size_t most_shown = 20;
     if (problems_.empty() && lines_.empty()) throw InputError("it has no ids");
-    if (problems_.empty()) return {rows_.build(), std::move(keyring_), std::move(notes_)};
+    if (problems_.empty()) {
+      // The ends are where a title or a footer would pass for an id.
+      notes_.insert(notes_.begin(), std::format("From {} on line {} to {} on line {}.", in_quotes(first_id_),
+                                                lines_.front(), in_quotes(last_id_), lines_.back()));
+      return {rows_.build(), std::move(keyring_), std::move(notes_)};
+    }
 
-    std::string text = problems_.size() > most_problems ? "it has more than " + counted(most_problems, "problem")
-                                                        : "it has " + counted(problems_.size(), "problem");
+    std::string text = problems_.size() > most_problems
+                           ? "it has more than " + counted(most_problems, "problem")
+                           : "it has " + counted(problems_.size(), "problem");
     text += ", and no key was made.";
     std::size_t shown_so_far = 0;
     for (const auto& [line, what] : problems_) {
@@ -97,21 +111,24 @@ class RowChecker final : public manifest::RowSink {
     const auto refuse = [&](const std::string& cause) {
       throw InputError("cannot use " + in_quotes(id) + " as an id: " + cause);
     };
+    if (const std::string damage = row.is_literal ? "" : manifest::spreadsheet_damage(id); !damage.empty()) {
+      refuse("it looks like " + damage +
+             ". Format the column as text and enter its values again; or if that is the id, write it as =\"" +
+             printable(id.substr(0, limits::id_bytes)) + "\"");
+    }
     if (const std::string wrong = what_is_wrong_with_id(id); !wrong.empty()) refuse(wrong);
     if (id.starts_with("{\"")) refuse("it looks like JSON, and the file does not start as JSON Lines do");
     if (const std::optional<char32_t> hidden = invisible_character(id))
       refuse(std::format("it has the invisible character U+{:04X}", static_cast<std::uint32_t>(*hidden)));
     if (id.find("\ufffd") != std::string::npos)
       refuse("a character was lost to a wrong encoding; save the file as UTF-8, or give --encoding");
-    if (const std::string damage = row.is_literal ? "" : manifest::spreadsheet_damage(id); !damage.empty())
-      refuse("it looks like " + damage + ". Format the column as text, and enter its values again");
     return id;
   }
 
   /// Keeps failures too, since a wrong cell is often repeated down its column.
   template <class Value, class Reader>
-  static const Value& remembered(std::map<std::string, std::pair<Value, std::string>>& known, const std::string& text,
-                                 const Reader& read) {
+  static const Value& remembered(std::map<std::string, std::pair<Value, std::string>>& known,
+                                 const std::string& text, const Reader& read) {
     const auto [entry, is_new] = known.try_emplace(text);
     auto& [value, failure] = entry->second;
     try {
@@ -126,7 +143,12 @@ class RowChecker final : public manifest::RowSink {
   const ParameterSet& set_of(const Row& row) {
     if (!row.set.empty()) {
       if (sets_.size() > most_problems) sets_.clear();  // There is no end to a name's spellings.
-      return remembered(sets_, row.set, [&] { return find_parameter_set(row.set); });
+      return remembered(sets_, row.set, [&] {
+        if (const std::string damage = manifest::spreadsheet_damage(row.set); !damage.empty())
+          throw InputError("its set, " + in_quotes(row.set) + ", looks like " + damage +
+                           ". Format the column as text, or give sets' full names");
+        return find_parameter_set(row.set);
+      });
     }
     if (!options_.set) throw InputError("it names no set; give the command a SET for such rows");
     return *options_.set;
@@ -135,12 +157,17 @@ class RowChecker final : public manifest::RowSink {
   const std::string& fingerprint_of(const std::string& cell) {
     return remembered(fingerprints_, cell, [&] {
       if (fingerprints_.size() > limits::recipient_files_in_manifest)
-        throw InputError("a manifest can name at most " + counted(limits::recipient_files_in_manifest, "recipient file"));
-      if (!is_printable(cell)) throw InputError("its recipient, " + in_quotes(cell) + ", has a control character");
+        throw InputError("a manifest can name at most " +
+                         counted(limits::recipient_files_in_manifest, "recipient file"));
+      if (!is_printable(cell))
+        throw InputError("its recipient, " + in_quotes(cell) + ", has a control character");
       std::error_code unknown;
       std::string as_on_windows = cell;
       std::ranges::replace(as_on_windows, '\\', '/');
-      const Path path = folder_ / (exists(folder_ / as_on_windows, unknown) && !exists(folder_ / cell, unknown) ? as_on_windows : cell);
+      const Path path =
+          folder_ / (exists(folder_ / as_on_windows, unknown) && !exists(folder_ / cell, unknown)
+                         ? as_on_windows
+                         : cell);
       if (exists(path, unknown) && !is_regular_file(path, unknown))
         throw InputError("its recipient, " + shown(path) + ", is not a file");
       const Recipient recipient = Recipient::load(path);
@@ -160,6 +187,8 @@ class RowChecker final : public manifest::RowSink {
   const ManifestOptions& options_;
   RosterBuilder rows_;
   std::vector<std::uint32_t> lines_;  // of those rows
+  std::string first_id_;
+  std::string last_id_;
   Keyring keyring_;
   std::map<std::string, std::pair<ParameterSet, std::string>> sets_;
   std::map<std::string, std::pair<std::string, std::string>> fingerprints_;
@@ -174,7 +203,19 @@ class RowChecker final : public manifest::RowSink {
   std::uint64_t first_long_number_ = 0;
 };
 
-/// Errors quote cells, and ids are stored in the clear, so a private key given by mistake must not get that far.
+/// Lines that a shell has appended to UTF-16 would be read as one id in Chinese characters.
+void require_one_encoding(std::string_view saved) {
+  const std::string_view mark = byte_order_mark_for(as_bytes(saved));
+  if (mark.size() != 2 || saved.size() < 4) return;
+  const char third_last = saved[saved.size() - 3];
+  const bool ends_as_ascii = mark == "\xff\xfe" && saved.back() == '\n' && third_last >= ' ';
+  if (ends_as_ascii || (saved.size() % 2 != 0 && saved.back() != '\x1a'))
+    throw InputError(
+        "it starts as UTF-16, and is cut short or ends in another encoding; save all of it in one");
+}
+
+/// Errors quote cells, and ids are stored in the clear, so a private key given by mistake must not get that
+/// far.
 void require_manifest_text(std::string_view text) {
   if (text.starts_with("PK\x03\x04") || text.starts_with("\xd0\xcf\x11\xe0"))
     throw InputError("it is a spreadsheet's own file, or an archive; save the sheet as CSV");
@@ -182,23 +223,27 @@ void require_manifest_text(std::string_view text) {
   const std::string_view start = text.substr(0, std::size_t{1} << 16);
   if (start.starts_with("-----BEGIN") || start.find("\n-----BEGIN") != std::string_view::npos)
     throw InputError("it is a PEM file, not a list of ids");
-  if (const std::string_view first = trimmed(start); first.starts_with("<?xml") || ascii_upper(first.substr(0, 5)) == "<HTML" ||
-                                                     first.starts_with("<!") || first.starts_with("{\\rtf") || first.starts_with("%PDF"))
+  if (const std::string_view first = trimmed(start);
+      first.starts_with("<?xml") || ascii_upper(first.substr(0, 5)) == "<HTML" || first.starts_with("<!") ||
+      first.starts_with("{\\rtf") || first.starts_with("%PDF"))
     throw InputError("it is a formatted document; save it as CSV or as plain text");
   const auto is_binary = [](char c) { return c >= 0 && c < '\t'; };
   if (const auto* binary = std::ranges::find_if(start, is_binary); binary != start.end()) {
-    throw InputError(std::format("line {} has a byte that text does not have; save the file as UTF-8, or give --encoding",
-                                 1 + std::count(start.begin(), binary, '\n')));
+    throw InputError(
+        std::format("line {} has a byte that text does not have; save the file as UTF-8, or give --encoding",
+                    1 + std::count(start.begin(), binary, '\n')));
   }
 }
 
 }  // namespace
 
-Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder, const ManifestOptions& options) {
+Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder,
+                        const ManifestOptions& options) {
   try {
     // Left to iconv, UTF-16 without a mark would be read in an order that depends on the library.
     const bool convert = options.encoding && manifest::column_key(*options.encoding) != "utf16";
     if (convert) saved = to_bytes(as_bytes(to_utf8(as_text(saved), *options.encoding)));
+    require_one_encoding(as_text(saved));
     saved = plain_text<Bytes>(saved);
     std::string_view text = as_text(saved);
     // Old Windows tools end a file with Ctrl-Z.
@@ -207,10 +252,11 @@ Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder
 
     RowChecker checker(folder, options);
     try {
+      const manifest::ColumnChoice choice{options.id_column, options.ignored_columns};
       if (manifest::looks_like_json(text)) {
-        manifest::read_json_lines(text, options.id_column.value_or("id"), checker);
+        manifest::read_json_lines(text, choice, checker);
       } else {
-        manifest::read_table(text, options.id_column, checker);
+        manifest::read_table(text, choice, checker);
       }
       saved = Bytes();
       checker.compare_rows();
@@ -225,7 +271,8 @@ Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder
 Manifest read_manifest(const Path& path, const ManifestOptions& options) {
   // A pipe has no folder of its own.
   const bool is_pipe = path.native().starts_with("/dev/") && !path.native().starts_with("/dev/shm/");
-  return parse_manifest(read_file(path, limits::manifest_bytes), shown(path), is_pipe ? Path() : path.parent_path(), options);
+  return parse_manifest(read_file(path, limits::manifest_bytes), shown(path),
+                        is_pipe ? Path() : path.parent_path(), options);
 }
 
 }  // namespace hashgrove

@@ -14,6 +14,7 @@ struct ManifestOptions {
   std::optional<std::string> encoding{};   // by default UTF-8 or UTF-16, and Windows-1252 for what is neither
   std::optional<ParameterSet> set{};       // for rows that name none
   bool has_common_recipient = false;       // if not, all rows must name a recipient, or none
+  std::vector<std::string> ignored_columns{};  // whatever their names suggest
 };
 
 struct Manifest {
@@ -26,6 +27,7 @@ struct Manifest {
 Manifest read_manifest(const Path& path, const ManifestOptions& options = {});
 
 /// The same for its bytes. Recipients' paths start from `folder`. An error calls it `name`.
-Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder, const ManifestOptions& options);
+Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder,
+                        const ManifestOptions& options);
 
 }  // namespace hashgrove

@@ -56,7 +56,8 @@ class Descriptor {
 
 /// `standard_input` works too, even if it is a socket.
 Descriptor open_to_read(const Path& path);
-/// Returns how much it read, which is less than `buffer` only at the end. Here and below, `path` is for the error.
+/// Returns how much it read, which is less than `buffer` only at the end. Here and below, `path` is for the
+/// error.
 std::size_t read_some(const Descriptor& file, std::span<std::uint8_t> buffer, const Path& path);
 void write_all(const Descriptor& file, ByteView contents, const Path& path);
 

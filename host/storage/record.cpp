@@ -108,7 +108,8 @@ v1::KeyRecord parse_record(ByteView saved) {
 
 v1::KeyRecord read_record(const Path& path) {
   if (path.extension() == ".jsonl") {
-    throw InputError(shown(path) + " is a part of a packed batch, not one key; 'hashgrove unpack' takes a key out of it");
+    throw InputError(shown(path) +
+                     " is a part of a packed batch, not one key; 'hashgrove unpack' takes a key out of it");
   }
   const Bytes saved = read_file(path, limits::record_bytes);
   try {

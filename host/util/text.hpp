@@ -46,7 +46,8 @@ std::string printable(std::string_view text);
 /// As printable(), in quotes, and cut short if it is very long.
 std::string in_quotes(std::string_view text);
 
-/// The mark of the encoding that a saved text file is in, UTF-16 or else UTF-8, whether it starts with it or not.
+/// The mark of the encoding that a saved text file is in, UTF-16 or else UTF-8, whether it starts with it or
+/// not.
 std::string_view byte_order_mark_for(ByteView saved);
 
 /// A saved text file as UTF-8 with line feeds: without a byte order mark, converted from UTF-16, and with

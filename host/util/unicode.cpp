@@ -82,7 +82,8 @@ std::optional<char32_t> invisible_character(std::string_view text) {
     const utf8proc_int32_t point = take_character(text);
     if (point < 0x80 || point == non_joiner || point == joiner) continue;
     const utf8proc_category_t category = utf8proc_category(point);
-    if (category == UTF8PROC_CATEGORY_CF || category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP)
+    if (category == UTF8PROC_CATEGORY_CF || category == UTF8PROC_CATEGORY_ZL ||
+        category == UTF8PROC_CATEGORY_ZP)
       return static_cast<char32_t>(point);
   }
   return std::nullopt;

@@ -18,12 +18,12 @@ std::string case_folded(std::string_view text);
 /// Without the spaces and invisible characters of any script at its ends.
 std::string_view stripped(std::string_view text);
 
-/// The first character that shows as nothing, such as a soft hyphen or a change of direction. The joiners, which
-/// some scripts need for spelling, do not count.
+/// The first character that shows as nothing, such as a soft hyphen or a change of direction. The joiners,
+/// which some scripts need for spelling, do not count.
 std::optional<char32_t> invisible_character(std::string_view text);
 
-/// Converts from an encoding that iconv knows by that name; an InputError if it does not. What is not valid in
-/// that encoding becomes U+FFFD.
+/// Converts from an encoding that iconv knows by that name; an InputError if it does not. What is not valid
+/// in that encoding becomes U+FFFD.
 std::string to_utf8(std::string_view saved, const std::string& encoding);
 
 }  // namespace hashgrove

@@ -130,7 +130,8 @@ class Workspace {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(int number, const cudaDeviceProp& device)
-      : number_(number), description_(std::string(device.name) + ", sm_" + std::to_string(10 * device.major + device.minor)),
+      : number_(number),
+        description_(std::string(device.name) + ", sm_" + std::to_string(10 * device.major + device.minor)),
         multiprocessors_(static_cast<std::uint32_t>(device.multiProcessorCount)) {}
 
   // The workspaces are wiped on the current device's default stream.

@@ -61,7 +61,8 @@ bool is_gone(const CallError& error) {
 
 }  // namespace
 
-Submission::Submission(Client& client, const Folder& folder, SubmissionOrder order, SubmissionObserver observer)
+Submission::Submission(Client& client, const Folder& folder, SubmissionOrder order,
+                       SubmissionObserver observer)
     : client_(client),
       folder_(folder),
       check_(order.check),
@@ -81,7 +82,8 @@ Submission::Submission(Client& client, const Folder& folder, SubmissionOrder ord
 v1::CreateJobRequest Submission::request_for(std::size_t number) const {
   const std::vector<std::uint32_t>& indices = jobs_.at(number);
   v1::CreateJobRequest request;
-  request.set_request_id(description().batch.request_id() + (number == 0 ? "" : "-" + std::to_string(number)));
+  request.set_request_id(description().batch.request_id() +
+                         (number == 0 ? "" : "-" + std::to_string(number)));
   v1::KeySpec& spec = *request.mutable_spec();
   spec.set_params(description().set_of(indices.front()).name);
   spec.set_check(to_message(check_));
@@ -113,7 +115,8 @@ v1::Job Submission::create_job() {
     });
   } catch (const CallError& error) {
     // The server has said that there is no job, so the folder can take a request that it would accept.
-    if (is_first && attempts <= 1 && !error.reason.empty() && error.reason != "STORAGE_FAILED") release(folder_);
+    if (is_first && attempts <= 1 && !error.reason.empty() && error.reason != "STORAGE_FAILED")
+      release(folder_);
     throw;
   }
   return job;
@@ -131,8 +134,10 @@ std::optional<v1::Job> Submission::open_job(std::size_t number) {
     return missing_ < keys_of_job() ? find_job() : create_job();
   } catch (const CallError& error) {
     if (is_gone(error)) {
-      throw InputError(std::format("{} lacks {}, and {}. Choose another --out for new keys",
-                                   shown(folder_.path()), counted(missing_, "key"), error.what()));
+      throw InputError(
+          std::format("{} lacks {}, and {}. Choose another --out for new keys; 'hashgrove list --missing' "
+                      "prints a manifest of them",
+                      shown(folder_.path()), counted(missing_, "key"), error.what()));
     }
     if (error.reason == "REQUEST_ID_REUSED")
       throw InputError(shown(folder_.path()) +
@@ -216,8 +221,7 @@ void Submission::require_ordered(const v1::KeyRecord& record, std::uint64_t inde
     if (record.format() != record_format || !record.unknown_fields().empty())
       throw InputError("it is of a newer format; use a newer hashgrove");
     require_sound_record(record);
-    const std::string cause =
-        why_foreign(record, description(), indices().at(index));
+    const std::string cause = why_foreign(record, description(), indices().at(index));
     if (!cause.empty()) throw InputError(cause);
     if (record.check() != name_of(check_))
       throw InputError("its check level is " + in_quotes(record.check()));

@@ -45,8 +45,9 @@ class Submission {
   [[nodiscard]] const BatchDescription& description() const { return batch_.description(); }
   [[nodiscard]] std::size_t job_count() const { return jobs_.size(); }
 
-  /// Makes the job of that number, or finds it again; the calls below are then about it. Ids of which the folder
-  /// holds any key never get a new one. Empty if there is no job any more, and none of its keys is missing.
+  /// Makes the job of that number, or finds it again; the calls below are then about it. Ids of which the
+  /// folder holds any key never get a new one. Empty if there is no job any more, and none of its keys is
+  /// missing.
   std::optional<v1::Job> open_job(std::size_t number);
 
   [[nodiscard]] const ParameterSet& set_of_job() const { return description().set_of(indices().front()); }

@@ -12,7 +12,8 @@ class BigBatches : public Workers {
 
   [[nodiscard]] Words ids_of(const std::string& folder) const {
     Words ids;
-    for (const nlohmann::json& key : json_lines(run({"list", folder, "--json"}).out)) ids.push_back(key.at("id"));
+    for (const nlohmann::json& key : json_lines(run({"list", folder, "--json"}).out))
+      ids.push_back(key.at("id"));
     return ids;
   }
 };
@@ -25,7 +26,8 @@ TEST_F(BigBatches, AManifestSavedAgainIsTheSameBatch) {
     write_text(scratch / "m.csv", text);
     expect(from_manifest("keys", {"--pack"}), 0, "3 had been made already");
   }
-  const Words piped = {"keygen", small_set, "--manifest", "-", "--to", "owner.pub", "--pack", "--out", "keys"};
+  const Words piped = {"keygen",    small_set, "--manifest", "-",   "--to",
+                       "owner.pub", "--pack",  "--out",      "keys"};
   EXPECT_EQ(run(piped, {}, "7\nSN 1\n007").status, 0);
   EXPECT_THAT(run(piped, {}, "7\nSN 1\n07").err, HasSubstr("other ids"));
   expect_whole(3, first);
@@ -35,7 +37,8 @@ TEST_F(BigBatches, ABadManifestMakesNothingAndNamesEveryLine) {
   write_text(scratch / "m.csv", "id,site\nab,x\n1.23E+11,x\n../up,x\nAB,x\n");
   const Outcome outcome = run({"keygen", small_set, "--manifest", "m.csv", "--out", "keys"});
   EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, ::testing::ContainsRegex("line 3: .*rounded.*line 4: .*slash.*line 5: .*see line 2"));
+  EXPECT_THAT(outcome.err,
+              ::testing::ContainsRegex("line 3: .*rounded.*line 4: .*slash.*line 5: .*see line 2"));
   EXPECT_FALSE(exists(scratch / "config") || exists(scratch / "keys"));
   expect(from_manifest("keys", {"--count", "2"}), 2, "--manifest");
   expect(keygen(2, {"--id-column", "sn"}), 2, "--manifest");
@@ -67,18 +70,38 @@ TEST_F(BigBatches, ExcludingGivesNoIdASecondKey) {
   write_text(scratch / "m.csv", "a1\nb2\nc3\n");
   expect(from_manifest("february", {"--exclude", "january"}), 0, "That batch is incomplete");
   EXPECT_EQ(ids_of("february"), Words{"c3"});
-  expect(from_manifest("february", {"--exclude", "january", "--exclude", "february"}), 0, "1 had been made already");
+  expect(from_manifest("february", {"--exclude", "january", "--exclude", "february"}), 0,
+         "1 had been made already");
   expect(from_manifest("march", {"--exclude", "january", "--exclude", "february"}), 0, "no batch");
   expect(from_manifest("march", {"--exclude", "."}), 2, "batch.json");
   EXPECT_FALSE(exists(scratch / "march"));
+  expect(from_manifest("january"), 2, "with --exclude 'january'");
+  expect(from_manifest("january", {"--exclude", "january", "--exclude", "february"}), 0, "Made 1 ");
+  expect(from_manifest("whole"), 0);
+  expect(from_manifest("february", {"--exclude", "whole"}), 2, "holds a batch");
+}
+
+TEST_F(BigBatches, WhatIsMissingIsListedAsAManifest) {
+  write_text(scratch / "m.csv", "id,parameters\na1,x\n=b2,x\n");
+  expect(from_manifest("keys"), 2, "--ignore-column");
+  expect(from_manifest("keys", {"--ignore-column", "parameters", "--shard", "1/2"}), 0);
+  const Outcome missing = run({"list", "keys", "--missing"});
+  EXPECT_EQ(missing.status, 1);
+  write_text(scratch / "m.csv", missing.out);
+  expect(from_manifest("rest"), 0);
+  EXPECT_EQ(plus(ids_of("rest"), ids_of("keys")), (Words{"=b2", "a1"}));
+  expect({"list", "rest", "--missing"}, 0, "id,params");
 }
 
 TEST_F(BigBatches, AListInCsvHasNoFormulaAndIsAManifestOfTheSameKeys) {
-  expect({"keygen", "5/8", "--id", "=1+1", "--id", "@a,\"b\"", "--id", "007", "--to", "owner.pub", "--out", "keys"}, 0);
+  expect({"keygen", "5/8", "--id", "=1+1", "--id", "@a,\"b\"", "--id", "007", "--to", "owner.pub", "--out",
+          "keys"},
+         0);
   const std::string listed = run({"list", "keys", "--csv"}).out;
-  EXPECT_THAT(lines_of(listed), ::testing::ElementsAre("id,params,public_key", ::testing::StartsWith(R"("007",)"),
-                                                       ::testing::StartsWith(R"("'=1+1",)"),
-                                                       ::testing::StartsWith(R"("'@a,""b""",)")));
+  EXPECT_THAT(
+      lines_of(listed),
+      ::testing::ElementsAre("id,params,public_key", ::testing::StartsWith(R"("007",)"),
+                             ::testing::StartsWith(R"("'=1+1",)"), ::testing::StartsWith(R"("'@a,""b""",)")));
   write_text(scratch / "m.csv", listed);
   expect(from_manifest("keys"), 0, "3 had been made already");
 }
@@ -87,21 +110,24 @@ TEST_F(BigBatches, CheckCountsMissingDuplicateDamagedAndForeignRecords) {
   expect(order(8, {"--part-size", "4"}), 0);
   expect({"keygen", small_set, "--id", "stranger", "--to", "owner.pub", "--out", "other"}, 0);
   const Words lines = lines_of(read_text(scratch / "keys/part-000001.jsonl"));
-  write_text(scratch / "keys/part-000001.jsonl", lines[0] + "\n" + lines[0] + "\n" + lines[1].substr(9) + "\n" +
-                                                     lines[3] + "\n" + read_text(scratch / "other/stranger.key"));
+  write_text(scratch / "keys/part-000001.jsonl", lines[0] + "\n" + lines[0] + "\n" + lines[1].substr(9) +
+                                                     "\n" + lines[3] + "\n" +
+                                                     read_text(scratch / "other/stranger.key"));
   expect({"check", "keys"}, 1, "FAILED: 8 keys, 1 damaged, 1 duplicate, 1 foreign, 1 missing.");
   expect({"check", "keys"}, 1, "line 3 of 'keys/part-000001.jsonl'");
   expect({"check", "keys/part-000002.jsonl", "--identity", "owner"}, 0, "4 rebuilt");
   const Files damaged = published();
   expect(order(8, {"--pack"}), 1, "Left as they are");
   EXPECT_TRUE(published() == damaged);
-  expect({"unpack", "keys", "--out", "loose"}, 1, "Wrote 6 keys");
+  expect({"unpack", "keys", "--out", "loose"}, 1, "Wrote 5 keys");
 }
 
 TEST_F(BigBatches, PackedSharesComeOutInTheirFoldersAndSign) {
   expect({"identity", "second"}, 0);
-  expect({"keygen", "10/4", "--id", "k", "--share-to", "owner.pub", "--share-to", "second.pub", "--pack", "--out", "keys"}, 0);
-  expect({"unpack", "keys", "k", "--out", "one"}, 0);
+  expect({"keygen", "10/4", "--id", "k", "--share-to", "owner.pub", "--share-to", "second.pub", "--pack",
+          "--out", "keys"},
+         0);
+  expect({"unpack", "keys", "k", "--out", "one"}, 0, "only once");
   expect({"activate", "one/share-2/k.key", "--unused", "--identity", "second"}, 0);
   expect({"sign", "one/share-2/k.key", "owner.pub", "--identity", "second"}, 0, "with index 512");
 }
@@ -111,7 +137,8 @@ TEST_F(BigBatches, ADryRunWritesNothingAndCountsWhatIsLeft) {
     return json_lines(run(plus(command, {"--dry-run", "--json"}), added).out).at(0);
   };
   const nlohmann::json whole = plan(keygen(10, {"--part-size", "4"}));
-  EXPECT_EQ(std::tuple(whole.at("keys_to_make"), whole.at("parts_to_make"), whole.at("fits")), std::tuple(10, 3, true));
+  EXPECT_EQ(std::tuple(whole.at("keys_to_make"), whole.at("parts_to_make"), whole.at("fits")),
+            std::tuple(10, 3, true));
   EXPECT_GT(whole.at("estimated_seconds").get<double>(), 0);
   EXPECT_FALSE(exists(scratch / "config") || exists(scratch / "keys"));
 
@@ -119,10 +146,12 @@ TEST_F(BigBatches, ADryRunWritesNothingAndCountsWhatIsLeft) {
   const Files before = files_in(scratch / "keys");
   const nlohmann::json rest = plan(order(10, {"--pack"}));
   EXPECT_EQ(rest.at("keys_to_make"), 4);
-  EXPECT_EQ(10 * std::stoull(rest.at("work").get<std::string>()), 4 * std::stoull(whole.at("work").get<std::string>()));
+  EXPECT_EQ(10 * std::stoull(rest.at("work").get<std::string>()),
+            4 * std::stoull(whole.at("work").get<std::string>()));
   expect(order(11, {"--pack", "--dry-run"}), 2, "it has 10 keys, not 11");
   EXPECT_TRUE(files_in(scratch / "keys") == before);
-  expect({"keygen", "5/8", "--count", "999", "--out", "large", "--dry-run"}, 1, "would not fit", disk("small"));
+  expect({"keygen", "5/8", "--count", "999", "--out", "large", "--dry-run"}, 1, "would not fit",
+         disk("small"));
 }
 
 }  // namespace

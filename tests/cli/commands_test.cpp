@@ -93,7 +93,8 @@ TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
 TEST_F(Commands, APackedBatchOfFormatOneStillOpensAndCanBeFinished) {
   const std::filesystem::path stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
   copy(stored / "packed", scratch / "keys");
-  for (const char* name : {"packed.csv", "test-identity.pem", "test-identity.pub"}) copy(stored / name, scratch / name);
+  for (const char* name : {"packed.csv", "test-identity.pem", "test-identity.pub"})
+    copy(stored / name, scratch / name);
   expect({"keygen", "--manifest", "packed.csv", "--to", "test-identity.pub", "--pack", "--out", "keys"}, 0,
          "; 3 had been made already");
   expect({"check", "keys", "--identity", "test-identity.pem"}, 0, "4 opened, 4 rebuilt");

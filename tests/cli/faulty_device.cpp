@@ -29,8 +29,8 @@ std::unique_ptr<Backend> make_cuda_backend(unsigned device) {
   const auto die = [dies](unsigned call, bool /*is_reduce*/, TreeNodes& /*answer*/) {
     if (dies && call >= 2) throw MachineError("it fell off the bus");
   };
-  auto backend = std::make_unique<testing::FaultyBackend>(open_backend("cpu"), testing::Fault{wrong_leaf, die},
-                                                          1U << 22);
+  auto backend = std::make_unique<testing::FaultyBackend>(open_backend("cpu"),
+                                                          testing::Fault{wrong_leaf, die}, 1U << 22);
   backend->posing_as = "cuda";
   return backend;
 }

@@ -21,7 +21,8 @@ TEST_F(WithAFaultyDevice, ItsWorkIsRedoneOnAnotherIfThereIsOne) {
   Environment dying = {{"FAULTY_LEAF", "none"}, {"DYING_DEVICE", "0"}};
   expect(keygen(300), 3, "it fell off the bus", dying);
   dying["FAULTY_DEVICES"] = "2";
-  expect(keygen(300), 0, "GPU 0 is dropped: it fell off the bus. Its work is redone on the 1 device left.", dying);
+  expect(keygen(300), 0, "GPU 0 is dropped: it fell off the bus. Its work is redone on the 1 device left.",
+         dying);
   expect({"check", "keys", "--backend", "cpu"}, 0, "300 rebuilt");
 }
 

@@ -13,15 +13,18 @@ class Mpi : public Workers {
   /// Each of `ranks` is what starts one. Rank N writes its process id to the file pid-N.
   [[nodiscard]] std::unique_ptr<Child> launch(const std::vector<Words>& ranks, const Words& arguments) const {
     Words command = {HASHGROVE_MPIRUN, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+                     "--output", ":raw",
                      // Shared memory only, which spares the search for a network.
                      "--mca", "pml", "ob1", "--mca", "btl", "self,sm"};
     for (const Words& rank : ranks) {
       if (&rank != ranks.data()) command.emplace_back(":");
-      command = plus(plus(plus(command, {"-n", "1", "sh", "-c", R"(echo $$ >pid-$PMIX_RANK; exec "$@")", "sh"}), rank),
-                     arguments);
+      command = plus(
+          plus(plus(command, {"-n", "1", "sh", "-c", R"(echo $$ >pid-$PMIX_RANK; exec "$@")", "sh"}), rank),
+          arguments);
     }
-    return std::make_unique<Child>(command, scratch.path(),
-                                   Environment{{"XDG_CONFIG_HOME", scratch / "config"}, {"TMPDIR", scratch.path()}});
+    return std::make_unique<Child>(
+        command, scratch.path(),
+        Environment{{"XDG_CONFIG_HOME", scratch / "config"}, {"TMPDIR", scratch.path()}});
   }
 
   [[nodiscard]] std::unique_ptr<Child> launch(std::size_t ranks, const Words& arguments) const {
@@ -42,7 +45,9 @@ class Mpi : public Workers {
   }
 
   /// A rank whose `cuda` is that of faulty_device.cpp.
-  static Words faulty(const Words& settings) { return plus(plus({"env"}, settings), {HASHGROVE_FAULTY_MPI_PROGRAM}); }
+  static Words faulty(const Words& settings) {
+    return plus(plus({"env"}, settings), {HASHGROVE_FAULTY_MPI_PROGRAM});
+  }
 
   static Words on_cuda(unsigned count) {
     return keygen(count, {"--to", "owner.pub", "--threads", "1", "--backend", "cuda", "--part-size", "16"});
@@ -58,7 +63,8 @@ TEST_F(Mpi, RanksMakeAMixedBatchAndReportEachKeyOnce) {
   std::string rows = "id,set\n";
   for (int row = 100; row < 190; ++row) rows += std::to_string(row) + (row % 3 == 0 ? ",5/4\n" : ",\n");
   write_text(scratch / "m.csv", rows);
-  const Words command = {small_set, "--manifest", "m.csv", "--to", "owner.pub", "--part-size", "7", "--json", "--out", "keys"};
+  const Words command = {small_set,     "--manifest", "m.csv",  "--to",  "owner.pub",
+                         "--part-size", "7",          "--json", "--out", "keys"};
   Words reported = lines_of(expect_end(*launch(3, command), 0, "Made 90 keys").out);
   std::ranges::sort(reported);
   Words listed = lines_of(run({"list", "keys", "--json"}).out);
@@ -84,7 +90,8 @@ TEST_F(Mpi, TheMainProgramDoesNotLoadIt) {
 
 TEST_F(SlowMpi, AJobKilledAtRandomMomentsIsFinishedByFewerRanksOrByShards) {
   constexpr unsigned count = 1200;
-  std::mt19937 random(13);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): a failure should repeat
+  std::mt19937 random(
+      13);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): a failure should repeat
   unsigned cut_short = 0;
   for (unsigned turn = 0; turn < 6 && !HasFailure(); ++turn) {
     SCOPED_TRACE("turn " + std::to_string(turn));
@@ -151,7 +158,8 @@ TEST_F(SlowMpi, EachRankHasItsOwnGpu) {
 }
 
 TEST_F(SlowMpi, AWrongAnswerOnOneRankStopsAll) {
-  expect_end(*launch({faulty({"FAULTY_LEAF=none"}), faulty({})}, on_cuda(200'000)), 1, "hashgrove-mpi: rank 1: ");
+  expect_end(*launch({faulty({"FAULTY_LEAF=none"}), faulty({})}, on_cuda(200'000)), 1,
+             "hashgrove-mpi: rank 1: ");
   EXPECT_THAT(run({"check", "keys", "--identity", "owner"}).out,
               ::testing::AllOf(HasSubstr("missing"), ::testing::Not(HasSubstr("damaged"))));
 }

@@ -9,7 +9,8 @@ namespace {
 class Shards : public Workers {
  protected:
   /// `disturb` runs `command` with a fault at that call, and returns false once it makes fewer calls.
-  void at_every_call(const Words& command, const std::function<bool(const std::string& call)>& disturb) const {
+  void at_every_call(const Words& command,
+                     const std::function<bool(const std::string& call)>& disturb) const {
     unsigned call = 1;
     for (; !HasFailure(); ++call) {
       SCOPED_TRACE("call " + std::to_string(call));
@@ -31,7 +32,8 @@ class Shards : public Workers {
     });
   }
 
-  /// One worker is held at each of its file operations, while another finishes the batch and sweeps the folder.
+  /// One worker is held at each of its file operations, while another finishes the batch and sweeps the
+  /// folder.
   void overtake_on_nfs(const Words& packing) const {
     const Words command = order(3, packing);
     at_every_call(command, [&](const std::string& call) {

@@ -60,11 +60,12 @@ bool runs_out(unsigned& countdown) {
   return --countdown == 0;
 }
 
-bool is_made_to_fail() {
-  if (runs_out(emulation::settings().failing_call)) return true;
+bool is_dead(int device) {
   const std::scoped_lock lock(mutex);
-  return current_device == emulation::settings().dying_device && emulation::settings().kernels_before_death == 0;
+  return device == emulation::settings().dying_device && emulation::settings().kernels_before_death == 0;
 }
+
+bool is_made_to_fail() { return runs_out(emulation::settings().failing_call) || is_dead(current_device); }
 
 bool cannot_use(cudaStream_t stream) { return is_made_to_fail() || stream->device != current_device; }
 
@@ -145,7 +146,8 @@ cudaError_t cudaSetDevice(int device) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int /*device*/) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  if (is_dead(device)) return fail(cudaErrorInvalidValue);
   *properties = {"CPU emulation", 0, 0, 1};
   return cudaSuccess;
 }

@@ -58,7 +58,8 @@ class SeveralDevices : public ::testing::Test {
 
 TEST_F(SeveralDevices, ShareABatchAndOneTree) {
   const Engine engine(set.kind, pool());
-  for (const std::uint64_t keys : {1U, 4U}) EXPECT_THAT(build(engine, keys), ::testing::Each(::testing::Gt(0U)));
+  for (const std::uint64_t keys : {1U, 4U})
+    EXPECT_THAT(build(engine, keys), ::testing::Each(::testing::Gt(0U)));
   EXPECT_EQ(notices, Words());
 }
 
@@ -87,8 +88,10 @@ TEST_F(SeveralDevices, TheErrorOfTheLastIsPassedOn) {
 }
 
 TEST_F(SeveralDevices, OneThatFailsItsKnownAnswerIsLeftOut) {
-  const Engine engine(set.kind, pool({.wrong_leaf = [](unsigned, const TreeJob&, std::uint32_t) { return true; }}));
-  EXPECT_THAT(notices, ::testing::ElementsAre(::testing::HasSubstr("GPU 1 is dropped: it failed its known-answer")));
+  const Engine engine(set.kind,
+                      pool({.wrong_leaf = [](unsigned, const TreeJob&, std::uint32_t) { return true; }}));
+  EXPECT_THAT(notices,
+              ::testing::ElementsAre(::testing::HasSubstr("GPU 1 is dropped: it failed its known-answer")));
   EXPECT_EQ(build(engine, 2)[1], 0U);
 }
 

@@ -24,7 +24,8 @@ void require_property(bool holds, const char* property) {
   if (!holds) throw std::logic_error(std::string("it does not hold that ") + property);
 }
 
-/// An InputError is the one way to refuse, and its message must be safe to print. Only a list has several lines.
+/// An InputError is the one way to refuse, and its message must be safe to print. Only a list has several
+/// lines.
 template <class Parse>
 bool parses(const Parse& parse, bool may_list = false) {
   try {
@@ -32,7 +33,8 @@ bool parses(const Parse& parse, bool may_list = false) {
     return true;
   } catch (const InputError& error) {
     require_property(std::ranges::all_of(split(error.what(), '\n'), is_printable) &&
-                         (may_list || is_printable(error.what())), "a refusal is printable");
+                         (may_list || is_printable(error.what())),
+                     "a refusal is printable");
     return false;
   }
 }
@@ -212,12 +214,15 @@ bool accepts_manifest(ByteView input) {
   if (ascii_upper(as_text(plain_text<Bytes>(input))).find("RECIP") != std::string::npos) return false;
   const ManifestOptions options{.set = find_parameter_set("5/8")};
   std::optional<Manifest> manifest;
-  if (!parses([&] { manifest = parse_manifest(to_bytes(input), "it", "/nonexistent", options); }, true) || !manifest) return false;
+  if (!parses([&] { manifest = parse_manifest(to_bytes(input), "it", "/nonexistent", options); }, true) ||
+      !manifest)
+    return false;
   const IdList& ids = manifest->roster.ids;
   std::string listed = "id,note\n";
   for (std::uint32_t index = 0; index < ids.size(); ++index) {
     const std::string id = ids.at(index);
-    require_property(what_is_wrong_with_id(id).empty() && ids.find(id) == index, "each id is a file name of its own");
+    require_property(what_is_wrong_with_id(id).empty() && ids.find(id) == index,
+                     "each id is a file name of its own");
     listed += csv_cell(id) + ",x\n";
   }
   // An id that was marked as text may be refused without its mark.
@@ -229,9 +234,9 @@ bool accepts_manifest(ByteView input) {
 
 std::vector<Bytes> manifest_seeds() {
   std::vector<Bytes> seeds;
-  for (const char* text :
-       {"007\n7\n# note\nZ\xc3\xbcrich\n", "\xef\xbb\xbfLot 1;\r\n;\r\nID;set\r\n\"a;b\";10/8\r\n=\"1.0\";\r\n",
-        "{\"id\":\"a\",\"set\":\"10/4\"}\n{\"id\":7,\"more\":[1,{}]}\n"})
+  for (const char* text : {"007\n7\n# note\nZ\xc3\xbcrich\n",
+                           "\xef\xbb\xbfLot 1;\r\n;\r\nID;set\r\n\"a;b\";10/8\r\n=\"1.0\";\r\n",
+                           "{\"id\":\"a\",\"set\":\"10/4\"}\n{\"id\":7,\"more\":[1,{}]}\n"})
     seeds.push_back(bytes_of(text));
   return seeds;
 }

@@ -77,7 +77,7 @@ TEST_F(Batches, ASecondRunMakesOnlyWhatWasNeverMadeAndReplacesNothing) {
                                                        {"badpub", public_key_wrong},
                                                        {"cut", damaged},
                                                        {"swapped", foreign},
-                                                       {"extra", foreign}}));
+                                                       {"extra", duplicate}}));
 
   auto expected = files_in(folder.path());
   const BatchTally tally = run(ids);

@@ -60,8 +60,8 @@ TEST_F(Manifests, WhatSpreadsheetsAndPeopleAddMakesNoDifference) {
        {"site;id\nLima, Peru;A1\nOslo;B2\n", "site\tid\nLima\tA1\n\tB2\n", "sep=;\nid;site\nA1;x\nB2;y\n",
         "| id | site |\n|----|------|\n| A1 | x |\n| B2 | y |\n", " ID ,Site\n A1 ,x\n\"B2\" ,y\n",
         "Lot 7 of the Lima plant,,\n,,\nid,site,note\nA1,x,\n,,\nB2,y,\"two\nlines, \"\"quoted\"\"\"\n,,\n",
-        "id,site\nA1,x\nid,site\nB2,y\n", "# from the label printer\nA1\n\n\tB2\n", "id,,\nA1,,\nB2,,\n\x1a",
-        "id\nA1\u00a0\n=\"B2\"\n", "id,note\nA1,caf\xe9\nB2,5\" disk\n"})
+        "id,site\nA1,x\nID,Site\nB2,y\n", "id\n--\nA1\nB2\n", "# from the label printer\nA1\n\n\tB2\n",
+        "id,,\nA1,,\nB2,,\n\x1a", "id\nA1\u00a0\n=\"B2\"\n", "id,note\nA1,caf\xe9\nB2,5\" disk\n"})
     EXPECT_THAT(ids(text), UnorderedElementsAre("A1", "B2")) << text;
 }
 
@@ -83,7 +83,9 @@ TEST_F(Manifests, IdsThatOnlyResembleTroubleAreKept) {
   EXPECT_THAT(ids("id\n" + joined(odd, "\n")), UnorderedElementsAreArray(odd));
   EXPECT_THAT(ids("id\n=\"1234.0\"\n\"a,b\"\n=\"Total\"\n"), UnorderedElementsAre("1234.0", "a,b", "Total"));
   EXPECT_THAT(read("1234567890123450\n2234567890123450\n").notes, Contains(HasSubstr("only zeros")));
-  EXPECT_TRUE(read("1234567890123450\n1234567890123451\n").notes.empty());
+  EXPECT_EQ(read("\n1234567890123450\n1234567890123451\n").notes,
+            Words{"From '1234567890123450' on line 2 to '1234567890123451' on line 3."});
+  EXPECT_EQ(ids(R"({"id":"=\"NULL\""})"), Words{"NULL"});
 }
 
 TEST_F(Manifests, WhatIsWrongIsReportedWithItsLine) {
@@ -96,6 +98,12 @@ TEST_F(Manifests, WhatIsWrongIsReportedWithItsLine) {
       {"\"1,234,567\",y", "separators"},
       {"1-Mar,y", "date"},
       {"#N/A,y", "missing value"},
+      {"None,y", "missing value"},
+      {"Err:502,y", "missing value"},
+      {"#DIV/0!,y", "missing value"},
+      {"'007,y", "mark for text"},
+      {"# 1,y", "a comment or a key's row"},
+      {"B2,\"\r\nB3,\"", "ditto"},
       {"../x,y", "slash"},
       {"/etc/x,y", "slash"},
       {"..,y", "dot"},
@@ -120,15 +128,45 @@ TEST_F(Manifests, ARowIsNeverLostOrMadeUpAtTheMargins) {
   expect_refused("Serial number\nA1\nB2\n", "line 1: 'Serial number' looks like a header");
   expect_refused("serial,site\nA1,x\n", "no column called 'id'. Line 1 has 'serial', 'site'");
   expect_refused("A1,x\nid,site\nB2,y\n", "line 1: it looks like a key's row");
-  expect_refused("id,price\nA1,2\nTotal,2\n", "line 3: the last row");
-  expect_refused("id,site\nA10,x\nA11,y\nA", "line 4: the last row");
+  expect_refused("id,price\nA1,2\nTotal,2\n", "line 3: 'Total' looks like a footer");
+  expect_refused("id,site\nA10,x\nA11,y\nA",
+                 "line 4: 'A' looks like a footer, or as if the file were cut short");
+  expect_refused("id,price\nA1,2\nTotal,2\nPrinted,today\n", "line 3: 'Total'");
+  expect_refused(" id\n----\n A1\n B2\n(2 rows)\n", "line 5: '(2 rows)'");
+  expect_refused("A1,\nid,note\nB2,y\n", "line 1: it looks like a key's row");
+  expect_refused("Column1\nA1\nB2\n", "line 1: 'Column1' looks like a header");
+  expect_refused("A1|x\nB2|y\n", "no column called 'id'");
+  expect_refused(as_people_save("A1\n")[4] + "B23\n", "ends in another encoding");
   expect_refused("id,ID\nA1,B2\n", "the same field");
-  expect_refused("id,recipient file\nA1,x.pub\n", "may be meant for the keys' recipients");
 
   options.id_column = "Serial No.";
   EXPECT_EQ(ids("id,serial_no\n1,A1\n"), Words{"A1"});
   EXPECT_EQ(ids(R"({"id":1,"Serial No":"A1"})"), Words{"A1"});
   expect_refused("A1\nB2\n", "no column called 'Serial No.'");
+}
+
+TEST_F(Manifests, AColumnThatMayBeMeantForAFieldIsNotPassedOverUnasked) {
+  for (const std::string name :
+       {"recipient file", "Recipent", "to", "recipient_2", "Param set", "parameters"}) {
+    for (const std::string& text : {"id," + name + "\nA1,x\n", R"({"id":"A1",")" + name + R"(":"x"})"}) {
+      options.ignored_columns = {};
+      expect_refused(text, "--ignore-column '" + name + "'");
+      options.ignored_columns = {ascii_upper(name)};
+      EXPECT_EQ(ids(text), Words{"A1"});
+    }
+  }
+  expect_refused("id,recipient,recipient2\nA1,,x\n", "can name only one");
+  EXPECT_EQ(ids("id,recipient name\nA1,x\n"), Words{"A1"});
+  options.ignored_columns = {"set", "recipient"};
+  EXPECT_EQ(ids("id,set,recipient\nA1,blue,Lima\n"), Words{"A1"});
+}
+
+TEST_F(Manifests, WhatIsPassedOverIsNoted) {
+  EXPECT_THAT(
+      read("Lot 7\nid,,site\n# checked\nA1,x.pub,Lima\nid,,site\n").notes,
+      ::testing::IsSupersetOf({"Passed over 1 title row, from line 1.", "Passed over 1 comment, from line 3.",
+                               "Passed over 1 unnamed cell, from line 4.",
+                               "Passed over 1 repeated header, from line 5."}));
 }
 
 TEST_F(Manifests, JsonThatIsNotARowIsReportedWithItsLine) {
@@ -175,6 +213,7 @@ TEST_F(Manifests, RowsChooseTheirSetAndARecipientBesideTheManifest) {
   EXPECT_EQ(manifest.keyring.size(), 1U);
 
   expect_refused("id,set\na,11/8\n", "line 2: ");
+  expect_refused("id,set\na,8-Oct\n", "turned into a date");
   expect_refused("id,recipient\na,sites/oslo.pub\n", "oslo.pub");
   expect_refused("id,recipient\na,sites\n", "is not a file");
   expect_refused("id,recipient\na,sites/lima\n", "private");
@@ -197,7 +236,8 @@ TEST_F(Manifests, CsvThatWeWriteHasNoFormulaAndReadsBackAsTheSameIds) {
     EXPECT_EQ(std::string_view("=+-@").find(cell[1]), std::string_view::npos) << cell;
     text += cell + ",x\n";
   }
-  EXPECT_EQ(ids(text), ids_in(Roster::uniform(*options.set, IdList::named({written.begin(), written.end()}))));
+  EXPECT_EQ(ids(text),
+            ids_in(Roster::uniform(*options.set, IdList::named({written.begin(), written.end()}))));
 }
 
 TEST_F(Manifests, ExcludingKeepsEachOtherRowAsItWas) {

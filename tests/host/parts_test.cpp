@@ -3,6 +3,7 @@
 #include "host/batch/cost.hpp"
 #include "host/batch/unpack.hpp"
 #include "tests/host/sealed_keys.hpp"
+#include "tests/support/faulty_backend.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -49,7 +50,8 @@ TEST(PartsOfARoster, HoldEveryKeyOnceAndOneSetEach) {
 TEST(PartNames, AreFoundOnlyAsTheyAreSpelt) {
   EXPECT_EQ(part_named("part-000001.jsonl"), 0U);
   EXPECT_EQ(part_named("part-1000000.receipt"), 999'999U);
-  for (const char* other : {"part-1.jsonl", "part-000000.jsonl", "part-000001.key", "part-", "part-000001.jsonl~"})
+  for (const char* other :
+       {"part-1.jsonl", "part-000000.jsonl", "part-000001.key", "part-", "part-000001.jsonl~"})
     EXPECT_EQ(part_named(other), std::nullopt) << other;
 }
 
@@ -87,8 +89,9 @@ class PackedBatches : public SealedKeys {
   /// Returns the problems.
   Words unpack_to_out(const Path& from, const Words& ids, std::uint64_t expected_new) {
     Words problems;
-    const Stored stored = unpack({from, ids, scratch / "out"},
-                                 {.problem = [&](const SurveyedKey& key) { problems.push_back(key.problem); }});
+    const Stored stored =
+        unpack({from, ids, scratch / "out"},
+               {.problem = [&](const SurveyedKey& key) { problems.push_back(key.problem); }});
     EXPECT_EQ(stored.made, expected_new);
     return problems;
   }
@@ -126,13 +129,15 @@ TEST_F(PackedBatches, TheLoserOfARaceLeavesNothingAndReportsNoKey) {
   BatchRun loser(folder, request());
   std::map<std::string, std::string> won;
   // The winner overtakes the loser once that has begun, and is killed before one of its receipts.
-  const auto overtake = [&](unsigned /*set*/, std::uint64_t /*leaves*/) {
-    if (!won.empty()) return;
+  const auto overtake = [&](unsigned call, bool /*is_reduce*/, TreeNodes& /*answer*/) {
+    if (call != 1) return;
     winner.make(engine);
     won = files_in(folder.path());
     remove(receipt(2));
   };
-  loser.make(engine, {.progress = overtake, .published = [](const v1::KeyRecord&) { ADD_FAILURE(); }});
+  const Engine overtaken(
+      set.kind, std::make_unique<FaultyBackend>(open_backend("cpu"), Fault{.tamper = overtake}, 1U << 30));
+  loser.make(overtaken, {.published = [](const v1::KeyRecord&) { ADD_FAILURE(); }});
   EXPECT_EQ(counts(winner), (Counts{8, 0, 0, 0}));
   EXPECT_EQ(counts(loser), (Counts{0, 8, 0, 0}));
   EXPECT_EQ(files_in(folder.path()), won);
@@ -204,7 +209,8 @@ TEST_F(PackedBatches, TheirCostIsCloseAndNotTooLow) {
   const BatchCost cost = cost_of(request(), std::vector<std::uint32_t>{0, 1, 2}, 1);
   run(folder);
   std::uint64_t bytes = 0;
-  for (const auto& [name, text] : files_in(folder.path())) bytes += name.starts_with("part-") ? text.size() : 0;
+  for (const auto& [name, text] : files_in(folder.path()))
+    bytes += name.starts_with("part-") ? text.size() : 0;
   EXPECT_EQ(cost.keys, 8U);
   EXPECT_GE(cost.disk_bytes, bytes);
   EXPECT_LE(cost.disk_bytes, bytes + bytes / 8);
@@ -248,6 +254,30 @@ TEST_F(PackedBatches, UnpackingReplacesNoKeyAndBringsNoneBack) {
   EXPECT_THAT(unpack_to_out(folder.path(), {"a", "b", "c"}, 0),
               ::testing::ElementsAre(HasSubstr("taken away"), HasSubstr("another key")));
   EXPECT_EQ(files_in(scratch / "out"), before);
+}
+
+TEST_F(PackedBatches, AKeyThatMayNotBeThePublishedOneIsHeldBack) {
+  const Folder twin = Folder::create(scratch / "twin");
+  run(twin);
+  run(folder);
+  using ::testing::Contains;
+  using ::testing::HasSubstr;
+  write_text(part(0), lines_of(read_text(twin.path() / part_file_name(0)))[1] + "\n" + read_text(part(0)));
+  write_text(part(1), read_text(twin.path() / part_file_name(1)));
+  EXPECT_THAT(unpack_to_out(folder.path(), {"b"}, 0), Contains(HasSubstr("'b' is held back")));
+  EXPECT_THAT(unpack_to_out(part(0), {"b"}, 0), Contains(HasSubstr("'b' is held back")));
+  EXPECT_THAT(unpack_to_out(folder.path(), {"d"}, 0), Contains(HasSubstr("does not match its receipt")));
+  unpack_to_out(folder.path(), {}, 4);
+  EXPECT_FALSE(exists(scratch / "out/b.key") || exists(scratch / "out/e.key"));
+}
+
+TEST_F(PackedBatches, LooseKeysAreNotCopied) {
+  run(folder);
+  unpack_to_out(folder.path(), {}, 8);
+  for (const char* source : {"out", "out/a.key"})
+    EXPECT_THAT([&] { unpack({scratch / source, {}, scratch / "copy"}); },
+                throws<InputError>("is not packed"));
+  EXPECT_FALSE(exists(scratch / "copy"));
 }
 
 TEST_F(PackedBatches, ALonePartCannotNameAPathOutsideTheFolder) {

@@ -62,7 +62,8 @@ TEST_F(Clients, SubmitWritesTheFolderThatKeygenWouldAndThenDeletesTheJob) {
 
 TEST_F(Clients, AManifestTakesAJobForEachSetAndRecipient) {
   expect({"identity", "site"}, 0);
-  const Words command = with_access({"submit", small_set, "--manifest", "m.csv", "--to", "identity.pub", "--out", "keys"});
+  const Words command =
+      with_access({"submit", small_set, "--manifest", "m.csv", "--to", "identity.pub", "--out", "keys"});
   const std::string rows = "id;set;recipient\r\n007;;\r\n7;;site.pub\r\nc;5/8;site.pub\r\nd;;\r\n";
   write_text(scratch / "m.csv", rows + "D;;\r\n");
   expect(command, 2, "line 6: ");

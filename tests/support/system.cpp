@@ -137,7 +137,8 @@ bool Child::has_ended() const {
 
 bool Child::await_stop() const {
   siginfo_t event{};
-  return waitid(P_PID, static_cast<id_t>(pid_), &event, WEXITED | WSTOPPED | WNOWAIT) == 0 && event.si_code == CLD_STOPPED;
+  return waitid(P_PID, static_cast<id_t>(pid_), &event, WEXITED | WSTOPPED | WNOWAIT) == 0 &&
+         event.si_code == CLD_STOPPED;
 }
 
 void Child::signal(int number) const {

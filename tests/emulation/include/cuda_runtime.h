@@ -76,7 +76,7 @@ struct Settings {
   unsigned lost_launch = 0;    // another: it counts down with each launch, which does nothing at 1
   unsigned failing_call = 0;   // counts down with each call that can fail, which then does at 1
   int devices = 1;
-  int dying_device = -1;          // once it has run so many kernels, every call on it that can fail does
+  int dying_device = -1;  // once it has run so many kernels, every call on it that can fail does
   unsigned kernels_before_death = 0;
   cudaError_t device_count_status = cudaSuccess;
   cudaError_t kernel_status = cudaSuccess;
