@@ -60,14 +60,16 @@ void register_backend(const std::shared_ptr<Backend>& backend) {
        {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192", "LMS_SHA256_H10_W4", "LMS_SHA256_H10_W8", "SLH-DSA-SHA2-128s",
         "XMSS-SHA2_10_512", "XMSS-SHAKE256_10_256", "SLH-DSA-SHAKE-128s"}) {
     const ParameterSet set = find_parameter_set(name);
-    const std::uint64_t full_launch =
-        std::clamp<std::uint64_t>(backend->launch_work() / set.key_work(), 1, 1024);
+    const Cutting cutting(set, 0, backend->launch_work());
+    const std::uint64_t full_launch = std::max(1U, cutting.pieces_per_launch / cutting.pieces_per_key);
     // On a GPU the best variant depends on the size, so smaller ones are timed too.
     std::vector<std::uint64_t> sizes;
     for (std::uint64_t keys = 1; gpu && keys < full_launch; keys *= 8) sizes.push_back(keys);
     sizes.push_back(full_launch);
-    for (std::size_t variant = 0; variant < backend->variants().size(); ++variant) {
+    for (const std::size_t variant : backend->variants_for(set.kind)) {
       for (const std::uint64_t keys : sizes) {
+        // The others are only for launches that fill the card.
+        if (variant > 1 && keys < full_launch) continue;
         add("trees/" + backend->name() + "/" + backend->variants()[variant] + "/" + name +
                 "/keys:" + std::to_string(keys),
             [=](benchmark::State& state) { time_trees(state, *backend, variant, set, keys); });

@@ -37,6 +37,10 @@ class DevicePool final : public Backend {
     return all;
   }
 
+  [[nodiscard]] bool offers(std::size_t variant, TreeKind kind) const override {
+    return first().offers(variant % variants_each_, kind);
+  }
+
   /// The smallest card's, so that a launch is short on any of them.
   [[nodiscard]] std::uint64_t launch_work() const override {
     std::uint64_t least = first().launch_work();

@@ -16,7 +16,7 @@ endif()
 
 add_library(hashgrove_kernels STATIC
   backend.cpp chain_backend.cpp secret.cpp cpu/cpu_backend.cpp cpu/cpu_chains.cpp cpu/instruction_sets.cpp
-  $<TARGET_OBJECTS:hashgrove_lanes>)
+  cuda/variants.cpp $<TARGET_OBJECTS:hashgrove_lanes>)
 target_link_libraries(hashgrove_kernels PRIVATE OpenMP::OpenMP_CXX)
 
 if(HASHGROVE_CUDA)

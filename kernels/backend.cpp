@@ -14,14 +14,16 @@ void require(bool holds, const char* complaint) {
   if (!holds) throw std::invalid_argument(complaint);
 }
 
-void validate(const TreeRequest& request, unsigned bottom_level, std::size_t variant_count) {
+void validate(const TreeRequest& request, unsigned bottom_level, const Backend& backend) {
   leaf_work(request.kind);  // It refuses a kind that no scheme makes.
   require(request.height < 32, "a subtree's height must be below 32");
   require(bottom_level <= request.lowest_level && request.lowest_level <= request.height,
           "the lowest level to hand back lies outside the subtree");
   require(request.jobs.size() <= TreeRequest::max_nodes_in_a_row >> (request.height - bottom_level),
           "too many nodes in one request");
-  require(request.variant.value_or(0) < variant_count, "the back end has no such variant");
+  require(!request.variant || (*request.variant < backend.variants().size() &&
+                               backend.offers(*request.variant, request.kind)),
+          "the back end has no such variant");
   const std::uint32_t leaves = 1U << request.height;
   for (const TreeJob& job : request.jobs) {
     require(job.first_leaf % leaves == 0, "a subtree must start at a multiple of its leaf count");
@@ -95,15 +97,23 @@ ByteView TreeNodes::path_sibling(std::size_t path, unsigned level) const {
   return part(paths_, (path * (forest_.height + 1) + 1 + level) * node_bytes_, node_bytes_);
 }
 
+std::vector<std::size_t> Backend::variants_for(TreeKind kind) const {
+  std::vector<std::size_t> numbers;
+  for (std::size_t variant = 0, count = variants().size(); variant < count; ++variant) {
+    if (offers(variant, kind)) numbers.push_back(variant);
+  }
+  return numbers;
+}
+
 TreeNodes Backend::trees(const TreeRequest& request) {
-  validate(request, 0, variants().size());
+  validate(request, 0, *this);
   TreeNodes result(request);
   if (!request.jobs.empty()) compute(request, 0, {}, result);
   return result;
 }
 
 TreeNodes Backend::reduce(const TreeRequest& request, unsigned level, ByteView row) {
-  validate(request, level, variants().size());
+  validate(request, level, *this);
   require(request.paths.empty(), "reduce hands back no paths");
   require(row.size() == std::size_t{request.forest().row_size(level)} * request.kind.node_bytes,
           "the row to reduce has the wrong size");

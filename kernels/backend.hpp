@@ -90,6 +90,10 @@ class Backend {
   [[nodiscard]] virtual std::string description() const = 0;
   /// The ways in which it can compute the same nodes; checks force each in turn.
   [[nodiscard]] virtual std::vector<std::string> variants() const { return {"default"}; }
+  /// Whether that variant has code for the kind. The first always has.
+  [[nodiscard]] virtual bool offers(std::size_t /*variant*/, TreeKind /*kind*/) const { return true; }
+  /// The numbers of those that have.
+  [[nodiscard]] std::vector<std::size_t> variants_for(TreeKind kind) const;
   /// The work in a request that fills the hardware and still ends in a fraction of a second.
   [[nodiscard]] virtual std::uint64_t launch_work() const = 0;
   /// How many requests must be under way at once to keep the hardware busy.

@@ -64,7 +64,7 @@ step crosscheck-tall 60 "$hashgrove" crosscheck XMSS-SHA2_16_192 --require "$bac
 for tool in memcheck racecheck synccheck; do
   step "$tool" 50 compute-sanitizer --tool "$tool" --error-exitcode 1 --log-file "$out/$tool.report" \
     "$hashgrove" crosscheck SLH-DSA-SHAKE-128f SLH-DSA-SHA2-192f XMSSMT-SHA2_20/4_192 XMSSMT-SHA2_20/4_256 \
-    LMS_SHA256_H5_W1 XMSSMT-SHA2_20/4_512 XMSS-SHA2_10_256 --count 3 --require "$backend" "${only_fast[@]}" --json
+    LMS_SHA256_H5_W1 XMSSMT-SHA2_20/4_512 XMSS-SHA2_10_192 --count 3 --require "$backend" "${only_fast[@]}" --json
 done
 
 step benchmark 120 "$here/bin/hashgrove-bench" --benchmark_filter="^(trees|pipeline)/$backend/" --benchmark_format=json

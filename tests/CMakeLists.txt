@@ -39,7 +39,8 @@ add_library(backend_contract OBJECT kernels/backend_contract.cpp)
 target_link_libraries(backend_contract PUBLIC test_support GTest::gmock_main)
 target_compile_options(backend_contract PRIVATE ${unoptimised})
 
-add_tests(kernels kernels/backends_test.cpp kernels/chain_backend_test.cpp kernels/instruction_set_test.cpp)
+add_tests(kernels kernels/backends_test.cpp kernels/chain_backend_test.cpp kernels/cuda_variants_test.cpp
+  kernels/instruction_set_test.cpp)
 target_link_libraries(kernels PRIVATE backend_contract hashgrove)
 target_compile_definitions(kernels PRIVATE
   HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>")

@@ -14,10 +14,10 @@ constexpr unsigned tallest_piece = 10;
 /// Puts requests to every contestant, and keeps the score.
 class Contest {
  public:
-  explicit Contest(std::span<Backend* const> backends) {
+  Contest(std::span<Backend* const> backends, TreeKind kind) {
     for (Backend* backend : backends) {
       const std::vector<std::string> variants = backend->variants();
-      for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+      for (const std::size_t variant : backend->variants_for(kind)) {
         contestants_.push_back({backend, variant});
         rows.push_back({.backend = backend->name(), .variant = variants[variant]});
       }
@@ -81,7 +81,7 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
       std::clamp<std::uint64_t>(hungriest->launch_work() / (leaf_work(set.kind) << height), 1,
                                 TreeRequest::max_nodes_in_a_row >> height);
 
-  Contest contest(backends);
+  Contest contest(backends, set.kind);
   CrosscheckResult result;
   Bytes row;  // of the key whose pieces are coming in
   for (std::uint64_t first = 0; first < pieces; first += pieces_per_launch) {

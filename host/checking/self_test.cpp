@@ -43,7 +43,7 @@ std::string_view known_root(TreeKind kind) {
 void self_test(Backend& backend, TreeKind kind) {
   const TreeJob job = known_job();
   const std::vector<std::string> variants = backend.variants();
-  for (std::size_t variant = 0; variant < variants.size(); ++variant) {
+  for (const std::size_t variant : backend.variants_for(kind)) {
     try {
       const TreeNodes nodes = backend.trees({.kind = kind,
                                              .height = known_height,

@@ -10,6 +10,9 @@ namespace {
 // roots, which the reference reduces in full, stays short.
 constexpr unsigned tallest_piece = 10;
 
+// A GPU may give each lane of a warp another key.
+constexpr std::uint32_t keys_in_a_warp = 32;
+
 // Bounds the records that wait for sealing and the disk, and so the time from a stop request to the exit.
 constexpr std::uint64_t most_pieces_per_launch = 1024;
 static_assert(most_pieces_per_launch << tallest_piece <= TreeRequest::max_nodes_in_a_row);
@@ -23,6 +26,7 @@ Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t la
   row_level = std::min(piece_height, cache_level);
   pieces_per_key = 1U << (set.tree_height() - piece_height);
   pieces_per_launch = static_cast<std::uint32_t>(std::min(leaves >> piece_height, most_pieces_per_launch));
+  if (pieces_per_launch > 4 * keys_in_a_warp) pieces_per_launch -= pieces_per_launch % keys_in_a_warp;
 }
 
 std::uint64_t Planner::keys_short_of_a_launch() const {

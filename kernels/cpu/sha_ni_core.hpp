@@ -44,7 +44,7 @@ struct ShaNiCore {
                  hgdc.at[0]);
   }
 
-  template <unsigned First, unsigned Last>
+  template <unsigned First, unsigned Last, unsigned /*VaryingEnd*/ = 16>
   HG_INLINE static State rounds(const State& before, const Block& block) {
     State working = before;
     Registers schedule[4] = {transpose(slice<0, 4>(block)), transpose(slice<4, 4>(block)),

@@ -4,6 +4,7 @@
 #include <thrust/system_error.h>
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 #include <vector>
 
@@ -13,10 +14,6 @@
 
 namespace hashgrove::kernels {
 namespace {
-
-// Indices into Backend::variants().
-constexpr std::size_t thread_per_leaf = 0;
-constexpr std::size_t thread_per_chain = 1;
 
 // With fewer leaves than this for each multiprocessor, a thread per leaf leaves schedulers idle.
 constexpr std::uint32_t filling_leaves_per_multiprocessor = 512;
@@ -33,8 +30,17 @@ class Workspace {
  public:
   explicit Workspace(std::uint32_t filling_leaves) : filling_leaves_(filling_leaves) {}
 
+  void compute(const TreeRequest& request, CudaVariant variant, unsigned level, ByteView row,
+               TreeNodes& result) {
+    with_scheme<Gpu>(request.kind, [&](auto scheme) {
+      compute_as<typename decltype(scheme)::type>(request, variant, level, row, result);
+    });
+  }
+
+ private:
   template <class Scheme>
-  void compute(const TreeRequest& request, unsigned level, ByteView row, TreeNodes& result) {
+  void compute_as(const TreeRequest& request, CudaVariant variant, unsigned level, ByteView row,
+                  TreeNodes& result) {
     const Forest forest = request.forest();
     const auto nodes =
         nodes_.hold<std::uint8_t>(std::size_t{forest.nodes_down_to(level)} * Scheme::node_bytes);
@@ -46,8 +52,11 @@ class Workspace {
 
     if (!row.empty()) {
       stream_.upload(stage(pinned_row_, row), nodes.subspan(nodes.size() - row.size(), row.size()));
-    } else if (Scheme::fold_rounds == 0 || variant_for(request) == thread_per_leaf) {
-      launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, request.kind, jobs, forest, nodes);
+    } else if (variant != CudaVariant::thread_per_chain) {
+      queue_leaves<CudaVariant::thread_per_leaf, Gpu>(variant, request, jobs, nodes);
+      queue_leaves<CudaVariant::imad, GpuImad>(variant, request, jobs, nodes);
+      queue_leaves<CudaVariant::compact, GpuCompact>(variant, request, jobs, nodes);
+      queue_leaves<CudaVariant::shared_schedules, GpuImad>(variant, request, jobs, nodes);
     } else if constexpr (Scheme::fold_rounds > 0) {
       queue_leaves_by_chain<Scheme>(request.kind, jobs, forest, nodes);
     }
@@ -67,7 +76,6 @@ class Workspace {
     std::copy_n(paths.data(), paths.size(), result.path_bytes().data());
   }
 
- private:
   template <class T>
   static std::span<T> stage(PinnedBuffer& buffer, std::span<const T> values) {
     const std::span<T> pinned = buffer.hold<T>(values.size());
@@ -75,9 +83,27 @@ class Workspace {
     return pinned;
   }
 
-  [[nodiscard]] std::size_t variant_for(const TreeRequest& request) const {
-    const bool fills_the_card = request.forest().row_size(0) >= filling_leaves_;
-    return request.variant.value_or(fills_the_card ? thread_per_leaf : thread_per_chain);
+  /// With a thread per leaf, if `wanted` is this variant.
+  template <CudaVariant Variant, class Target>
+  void queue_leaves(CudaVariant wanted, const TreeRequest& request, DeviceSpan<TreeJob> jobs,
+                    DeviceSpan<std::uint8_t> nodes) {
+    if (wanted != Variant) return;
+    const Forest forest = request.forest();
+    with_scheme<Target>(request.kind, [&](auto scheme) {
+      using Scheme = decltype(scheme)::type;
+      constexpr bool compiled = is_compiled_for(Variant, Scheme::id, Scheme::hash, Scheme::node_bytes);
+      if constexpr (compiled && Variant == CudaVariant::shared_schedules) {
+        const std::vector<JobGroup> list = group_by_address(request.jobs);
+        const auto groups = groups_.hold<JobGroup>(list.size());
+        stream_.upload(stage<JobGroup>(pinned_groups_, list), groups);
+        const auto warps = static_cast<std::uint32_t>(list.size()) << forest.height;
+        launch(stream_, blocks_for(warps * warp_threads), sharing_leaf_kernel<Scheme>, jobs, groups, forest,
+               nodes);
+      } else if constexpr (compiled) {
+        launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, request.kind, jobs, forest,
+               nodes);
+      }
+    });
   }
 
   /// In runs of leaves, which bounds the memory for chain ends.
@@ -122,8 +148,8 @@ class Workspace {
   }
 
   std::uint32_t filling_leaves_;
-  DeviceBuffer jobs_, nodes_, chain_ends_, path_map_, paths_;
-  PinnedBuffer pinned_jobs_, pinned_row_, pinned_rows_, pinned_path_map_, pinned_paths_;
+  DeviceBuffer jobs_, groups_, nodes_, chain_ends_, path_map_, paths_;
+  PinnedBuffer pinned_jobs_, pinned_groups_, pinned_row_, pinned_rows_, pinned_path_map_, pinned_paths_;
   Stream stream_;  // Last, so that it is drained before the buffers go.
 };
 
@@ -132,7 +158,9 @@ class CudaBackend final : public Backend {
   CudaBackend(int number, const cudaDeviceProp& device)
       : number_(number),
         description_(std::string(device.name) + ", sm_" + std::to_string(10 * device.major + device.minor)),
-        multiprocessors_(static_cast<std::uint32_t>(device.multiProcessorCount)) {}
+        multiprocessors_(static_cast<std::uint32_t>(device.multiProcessorCount)),
+        chooser_(multiprocessors_ * filling_leaves_per_multiprocessor,
+                 multiprocessors_ * launch_work_per_multiprocessor / 2) {}
 
   // The workspaces are wiped on the current device's default stream.
   ~CudaBackend() override {
@@ -142,7 +170,10 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::string name() const override { return "cuda"; }
   [[nodiscard]] std::string description() const override { return description_; }
   [[nodiscard]] std::vector<std::string> variants() const override {
-    return {"thread-per-leaf", "thread-per-chain"};
+    return {cuda_variant_names.begin(), cuda_variant_names.end()};
+  }
+  [[nodiscard]] bool offers(std::size_t variant, TreeKind kind) const override {
+    return is_compiled_for(static_cast<CudaVariant>(variant), kind);
   }
   [[nodiscard]] std::uint64_t launch_work() const override {
     return multiprocessors_ * launch_work_per_multiprocessor;
@@ -158,14 +189,30 @@ class CudaBackend final : public Backend {
     check_cuda(cudaSetDevice(number_), "choosing the GPU");
     std::unique_ptr<Workspace> workspace = take_workspace();
     try {
-      with_scheme<Gpu>(request.kind, [&](auto scheme) {
-        workspace->compute<typename decltype(scheme)::type>(request, level, row, result);
-      });
+      auto variant = static_cast<CudaVariant>(request.variant.value_or(0));
+      if (!request.variant && row.empty())
+        variant = chooser_.choose(
+            request, [&](CudaVariant each) { return time_trial(*workspace, request.kind, each); });
+      workspace->compute(request, variant, level, row, result);
     } catch (const thrust::system_error& error) {
       throw MachineError(std::string("CUDA failed: ") + error.what());
     }
     const std::scoped_lock lock(mutex_);
     idle_.push_back(std::move(workspace));
+  }
+
+  /// Three blocks on each multiprocessor, from seeds of zeros.
+  [[nodiscard]] double time_trial(Workspace& workspace, TreeKind kind, CudaVariant variant) const {
+    constexpr unsigned height = 4;
+    const unsigned warps = blocks_for(3 * block_threads * multiprocessors_ >> height, warp_threads);
+    TreeJob job{};
+    job.tree_height = height;
+    const std::vector<TreeJob> jobs(std::size_t{warps} * warp_threads, job);
+    const TreeRequest request{.kind = kind, .height = height, .jobs = jobs, .lowest_level = height};
+    TreeNodes roots(request);
+    const auto start = std::chrono::steady_clock::now();
+    workspace.compute(request, variant, 0, {}, roots);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   }
 
   std::unique_ptr<Workspace> take_workspace() {
@@ -180,6 +227,7 @@ class CudaBackend final : public Backend {
   int number_;
   std::string description_;
   std::uint32_t multiprocessors_;
+  VariantChooser chooser_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };

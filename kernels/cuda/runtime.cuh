@@ -27,6 +27,13 @@ inline constexpr unsigned block_threads = 128;
 /// stops at 128 and spills.
 #define HG_KERNEL(resident_blocks) __global__ __launch_bounds__(block_threads, resident_blocks)
 
+/// For a helper that only a kernel can call, as it has a barrier.
+#ifdef __CUDACC__
+#define HG_DEVICE __device__ __forceinline__
+#else
+#define HG_DEVICE inline
+#endif
+
 inline void check_cuda(cudaError_t status, const char* doing) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Otherwise the next launch would report this error again.

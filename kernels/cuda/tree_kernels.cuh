@@ -1,7 +1,8 @@
-// The kernels, for any scheme. Leaves are made in one of two ways:
+// The kernels, for any scheme. Leaves are made in one of three ways:
 //
 //   a thread per leaf    leaf_kernel; the least work, but it needs enough leaves to fill the card
-//   a thread per chain   chain_kernel, then fold_kernel; one small key fills the card
+//   shared schedules     sharing_leaf_kernel; the same, with a key in each lane of a warp, and less work
+//   still a thread per chain   chain_kernel, then fold_kernel; one small key fills the card
 //
 // merkle_kernel then reduces them. `nodes` is always a whole forest, laid out as Forest says.
 #pragma once
@@ -12,12 +13,11 @@
 #include <cstring>
 
 #include "kernels/cuda/runtime.cuh"
-#include "kernels/hash/target.hpp"
+#include "kernels/cuda/targets.cuh"
+#include "kernels/cuda/variants.hpp"
 #include "kernels/tree_job.hpp"
 
 namespace hashgrove::kernels {
-
-struct Gpu : ScalarTarget<Gpu> {};
 
 /// The states of SHA-512 and Keccak need more registers.
 template <class Scheme>
@@ -42,6 +42,51 @@ HG_KERNEL(resident_blocks<Scheme>) void leaf_kernel(TreeKind kind, DeviceSpan<Tr
   std::uint8_t* leaf = node_at<Scheme>(nodes.data(), forest.row_start(0) + column);
   const NodeTask task = task_at(forest, jobs.data(), 0, column, nullptr, leaf);
   Scheme::leaf(kind, &task);
+}
+
+/// A warp's message schedules for one chain. Each of its first lanes writes one, and then all read all.
+template <class Scheme>
+struct WarpSchedules {
+  // A row is read four words at a time, and the padding spreads the writers over the banks.
+  using Table = std::uint32_t[Scheme::schedules_per_chain][64 + 4];
+  static_assert(Scheme::schedules_per_chain <= warp_threads);
+
+  Table& table;
+  const NodeTask& task;
+  unsigned lane;
+  bool has_leaf;
+
+  [[nodiscard]] HG_DEVICE bool prepare(unsigned chain_index) const {
+    __syncthreads();
+    if (lane < Scheme::schedules_per_chain)
+      Scheme::schedule(&task, chain_index, lane,
+                       [&](unsigned round, std::uint32_t word) { table[lane][round] = word; });
+    __syncthreads();
+    return has_leaf;
+  }
+
+  [[nodiscard]] HG_INLINE std::uint32_t at(unsigned number, unsigned round) const {
+    return table[number][round];
+  }
+};
+
+/// A warp makes one leaf of every job in a group. Threads without a leaf still write their schedules.
+template <class Scheme>
+HG_KERNEL(resident_blocks<Scheme>) void sharing_leaf_kernel(DeviceSpan<TreeJob> jobs,
+                                                            DeviceSpan<JobGroup> groups, Forest forest,
+                                                            DeviceSpan<std::uint8_t> nodes) {
+  alignas(16) __shared__ typename WarpSchedules<Scheme>::Table tables[block_threads / warp_threads];
+
+  const std::uint32_t warp = (blockIdx.x * block_threads + threadIdx.x) / warp_threads;
+  const unsigned lane = threadIdx.x % warp_threads;
+  const bool has_group = warp >> forest.height < groups.size();
+  const JobGroup group = groups.data()[has_group ? warp >> forest.height : 0];
+  const bool has_leaf = has_group && lane < group.count;
+  const std::uint32_t column =
+      (group.first + (has_leaf ? lane : 0)) << forest.height | (warp & ((1U << forest.height) - 1));
+  std::uint8_t* leaf = node_at<Scheme>(nodes.data(), forest.row_start(0) + column);
+  const NodeTask task = task_at(forest, jobs.data(), 0, column, nullptr, leaf);
+  Scheme::leaf_with(&task, WarpSchedules<Scheme>{tables[threadIdx.x / warp_threads], task, lane, has_leaf});
 }
 
 /// Threads run on from one leaf's chains into the next, so warps are full whatever the chain count.

@@ -14,13 +14,15 @@
 //                               that word ORed into the end of the block
 //   initial(), compress(state, block), output<Count>(state)
 //   hoists                      whether it can also compress in two steps: begin<Known>, which reads only
-//                               the first Known words of the block, and resume<Known>
+//                               the first Known words of the block, and resume<Known, VaryingEnd>, which is
+//                               told that the words from VaryingEnd on are padding
 #pragma once
 
 #include <type_traits>
 
 #include "kernels/attributes.hpp"
 #include "kernels/hash/words.hpp"
+#include "kernels/tree_job.hpp"
 
 namespace hashgrove::kernels {
 
@@ -85,6 +87,12 @@ struct Hash {
     return Function::template output<Output>(compress_blocks<false>(state, padded(rest)));
   }
 
+  /// The one block that digest(rest) would compress.
+  template <class Rest>
+  [[nodiscard]] HG_INLINE Function::Block last_block(const Rest& rest) const {
+    return padded(rest);
+  }
+
   /// The same hash for an inner loop: the rounds over the pending words have already run, where the
   /// function allows, and the others are inlined, so that the compiler folds the padding into them. That
   /// costs code size.
@@ -98,12 +106,28 @@ struct Hash {
     [[nodiscard]] HG_INLINE Words<Word, Output> digest(const Rest& rest) const {
       const auto blocks = prefix.padded(rest);
       if constexpr (Function::hoists) {
-        const State first =
-            Function::template resume<pending_words>(prefix.state, begun, slice<0, block_words>(blocks));
-        return Function::template output<Output>(compress_blocks<true, 1>(first, blocks));
+        constexpr unsigned end = pending_words + sizeof rest / sizeof(Word);
+        constexpr unsigned end_of_first = end < block_words ? end : block_words;
+        static_assert(sizeof blocks <= 2 * block_words * sizeof(Word));
+        State state = Function::template resume<pending_words, end_of_first>(prefix.state, begun,
+                                                                             slice<0, block_words>(blocks));
+        if constexpr (sizeof blocks > block_words * sizeof(Word))
+          state = Function::template resume<0, end - end_of_first>(state, state,
+                                                                   slice<block_words, block_words>(blocks));
+        return Function::template output<Output>(state);
       } else {
-        return Function::template output<Output>(compress_blocks<true>(prefix.state, blocks));
+        // A target that does not hoist SHA-256 wants one copy of it.
+        return Function::template output<Output>(
+            compress_blocks<Function::id != HashId::sha256>(prefix.state, blocks));
       }
+    }
+
+    /// The same from the schedule of last_block(rest), which does not depend on the blocks before it.
+    template <unsigned Output, class WordAt>
+    [[nodiscard]] HG_INLINE Words<Word, Output> scheduled_digest(const WordAt& word_at) const {
+      using Core = Function::Core;
+      return Function::template output<Output>(
+          Core::add(prefix.state, Core::template scheduled_rounds<pending_words>(begun, word_at)));
     }
   };
 

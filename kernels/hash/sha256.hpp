@@ -17,7 +17,7 @@ struct Sha256 {
   static constexpr HashId id = HashId::sha256;
   static constexpr unsigned work = 1;
   static constexpr unsigned block_words = 16;
-  static constexpr bool hoists = true;
+  static constexpr bool hoists = Target::inlines_sha256;
   using Block = Words<Word, block_words>;
 
   // FIPS 180-4, 5.1.1.
@@ -43,9 +43,10 @@ struct Sha256 {
     return Core::template rounds<0, Known - Known % Core::round_step>(before, block);
   }
 
-  template <unsigned Known>
+  template <unsigned Known, unsigned VaryingEnd = block_words>
   HG_INLINE static State resume(const State& before, const State& begun, const Block& block) {
-    return Core::add(before, Core::template rounds<Known - Known % Core::round_step, 64>(begun, block));
+    return Core::add(before,
+                     Core::template rounds<Known - Known % Core::round_step, 64, VaryingEnd>(begun, block));
   }
 };
 

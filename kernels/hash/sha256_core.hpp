@@ -29,7 +29,7 @@ HG_INLINE Words<Word, 8> sha256_initial_value() {
 }
 
 /// A core is what Sha256 needs of the hardware: a state in whatever layout suits it, and rounds.
-template <class Target>
+template <class Target, class Adder = PlainAdder>
 struct Sha256Core {
   using Word = Target::Word;
   using State = Words<Word, 8>;
@@ -41,27 +41,60 @@ struct Sha256Core {
   HG_INLINE static State initial() { return sha256_initial_value<Word>(); }
   HG_INLINE static Words<Word, 8> digest(const State& state) { return state; }
 
-  /// Rounds First to Last - 1 on the working variables. First is at most 16.
-  template <unsigned First, unsigned Last>
+  /// Rounds First to Last - 1 on the working variables. First is at most 16. The block's words from First to
+  /// VaryingEnd - 1 change in the caller's loop; that is only a hint.
+  template <unsigned First, unsigned Last, unsigned VaryingEnd = 16>
   HG_INLINE static State rounds(const State& before, const Block& block) {
     State working = before;
     Block schedule = block;
-    run<First, Last>(working, schedule.at);
+    run<First, Last, (1U << VaryingEnd) - (1U << First)>(working, schedule.at);
     return working;
+  }
+
+  /// Calls take(T, word) with each word of the block's schedule from First on, with its round's constant
+  /// added.
+  template <unsigned First, class Take>
+  HG_INLINE static void schedule(const Block& block, const Take& take) {
+    Block words = block;
+    expand_all<First>(words.at, take);
+  }
+
+  /// The rounds from First on, with such words.
+  template <unsigned First, class WordAt>
+  HG_INLINE static State scheduled_rounds(const State& before, [[maybe_unused]] const WordAt& word_at) {
+    if constexpr (First == 64) {
+      return before;
+    } else {
+      State working = before;
+      Rounds::template round<First>(working, word_at(First));
+      return scheduled_rounds<First + 1>(working, word_at);
+    }
   }
 
   HG_INLINE static State add(const State& left, const State& right) { return Rounds::add(left, right); }
 
  private:
-  using Rounds = Sha2Rounds<Word, 32>;
+  using Rounds = Sha2Rounds<Word, 32, Adder>;
 
-  template <unsigned T, unsigned Last>
+  // Bit i of `Varying` is about the block's word i until round 16, and then about word T - 16 + i.
+  template <unsigned T, unsigned Last, unsigned Varying>
   HG_INLINE static void run([[maybe_unused]] State& working, [[maybe_unused]] Word (&w)[16]) {
     if constexpr (T < Last) {
-      if constexpr (T >= 16) Rounds::template expand<T>(w);
+      if constexpr (T >= 16) Rounds::template expand<T, Varying>(w);
+      constexpr bool varies = T < 16 ? (Varying >> T) % 2 == 1 : (Varying & Rounds::expanded_from) != 0;
       constexpr std::uint32_t k = sha256_round_constants[T];
-      Rounds::template round<T>(working, w[T % 16] + k);
-      run<T + 1, Last>(working, w);
+      Rounds::template round<T>(working, varies ? Adder::add(w[T % 16], splat<Word>(k)) : w[T % 16] + k);
+      run<T + 1, Last, (T < 16 ? Varying : Varying >> 1 | unsigned{varies} << 15)>(working, w);
+    }
+  }
+
+  template <unsigned T, class Take>
+  HG_INLINE static void expand_all([[maybe_unused]] Word (&w)[16], [[maybe_unused]] const Take& take) {
+    if constexpr (T < 64) {
+      if constexpr (T >= 16) Sha2Rounds<Word, 32>::template expand<T>(w);
+      constexpr std::uint32_t k = sha256_round_constants[T];
+      take(T, w[T % 16] + k);
+      expand_all<T + 1>(w, take);
     }
   }
 };

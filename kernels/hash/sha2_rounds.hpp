@@ -6,14 +6,43 @@
 
 namespace hashgrove::kernels {
 
-/// Each lane of a `Word` has `Bits` bits: 32 for SHA-256, or 64 for SHA-512.
-template <class Word, unsigned Bits>
-struct Sha2Rounds {
-  /// Puts word T of the schedule in the place of word T - 16.
-  template <unsigned T>
-  HG_INLINE static void expand(Word (&w)[16]) {
-    w[T % 16] += sigma0(w[(T + 1) % 16]) + w[(T + 9) % 16] + sigma1(w[(T + 14) % 16]);
+/// Leaves it to the compiler how to add.
+struct PlainAdder {
+  static constexpr bool is_opaque = false;
+
+  template <class Word>
+  HG_INLINE static Word add(const Word& left, const Word& right) {
+    return left + right;
   }
+};
+
+/// Each lane of a `Word` has `Bits` bits: 32 for SHA-256, or 64 for SHA-512.
+template <class Word, unsigned Bits, class Adder = PlainAdder>
+struct Sha2Rounds {
+  /// Puts word T of the schedule in the place of word T - 16. Bit i of `Varying` says that word T - 16 + i
+  /// changes in the caller's loop. An opaque adder gets only those, so that the compiler can still fold the
+  /// others, or hoist them.
+  template <unsigned T, unsigned Varying = 0xffff>
+  HG_INLINE static void expand(Word (&w)[16]) {
+    if constexpr (Adder::is_opaque) {
+      constexpr unsigned offsets[4] = {0, 1, 9, 14};
+      const Word terms[4] = {w[T % 16], sigma0(w[(T + 1) % 16]), w[(T + 9) % 16], sigma1(w[(T + 14) % 16])};
+      Word sum{};
+      HG_UNROLL
+      for (unsigned i = 0; i < 4; ++i) sum += (Varying >> offsets[i]) % 2 == 0 ? terms[i] : Word{};
+      constexpr bool all_vary = (Varying & expanded_from) == expanded_from;
+      HG_UNROLL
+      for (unsigned i = 0; i < 4; ++i) {
+        if ((Varying >> offsets[i]) % 2 == 1) sum = all_vary && i == 0 ? terms[i] : Adder::add(terms[i], sum);
+      }
+      w[T % 16] = sum;
+    } else {
+      w[T % 16] += sigma0(w[(T + 1) % 16]) + w[(T + 9) % 16] + sigma1(w[(T + 14) % 16]);
+    }
+  }
+
+  /// Which of the 16 words before it go into a word of the schedule.
+  static constexpr unsigned expanded_from = 1U | 1U << 1 | 1U << 9 | 1U << 14;
 
   /// The working variables stay in place and their names rotate, so after every 8 rounds they are in order.
   template <unsigned T>
@@ -27,15 +56,15 @@ struct Sha2Rounds {
     const Word& f = working.at[(first + 5) % 8];
     const Word& g = working.at[(first + 6) % 8];
     Word& h = working.at[(first + 7) % 8];
-    const Word t1 = h + word_plus_constant + ch(e, f, g) + big_sigma1(e);
-    d += t1;
-    h = t1 + big_sigma0(a) + maj(a, b, c);
+    const Word t1 = Adder::add(Adder::add(Adder::add(h, word_plus_constant), ch(e, f, g)), big_sigma1(e));
+    d = Adder::add(d, t1);
+    h = Adder::add(Adder::add(t1, big_sigma0(a)), maj(a, b, c));
   }
 
   HG_INLINE static Words<Word, 8> add(const Words<Word, 8>& left, const Words<Word, 8>& right) {
     Words<Word, 8> sum{};
     HG_UNROLL
-    for (unsigned i = 0; i < 8; ++i) sum.at[i] = left.at[i] + right.at[i];
+    for (unsigned i = 0; i < 8; ++i) sum.at[i] = Adder::add(left.at[i], right.at[i]);
     return sum;
   }
 

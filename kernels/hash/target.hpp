@@ -3,6 +3,7 @@
 //   Word         32 bits in each lane
 //   Long         as wide as a Word, with 64 bits in each of half as many lanes; or one of them
 //   Sha256Core   the rounds of SHA-256
+//   inlines_sha256   whether inner loops have copies of them, which is less work and more code
 //
 // Each target is private to one translation unit, and every function that is not inlined depends on it.
 // That keeps the linker from mixing up code that was compiled for different instruction sets.
@@ -22,6 +23,7 @@ struct ScalarTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it on
   using Word = std::uint32_t;
   using Long = std::uint64_t;
   using Sha256Core = kernels::Sha256Core<Self>;
+  static constexpr bool inlines_sha256 = true;
 };
 
 /// A vector of `Size` bytes. `Self` derives from it.
@@ -31,6 +33,7 @@ struct VectorTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it on
   typedef std::uint32_t Word __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
   typedef std::uint64_t Long __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
   using Sha256Core = kernels::Sha256Core<Self>;
+  static constexpr bool inlines_sha256 = true;
 };
 
 /// The border between Words and the hashes that work on 64 bits. A vector's lanes are hashed in two parts,

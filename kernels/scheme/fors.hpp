@@ -19,12 +19,13 @@ class Fors {
   using Node = Words<Word, node_words>;
 
  public:
+  static constexpr SchemeId id = SchemeId::fors;
   static constexpr HashId hash = ChainFunction::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = 0;
 
-  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{SchemeId::fors, hash, N, 1}; }
+  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{id, hash, N, 1}; }
   HG_INLINE static constexpr unsigned chains(TreeKind /*kind*/) { return 1; }
   static constexpr unsigned leaf_work(TreeKind /*kind*/) {
     return 2 * Hashing::template work_on<ChainFunction>(1);

@@ -20,14 +20,14 @@ class Lms {
   using Node = Words<Word, node_words>;
 
  public:
+  static constexpr SchemeId id = SchemeId::lms;
   static constexpr HashId hash = Function::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = 1;
 
   static constexpr bool makes(TreeKind kind) {
-    return kind == TreeKind{SchemeId::lms, hash, N, kind.digit_bits} && kind.digit_bits > 0 &&
-           8 % kind.digit_bits == 0;
+    return kind == TreeKind{id, hash, N, kind.digit_bits} && kind.digit_bits > 0 && 8 % kind.digit_bits == 0;
   }
 
   // p of RFC 8554, appendix B: the digits of a hash, and those of the largest checksum.

@@ -2,7 +2,7 @@
 //
 // A scheme has these static members. Those with `tasks` take one NodeTask for each of its `lanes`.
 //
-//   hash, lanes, node_bytes
+//   id, hash, lanes, node_bytes
 //   makes(kind), leaf_work(kind)
 //   leaf(kind, tasks)                writes leaf `index`
 //   parent(tasks, level)             writes node `index` of `level` from the two nodes at `input`
@@ -10,8 +10,8 @@
 // and, for signatures and for a back end that spreads one leaf over many threads, the same leaf in pieces:
 //
 //   chains(kind)
-//   advance(kind, tasks)             takes chain `slot` of leaf `index` through its steps: see
-//   TaskLanes::walk fold_rounds                      the chain ends become the leaf in this many rounds
+//   advance(kind, tasks)             takes chain `slot` of leaf `index` through its steps (TaskLanes::walk)
+//   fold_rounds                      the chain ends become the leaf in this many rounds
 //
 // If that is 0, the end of the only chain is the leaf. Otherwise it also has:
 //

@@ -26,12 +26,13 @@ class SlhDsa {
   static constexpr unsigned len = 2 * N + 3;
 
  public:
+  static constexpr SchemeId id = SchemeId::slh_dsa;
   static constexpr HashId hash = ChainFunction::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = 1;
 
-  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{SchemeId::slh_dsa, hash, N}; }
+  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{id, hash, N}; }
   HG_INLINE static constexpr unsigned chains(TreeKind /*kind*/) { return len; }
   HG_INLINE static constexpr unsigned fold_width(unsigned /*round*/) { return 1; }
 

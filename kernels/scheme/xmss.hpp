@@ -25,12 +25,13 @@ class Xmss {
   static_assert(2 * N * chain_steps >= 16 * 16 && 2 * N * chain_steps < 16 * 16 * 16);
 
  public:
+  static constexpr SchemeId id = SchemeId::xmss;
   static constexpr HashId hash = Function::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = std::bit_width(len - 1);
 
-  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{SchemeId::xmss, hash, N}; }
+  static constexpr bool makes(TreeKind kind) { return kind == TreeKind{id, hash, N}; }
   HG_INLINE static constexpr unsigned chains(TreeKind /*kind*/) { return len; }
   HG_INLINE static constexpr unsigned fold_width(unsigned round) { return ((len - 1) >> round) + 1; }
 
@@ -84,6 +85,43 @@ class Xmss {
         [&](unsigned slot) { return 2 * slot < last ? 2 * slot + 1 : last; });
     const Word slot = tasks.slot();
     tasks.store(select(2 * slot < last, Xmss(tasks).l_tree_node(round, slot, left, right), left));
+  }
+
+  /// With SHA-256 and n = 32 the PRF's last block holds only an address, so keys at one address can share its
+  /// message schedule. There is one for the key and one for the mask of each step.
+  static constexpr unsigned schedules_per_chain = 2 * chain_steps;
+
+  /// Calls take(round, word) with schedule `number` of a chain of the tasks' leaf.
+  template <class Take>
+  HG_INLINE static void schedule(const NodeTask* lane_tasks, unsigned chain_index, const Word& number,
+                                 const Take& take) {
+    const Tasks tasks{lane_tasks};
+    static_assert(hash == HashId::sha256 && N == 32);
+    using Chain = Hash<Function, prefix_words + node_words + 6>;
+    const Chain unkeyed{{},
+                        concat(concat(words(tasks.layer()), tasks.tree()),
+                               words(splat<Word>(ots_type), tasks.index(), splat<Word>(chain_index)))};
+    Function::Core::template schedule<Chain::pending_words>(unkeyed.last_block(words(number / 2, number % 2)),
+                                                            take);
+  }
+
+  /// As leaf(). Before each chain it calls schedules.prepare(chain_index), and if that is false it does
+  /// nothing more for the chain, and writes no leaf. Otherwise schedules.at(number, round) must give that
+  /// chain's.
+  template <class Schedules>
+  HG_INLINE static void leaf_with(const NodeTask* lane_tasks, const Schedules& schedules) {
+    const Tasks tasks{lane_tasks};
+    const Xmss tree(tasks);
+    const SecretPrf secret = secret_prf(tasks);
+    Node waiting[fold_rounds];
+    HG_KEEP_LOOP
+    for (unsigned chain_index = 0; chain_index < len; ++chain_index) {
+      if (!schedules.prepare(chain_index)) continue;
+      const Node end =
+          tree.scheduled_chain(chain_index, tree.chain_start(secret, splat<Word>(chain_index)), schedules);
+      const Node top = tree.climb(chain_index, end, waiting);
+      if (chain_index + 1 == len) tasks.store(top);
+    }
   }
 
  private:
@@ -149,6 +187,23 @@ class Xmss {
     return value;
   }
 
+  template <class Schedules>
+  [[nodiscard]] HG_INLINE Node scheduled_chain(unsigned chain_index, const Node& secret,
+                                               const Schedules& schedules) const {
+    const auto prf = prf_.absorb(chain_address(splat<Word>(chain_index))).hoisted();
+    const auto f = start(f_prefix).hoisted();
+    Node value = secret;
+    HG_KEEP_LOOP
+    for (unsigned step = 0; step < chain_steps; ++step) {
+      const Node key = prf.template scheduled_digest<node_words>(
+          [&](unsigned round) { return schedules.at(2 * step, round); });
+      const Node mask = prf.template scheduled_digest<node_words>(
+          [&](unsigned round) { return schedules.at(2 * step + 1, round); });
+      value = f.template digest<node_words>(concat(key, value ^ mask));
+    }
+    return value;
+  }
+
   // RFC 8391, 4.1.4. `address` runs from the type to the tree index.
   [[nodiscard]] HG_INLINE Node rand_hash(const Words<Word, 4>& address, const Node& left,
                                          const Node& right) const {
@@ -166,6 +221,22 @@ class Xmss {
 
   // RFC 8391, 4.1.5, depth first: each chain's end climbs as far as it can, so that only one node a
   // level waits for its sibling. The last end climbs to the top.
+  [[nodiscard]] HG_INLINE Node climb(unsigned chain_index, const Node& end,
+                                     Node (&waiting)[fold_rounds]) const {
+    Node node = end;
+    HG_KEEP_LOOP
+    for (unsigned level = 0; level < fold_rounds; ++level) {
+      const unsigned slot = chain_index >> level;
+      if (slot % 2 == 1) {
+        node = l_tree_node(level, splat<Word>(slot / 2), waiting[level], node);
+      } else if (chain_index + 1 < len) {
+        waiting[level] = node;
+        break;
+      }
+    }
+    return node;
+  }
+
   [[nodiscard]] HG_INLINE Node l_tree(Tasks tasks) const {
     // With n = 64 a GPU thread has no registers to spare for the keyed state, so each chain keys it anew.
     constexpr bool keeps_secret_prf = N < 64;
@@ -176,17 +247,7 @@ class Xmss {
     HG_KEEP_LOOP
     for (unsigned chain_index = 0; chain_index < len; ++chain_index) {
       if constexpr (!keeps_secret_prf) secret = secret_prf(tasks);
-      node = chain(chain_index, chain_start(secret, splat<Word>(chain_index)));
-      HG_KEEP_LOOP
-      for (unsigned level = 0; level < fold_rounds; ++level) {
-        const unsigned slot = chain_index >> level;
-        if (slot % 2 == 1) {
-          node = l_tree_node(level, splat<Word>(slot / 2), waiting[level], node);
-        } else if (chain_index + 1 < len) {
-          waiting[level] = node;
-          break;
-        }
-      }
+      node = climb(chain_index, chain(chain_index, chain_start(secret, splat<Word>(chain_index))), waiting);
     }
     return node;
   }

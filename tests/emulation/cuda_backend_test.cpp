@@ -4,6 +4,7 @@
 #include <cuda_runtime.h>
 
 #include "host/reference/tree.hpp"
+#include "kernels/cuda/variants.hpp"
 #include "tests/kernels/backend_contract.hpp"
 #include "tests/support/faulty_backend.hpp"
 #include "tests/support/system.hpp"
@@ -48,6 +49,40 @@ TEST_F(EmulatedCuda, LeavesSpanBlocksAndRunsOfChains) {
                               TreeKind{SchemeId::slh_dsa, HashId::sha256, 32}})
     EXPECT_TRUE(agrees_with_reference(*backend, {.kind = kind, .height = 2, .jobs = jobs}));
 }
+
+TEST_F(EmulatedCuda, KeysShareSchedulesOnlyWhereTheirAddressesAgree) {
+  std::vector<TreeJob> jobs = Random(11).jobs(41, 1);
+  const TreeJob first = jobs[0];
+  for (TreeJob& job : jobs)
+    std::tie(job.layer, job.tree, job.first_leaf) = std::tuple(first.layer, first.tree, first.first_leaf);
+  jobs[35].layer += 1;
+  jobs[37].tree += std::uint64_t{1} << 32;
+  jobs[39].first_leaf ^= 2;
+  EXPECT_EQ(kernels::group_by_address(jobs).size(), 8U);
+
+  TreeRequest request{.height = 1, .jobs = jobs};
+  const TreeNodes expected = reference::make_backend(1)->trees(request);
+  request.variant = static_cast<std::size_t>(kernels::CudaVariant::shared_schedules);
+  EXPECT_TRUE(kernels::make_cuda_backend()->trees(request) == expected);
+  request.kind.node_bytes = 24;
+  EXPECT_THROW(kernels::make_cuda_backend()->trees(request), std::invalid_argument);
+}
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+TEST_F(EmulatedCuda, TheFirstLargeRequestOfAKindTimesItsVariants) {
+  const auto backend = kernels::make_cuda_backend();
+  const TreeKind kind{SchemeId::slh_dsa, HashId::sha256, 16};
+  const std::vector<TreeJob> jobs = Random(12).jobs(83, 7);
+  const TreeRequest request{.kind = kind, .height = 7, .jobs = jobs, .lowest_level = 7};
+  const TreeNodes expected = reference::make_backend(1)->trees(request);
+  // Leaves and Merkle levels, for the request and for two turns of two variants.
+  for (const unsigned kernels : {10U, 2U}) {
+    const unsigned before = emulation::kernels_queued_on(0);
+    EXPECT_TRUE(backend->trees(request) == expected);
+    EXPECT_EQ(emulation::kernels_queued_on(0) - before, kernels);
+  }
+}
+#endif
 
 TEST_F(EmulatedCuda, OneWorkspaceServesRequestsThatGrowAndShrink) {
   const auto backend = kernels::make_cuda_backend();

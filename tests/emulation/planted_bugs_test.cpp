@@ -4,6 +4,7 @@
 #include "host/reference/tree.hpp"
 #include "kernels/cuda/cuda_backend.hpp"
 #include "kernels/cuda/runtime.cuh"
+#include "kernels/cuda/variants.hpp"
 #include "tests/support/system.hpp"
 #include "tests/support/trees.hpp"
 
@@ -29,11 +30,15 @@ class PlantedBugs : public ::testing::Test {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
   }
 
-  /// The real L-tree cascade with its barriers dropped. One leaf needs no Merkle level.
-  static bool l_tree_is_right() {
+  /// One leaf needs no Merkle level.
+  static bool leaf_is_right(CudaVariant variant) {
     const std::vector<TreeJob> jobs = testing::Random(1).jobs(1, 0);
-    return testing::agrees_with_reference(*make_cuda_backend(), {.jobs = jobs});
+    return make_cuda_backend()->trees({.jobs = jobs, .variant = static_cast<std::size_t>(variant)}) ==
+           reference::make_backend(1)->trees({.jobs = jobs});
   }
+
+  static bool l_tree_is_right() { return leaf_is_right(CudaVariant::thread_per_chain); }
+  static bool schedules_are_right() { return leaf_is_right(CudaVariant::shared_schedules); }
 
   static bool merkle_levels_are_right() {
     testing::Random random(2);
@@ -53,15 +58,18 @@ class PlantedBugs : public ::testing::Test {
 TEST_F(PlantedBugs, ThreadSanitizerFindsMissingBarriers) {
   emulation::settings() = {.order = emulation::Order::forward, .drop_barriers = true};
   EXPECT_DEATH(l_tree_is_right(), "data race");
+  EXPECT_DEATH(schedules_are_right(), "data race");
   EXPECT_DEATH(merkle_levels_are_right(), "data race");
 }
 #else
 TEST_F(PlantedBugs, MissingBarriersGiveWrongNodes) {
   emulation::settings().drop_barriers = true;
   EXPECT_FALSE(l_tree_is_right());
+  EXPECT_FALSE(schedules_are_right());
   EXPECT_FALSE(merkle_levels_are_right());
   emulation::settings().drop_barriers = false;
   EXPECT_TRUE(l_tree_is_right());
+  EXPECT_TRUE(schedules_are_right());
   EXPECT_TRUE(merkle_levels_are_right());
 }
 #endif
@@ -77,8 +85,8 @@ TEST_F(PlantedBugs, AnEarlierAnswerDoesNotHideALaunchThatDidNothing) {
   const std::vector<TreeJob> jobs = testing::Random(3).jobs(1, 1);
   const TreeRequest request{.height = 1, .jobs = jobs};
   const auto backend = make_cuda_backend();
-  // Leaves and Merkle level for one mapping; chains, L-trees and Merkle level for the other.
-  for (unsigned lost = 1; lost <= 5; ++lost) {
+  // Leaves and Merkle level for four variants; chains, L-trees and Merkle level for the other.
+  for (unsigned lost = 1; lost <= 11; ++lost) {
     ASSERT_TRUE(testing::agrees_with_reference(*backend, request));
     emulation::settings().lost_launch = lost;
     EXPECT_FALSE(testing::agrees_with_reference(*backend, request)) << "launch " << lost;

@@ -136,7 +136,7 @@ void expect_small_keys(Backend& backend, const std::vector<KnownKey>& keys) {
     if (set.key_work() > leaf_work(xmss_sha2_256) << 10 || !seen.insert(set.name).second) continue;
     TreeJob job{};
     set.prepare_job(key.seed, 0, job);
-    for (std::size_t variant = 0; variant < backend.variants().size(); ++variant) {
+    for (const std::size_t variant : backend.variants_for(set.kind)) {
       const TreeNodes nodes = backend.trees(
           {.kind = set.kind, .height = set.tree_height(), .jobs = {&job, 1}, .variant = variant});
       EXPECT_EQ(to_hex(set.public_key(key.seed, nodes.root(0))), to_hex(key.public_key))

@@ -73,17 +73,31 @@ std::string short_name(const std::string& mangled) {
   return name.substr(0, name.find('('));
 }
 
-TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
+/// The ALU instructions that a chain step may take on sm_90, in the best variants.
+const std::map<std::string, unsigned>& step_budgets() {
+  static const std::map<std::string, unsigned> budgets = {
+      {"leaf_kernel<Xmss<Sha256<GpuImad>, 32u> >", 3650},
+      {"sharing_leaf_kernel<Xmss<Sha256<GpuImad>, 32u> >", 3200},
+      {"leaf_kernel<Lms<Sha256<GpuImad>, 32u> >", 970},
+      {"leaf_kernel<SlhDsa<Sha256<GpuImad>, 16u, Sha256<GpuImad> > >", 930}};
+  return budgets;
+}
+
+TEST(GpuMachineCode, ChainLoopsTouchNoMemoryAndKeepToTheirBudgets) {
   const Outcome listing = Child({HASHGROVE_CUDA_BIN "/cuobjdump", "--dump-sass", HASHGROVE_CUDA_LIBRARY}, ".",
                                 {{"NVDISASM_PATH", HASHGROVE_CUDA_BIN}})
                               .wait();
   ASSERT_EQ(listing.status, 0) << listing.err;
 
-  std::map<std::string, std::vector<double>> shifts;  // in each scheme's two kernels
+  std::map<std::string, std::vector<double>> shifts;  // in each scheme's two plain kernels
+  std::map<std::string, unsigned> on_sm_90;
   for (const auto& [label, code] : disassemble(listing.out)) {
     const std::string name = short_name(label.substr(label.find(' ') + 1));
-    const bool per_leaf = name.starts_with("leaf_kernel");
-    if (!per_leaf && !name.starts_with("chain_kernel")) continue;
+    const bool shares = name.starts_with("sharing_leaf_kernel");
+    const bool per_leaf = shares || name.starts_with("leaf_kernel");
+    // The compact variant's loop is only calls.
+    if ((!per_leaf && !name.starts_with("chain_kernel")) || name.find("GpuCompact") != std::string::npos)
+      continue;
     if (name.starts_with("leaf_kernel<Fors")) {  // It has no loop, and its one secret must stay in registers.
       EXPECT_EQ(std::ranges::count(code, "STL", &Instruction::operation), 0) << name;
       continue;
@@ -97,21 +111,26 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemory) {
     });
     ASSERT_NE(chain_loop, loops.end()) << name;
     std::map<std::string, unsigned>& counts = chain_loop->counts;
-    for (const char* operation : {"LDL", "STL", "LDG", "STG", "LD", "ST", "LDS", "STS", "CALL"}) {
+    for (const char* operation : {"LDL", "STL", "LDG", "STG", "LD", "ST", "STS", "CALL"}) {
       EXPECT_EQ(counts[operation], 0U) << operation << " in " << name;
     }
+    EXPECT_EQ(counts["LDS"] > 0, shares) << name;
     // Chain ends wait in local memory, outside the loop. So this reader does see such accesses.
     EXPECT_EQ(std::ranges::count(code, "STL", &Instruction::operation) > 0, per_leaf) << name;
+    const unsigned alu = counts["SHF"] + counts["LOP3"] + counts["IADD3"] + counts["PRMT"] + counts["LEA"];
     if (unrolled) {
-      std::cout << label.substr(0, label.find(' ') + 1) << name << ": "
-                << counts["SHF"] + counts["LOP3"] + counts["IADD3"] + counts["PRMT"] + counts["LEA"]
-                << " ALU instructions a chain step\n";
+      std::cout << label.substr(0, label.find(' ') + 1) << name << ": " << alu << " ALU and "
+                << counts["IMAD"] << " IMAD instructions a chain step\n";
     }
-    shifts[name.substr(name.find('<')) + label.substr(0, label.find(' '))].push_back(counts["SHF"]);
+    if (label.starts_with("sm_90 ")) on_sm_90[name] = alu;
+    if (name.find("GpuImad") == std::string::npos)
+      shifts[name.substr(name.find('<')) + label.substr(0, label.find(' '))].push_back(counts["SHF"]);
   }
   EXPECT_GE(shifts.size(), 17U);
   // Both run the same step, so a difference means that another loop was taken for it.
   for (const auto& [scheme, both] : shifts) EXPECT_NEAR(both.at(0) / both.at(1), 1, 0.1) << scheme;
+  if (on_sm_90.empty()) return;
+  for (const auto& [name, budget] : step_budgets()) EXPECT_LE(on_sm_90.at(name), budget) << name;
 }
 
 }  // namespace

@@ -52,7 +52,7 @@ std::vector<TreeJob> Random::jobs(std::size_t count, unsigned height) {
 
 ::testing::AssertionResult agrees_with_reference(Backend& backend, TreeRequest request) {
   const TreeNodes expected = reference::make_backend(1)->trees(request);
-  for (std::size_t variant = 0; variant < backend.variants().size(); ++variant) {
+  for (const std::size_t variant : backend.variants_for(request.kind)) {
     request.variant = variant;
     const TreeNodes actual = backend.trees(request);
     if (actual == expected) continue;
