@@ -43,7 +43,7 @@ BatchCost cost_of(const BatchRequest& request, std::span<const std::uint32_t> pa
   const auto in_blocks = [&](std::uint64_t bytes) {
     return (bytes + block_bytes - 1) / block_bytes * block_bytes;
   };
-  const std::uint64_t public_key_or_receipt_bytes = request.description.parts.packed() ? 400 : 200;
+  const std::uint64_t public_key_or_receipt_bytes = request.description.parts.packed() ? 450 : 200;
   const Parts& layout = request.description.parts;
   OwnerCache owners(request);
   std::map<unsigned, KeyCost> of_set;

@@ -89,7 +89,7 @@ TEST_F(BigBatches, WhatIsMissingIsListedAsAManifest) {
   EXPECT_EQ(missing.status, 1);
   write_text(scratch / "m.csv", missing.out);
   expect(from_manifest("rest"), 0);
-  EXPECT_EQ(plus(ids_of("rest"), ids_of("keys")), (Words{"=b2", "a1"}));
+  EXPECT_EQ(plus(ids_of("rest"), ids_of("keys")), (Words{"a1", "=b2"}));
   expect({"list", "rest", "--missing"}, 0, "id,params");
 }
 

@@ -51,7 +51,7 @@ TEST_F(Commands, CheckListAndInspectNameDamagedAndMissingKeys) {
   write_text(scratch / "keys/key-000001.key", text);
   for (const char* name : {"keys/key-000003.key", "keys/key-000003.pub"}) remove(scratch / name);
 
-  expect({"check", "keys"}, 1, "FAILED: 4 keys, 1 missing, 2 damaged; 1 opened, 1 rebuilt");
+  expect({"check", "keys"}, 1, "FAILED: 4 keys, 2 damaged, 1 missing; 1 opened, 1 rebuilt");
   expect({"check", "keys/key-000001.key"}, 1, "checksum does not match");
   expect({"inspect", "keys/key-000002.key"}, 2, "'keys/key-000002.key': it is truncated");
   expect({"inspect", "keys/key-000004.pub"}, 2, "a PEM file, not a key record");
@@ -73,7 +73,7 @@ TEST_F(Commands, CheckListAndKeygenGiveOneVerdict) {
       expect(command, 1, text);
   };
   copy(scratch / "keys/key-000001.key", scratch / "keys/stray.key");
-  expect_all_say("the batch has no such id");
+  expect_all_say("is a further record for 'key-000001'");
   remove(scratch / "keys/stray.key");
   write_text(scratch / "keys/key-000001.pub", read_text(scratch / "keys/key-000002.pub"));
   expect_all_say("is not the public key in its .key file");

@@ -78,7 +78,7 @@ TEST_F(Mpi, RanksMakeAMixedBatchAndReportEachKeyOnce) {
 TEST_F(Mpi, BadInputIsSaidOnceAndTheDefaultIdentityIsNeverUsed) {
   expect_end(*launch(3, keygen(4)), 2, "never uses the default identity");
   expect_end(*launch(2, order(4, {"--no-such"})), 2, "--no-such");
-  expect_end(*launch(2, order(4, {"--backend", "gpu"})), 2, "unknown back end");
+  expect_end(*launch(2, keygen(4, {"--to", "owner.pub", "--backend", "gpu"})), 2, "unknown back end");
   expect_end(*launch(2, order(4, {"--dry-run"})), 0, "Nothing was written");
   EXPECT_FALSE(exists(scratch / "config") || exists(scratch / "keys"));
 }

@@ -133,7 +133,7 @@ TEST_F(Manifests, ARowIsNeverLostOrMadeUpAtTheMargins) {
                  "line 4: 'A' looks like a footer, or as if the file were cut short");
   expect_refused("id,price\nA1,2\nTotal,2\nPrinted,today\n", "line 3: 'Total'");
   expect_refused(" id\n----\n A1\n B2\n(2 rows)\n", "line 5: '(2 rows)'");
-  expect_refused("A1,\nid,note\nB2,y\n", "line 1: it looks like a key's row");
+  expect_refused("A1,\nid,note\nA2,y\n", "line 1: it looks like a key's row");
   expect_refused("Column1\nA1\nB2\n", "line 1: 'Column1' looks like a header");
   expect_refused("A1|x\nB2|y\n", "no column called 'id'");
   expect_refused(as_people_save("A1\n")[4] + "B23\n", "ends in another encoding");
