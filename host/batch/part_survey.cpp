@@ -74,6 +74,10 @@ class PartReader {
     return all_good_;
   }
 
+  [[nodiscard]] bool has_every_key() const {
+    return std::ranges::none_of(found_, [](const Found& record) { return record.checksum.empty(); });
+  }
+
   [[nodiscard]] ReceiptMaker receipt() const {
     ReceiptMaker maker;
     for (const Found& record : found_) maker.add(record.checksum, record.check_level);
@@ -110,6 +114,22 @@ class PartReader {
   bool all_good_ = true;
 };
 
+struct PartContents {
+  std::optional<v1::Receipt> receipt;  // if every id has a good line
+  bool all_good;                       // and there is no other line
+};
+
+PartContents contents_of(const Folder& folder, const BatchDescription& description, std::uint32_t part,
+                         const SurveyVisitor& visit) {
+  const Path path = folder.path() / part_file_name(part);
+  PartReader reader(description, part, visit);
+  std::error_code unknown;
+  if (is_regular_file(path, unknown)) for_each_record(path, [&](const SurveyedKey& key) { reader.add(key); });
+  const bool all_good = reader.finish(path);
+  if (!reader.has_every_key()) return {std::nullopt, false};
+  return {reader.receipt().finish(description, part, sha256_of_file(path)), all_good};
+}
+
 }  // namespace
 
 void for_each_record(const Path& path, const SurveyVisitor& visit) {
@@ -137,12 +157,8 @@ void for_each_key_of(const BatchDescription& description, std::uint32_t part,
 
 std::optional<v1::Receipt> read_part(const Folder& folder, const BatchDescription& description,
                                      std::uint32_t part, const SurveyVisitor& visit) {
-  const Path path = folder.path() / part_file_name(part);
-  PartReader reader(description, part, visit);
-  std::error_code unknown;
-  if (is_regular_file(path, unknown)) for_each_record(path, [&](const SurveyedKey& key) { reader.add(key); });
-  if (!reader.finish(path)) return std::nullopt;
-  return reader.receipt().finish(description, part, sha256_of_file(path));
+  PartContents contents = contents_of(folder, description, part, visit);
+  return contents.all_good ? std::move(contents.receipt) : std::nullopt;
 }
 
 void survey_part(const Folder& folder, const BatchDescription& description, std::uint32_t part,
@@ -177,12 +193,13 @@ void survey_part(const Folder& folder, const BatchDescription& description, std:
     return;
   }
 
-  const std::optional<v1::Receipt> actual = read_part(folder, description, part, visit);
+  const auto [actual, all_good] = contents_of(folder, description, part, visit);
   if (!actual || (for_this_part && receipt->records_sha256() == actual->records_sha256())) return;
   const std::string receipt_path = shown(folder.path() / name);
   if (!receipt && damage.empty()) {
-    visit({name, std::nullopt, KeyState::receipt_missing,
-           receipt_path + " is missing; running keygen again derives it"});
+    if (all_good)
+      visit({name, std::nullopt, KeyState::receipt_missing,
+             receipt_path + " is missing; running keygen again derives it"});
     return;
   }
   visit({name, std::nullopt, KeyState::receipt_wrong,

@@ -171,9 +171,12 @@ SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source,
   const Parts& parts = description.parts;
   const std::string home =
       parts.packed() ? part_file_name(parts.part_at(parts.place_of(*index))) : record.id() + ".key";
-  return {record.id(), std::nullopt, KeyState::duplicate,
-          source + " is a further record for " + in_quotes(record.id()) + ", whose one place is in " +
-              in_quotes(home)};
+  return {.id = record.id(),
+          .index = std::nullopt,
+          .state = KeyState::duplicate,
+          .problem = source + " is a further record for " + in_quotes(record.id()) +
+                     ", whose one place is in " + in_quotes(home),
+          .duplicate_of = record.id()};
 }
 
 bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
@@ -223,7 +226,7 @@ void survey(const Folder& folder, const BatchDescription& description, const Sur
       visit(examine(folder, description, turn));
     }
   }
-  if (scope.covers) return;
+  if (scope.covers && !scope.with_strangers) return;
   for (const std::string& name : listing.strangers) survey_stranger(folder.path() / name, description, visit);
 }
 

@@ -38,6 +38,7 @@ struct SurveyedKey {
   std::string source{};                   // for people: where that was
   std::string check_level{};              // if it is good: the level that it has at least
   unsigned shares_restored = 0;           // by a BatchRun
+  std::string duplicate_of{};             // the id in a further record, whatever its file is called
 };
 
 using SurveyVisitor = std::function<void(const SurveyedKey&)>;
@@ -54,10 +55,12 @@ SurveyedKey misplaced(const v1::KeyRecord& record, const std::string& source,
 bool holds_public_key(const Path& path, const v1::KeyRecord& record);
 
 struct SurveyScope {
-  /// The parts to look at, by default all. Files that belong to no part are then passed over.
+  /// The parts to look at, by default all. Files that belong to no part are then passed over, unless
+  /// `with_strangers`.
   std::function<bool(std::uint32_t part)> covers{};
   /// If not, a packed part that has its receipt's digest is not parsed, and its keys come without records.
   bool needs_records = true;
+  bool with_strangers = false;
 };
 
 /// Visits every id once, in order (a packed batch's by set first), and then any other key file. It needs no

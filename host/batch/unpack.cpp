@@ -128,11 +128,12 @@ void require_no_other_batch(const Folder& to) {
 
 Doubts doubts_in(const Folder& folder, const BatchDescription& description, SurveyScope scope) {
   scope.needs_records = false;
+  scope.with_strangers = true;
   Doubts doubts;
   std::uint32_t part = 0;
   const auto visit = [&](const SurveyedKey& key) {
     if (key.index) part = description.parts.part_at(description.parts.place_of(*key.index));
-    if (key.state == KeyState::duplicate) doubts.emplace(key.id, two_records);
+    if (key.state == KeyState::duplicate) doubts.emplace(key.duplicate_of, two_records);
     if (key.state != KeyState::receipt_wrong) return;
     for_each_key_of(description, part, [&](const SurveyedKey& own) {
       doubts.emplace(own.id, "its part does not match its receipt");

@@ -18,6 +18,7 @@ bool names_a_column(const Row& row) {
   constexpr std::array names = {"sn",       "ids",     "uuid",   "guid",    "name", "identifier",
                                 "deviceid", "keyid",   "imei",   "imei9",   "mac",  "macaddress",
                                 "column9",  "spalte9", "field9", "unnamed9"};
+  if (row.is_literal) return false;
   const std::string key = column_key(row.id);
   if (std::ranges::count(names, digit_pattern(key)) > 0) return true;
   const std::string words = " " + case_folded(row.id) + " ";
@@ -51,7 +52,8 @@ void Margins::add(const Row& row, bool is_short) {
 
 void Margins::report_header(RowSink& sink) const {
   if (rows_ == 0) return;
-  auto suspect = names_a_column(bottom_.back()) ? top_.end() : std::ranges::find_if(top_, names_a_column);
+  auto suspect =
+      rows_ > 1 && names_a_column(bottom_.back()) ? top_.end() : std::ranges::find_if(top_, names_a_column);
   // A word alone may be a key's name, such as "root", so it takes a long list to doubt it.
   const bool stands_out = odd_rows_end_ > 0 && odd_rows_end_ <= top_.size() &&
                           rows_ - odd_rows_end_ >= (has_space(top_[odd_rows_end_ - 1].id) ? 3U : 10U);

@@ -126,6 +126,7 @@ TEST_F(Manifests, WhatIsWrongIsReportedWithItsLine) {
 
 TEST_F(Manifests, ARowIsNeverLostOrMadeUpAtTheMargins) {
   expect_refused("Serial number\nA1\nB2\n", "line 1: 'Serial number' looks like a header");
+  expect_refused("Serial number\n", "looks like a header");
   expect_refused("serial,site\nA1,x\n", "no column called 'id'. Line 1 has 'serial', 'site'");
   expect_refused("A1,x\nid,site\nB2,y\n", "line 1: it looks like a key's row");
   expect_refused("id,price\nA1,2\nTotal,2\n", "line 3: 'Total' looks like a footer");

@@ -271,6 +271,18 @@ TEST_F(PackedBatches, AKeyThatMayNotBeThePublishedOneIsHeldBack) {
   EXPECT_FALSE(exists(scratch / "out/b.key") || exists(scratch / "out/e.key"));
 }
 
+TEST_F(PackedBatches, NeitherAStrayLineNorAStrayFilesNameLiftsTheDoubt) {
+  const Folder twin = Folder::create(scratch / "twin");
+  run(twin);
+  run(folder);
+  using ::testing::Contains;
+  using ::testing::HasSubstr;
+  write_text(part(1), read_text(twin.path() / part_file_name(1)) + "x\n");
+  EXPECT_THAT(unpack_to_out(folder.path(), {"d"}, 0), Contains(HasSubstr("'d' is held back")));
+  write_text(folder.path() / "a.key", lines_of(read_text(twin.path() / part_file_name(0)))[1] + "\n");
+  EXPECT_THAT(unpack_to_out(folder.path(), {"a", "b"}, 1), Contains(HasSubstr("'b' is held back")));
+}
+
 TEST_F(PackedBatches, LooseKeysAreNotCopied) {
   run(folder);
   unpack_to_out(folder.path(), {}, 8);
