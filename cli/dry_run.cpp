@@ -9,6 +9,7 @@
 #include "host/batch/batch_run.hpp"
 #include "host/batch/cost.hpp"
 #include "host/keygen/estimate.hpp"
+#include "host/keygen/launch.hpp"
 #include "host/sealing/identity.hpp"
 #include "host/util/text.hpp"
 
@@ -47,7 +48,8 @@ Effort effort_for(const BatchRequest& request, std::span<const std::uint32_t> pa
   double keys = 0;
   for (const std::uint32_t part : parts_of_one_set) keys += parts.places(part).size();
 
-  double leaf_seconds = estimate_leaf_seconds(engine.backend(), set.kind);
+  const LaunchRunner runner(set, engine, 0, static_cast<std::uint64_t>(keys));
+  double leaf_seconds = estimate_leaf_seconds(engine.backend(), set.kind, runner.cutting().keys_abreast);
   if (engine.second() != nullptr) leaf_seconds += estimate_leaf_seconds(*engine.second(), set.kind);
   const double hashing = leaf_seconds * static_cast<double>(std::uint64_t{1} << set.tree_height());
   const double sealing = estimate_sealing_seconds(request, first, engine) / engine.backend().host_threads();

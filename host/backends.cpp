@@ -115,9 +115,9 @@ std::unique_ptr<Backend> open_other_backend(const Backend& first, const BackendO
 }
 
 std::unique_ptr<Backend> open_other_cpu_backend(const Backend& first, const BackendOptions& options) {
-  // By code and not by name, since one instruction set may borrow another's kernels.
+  // By code and not by name, since one instruction set may borrow another's kernels, or all but its leaves.
   const auto code_of = [&](const kernels::InstructionSet& set) {
-    return set.kernels(options.fastest_for).leaf;
+    return set.kernels(options.fastest_for).parent;
   };
   const auto& sets = kernels::instruction_sets();
   const auto taken = std::ranges::find(sets, first.name(), &kernels::InstructionSet::name);

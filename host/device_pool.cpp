@@ -48,6 +48,7 @@ class DevicePool final : public Backend {
     return least;
   }
 
+  [[nodiscard]] unsigned keys_abreast(TreeKind kind) const override { return first().keys_abreast(kind); }
   [[nodiscard]] unsigned concurrency() const override { return device_count() * first().concurrency(); }
   [[nodiscard]] bool leaves_cpu_idle() const override { return first().leaves_cpu_idle(); }
   [[nodiscard]] unsigned device_count() const override { return static_cast<unsigned>(devices_.size()); }

@@ -1,6 +1,7 @@
 #include "kernels/backend.hpp"
 
 #include <stdexcept>
+#include <tuple>
 
 #include "kernels/scheme/schemes.hpp"
 
@@ -67,6 +68,19 @@ std::vector<std::uint32_t> TreeRequest::path_positions() const {
     }
   }
   return positions;
+}
+
+std::vector<JobGroup> group_by_address(std::span<const TreeJob> jobs, unsigned most) {
+  const auto address = [&](std::uint32_t job) {
+    return std::tuple(jobs[job].layer, jobs[job].tree, jobs[job].first_leaf);
+  };
+  std::vector<JobGroup> groups;
+  for (std::uint32_t job = 0; job < jobs.size(); ++job) {
+    if (groups.empty() || groups.back().count == most || address(job) != address(job - 1))
+      groups.push_back({job, 0});
+    ++groups.back().count;
+  }
+  return groups;
 }
 
 TreeNodes::TreeNodes(const TreeRequest& request)

@@ -45,6 +45,9 @@ struct TreeRequest {
   [[nodiscard]] std::vector<std::uint32_t> path_positions() const;
 };
 
+/// Cuts the jobs into runs of at most `most` whose subtrees have the same address.
+std::vector<JobGroup> group_by_address(std::span<const TreeJob> jobs, unsigned most);
+
 /// The answer to a request. Nodes are public: signatures reveal them.
 class TreeNodes {
  public:
@@ -96,6 +99,8 @@ class Backend {
   [[nodiscard]] std::vector<std::size_t> variants_for(TreeKind kind) const;
   /// The work in a request that fills the hardware and still ends in a fraction of a second.
   [[nodiscard]] virtual std::uint64_t launch_work() const = 0;
+  /// It has less work to do if that many consecutive jobs are of different keys at one address.
+  [[nodiscard]] virtual unsigned keys_abreast(TreeKind /*kind*/) const { return 1; }
   /// How many requests must be under way at once to keep the hardware busy.
   [[nodiscard]] virtual unsigned concurrency() const { return 1; }
   /// If so, a CPU back end can spot-check it at no cost in time.

@@ -14,7 +14,7 @@ void wipe(void* data, std::size_t size) noexcept {
 // AddressSanitizer would move the array off the stack.
 [[gnu::noinline, gnu::no_sanitize_address]] void wipe_stack() noexcept {
   // The build limits a kernel's frame to half of this.
-  std::uint8_t below[96 * 1024];
+  std::uint8_t below[192 * 1024];
   explicit_bzero(below, sizeof below);
 }
 

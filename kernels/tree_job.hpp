@@ -37,6 +37,12 @@ struct TreeJob {
   std::uint32_t key_pair;                    // for FORS, the leaf of that tree which signs it
 };
 
+/// Consecutive jobs of a request.
+struct JobGroup {
+  std::uint32_t first;
+  std::uint32_t count;
+};
+
 /// Where the nodes of equally tall subtrees lie in one array: row by row from the roots down, and
 /// within a row job by job. So the upper rows are a prefix, and siblings are neighbours.
 /// Leaves are at level 0.

@@ -36,6 +36,7 @@ Setup Coordinator::setup() {
   setup.keyring = batch_.request().keyring;
   setup.cache_levels = batch_.request().cache_levels;
   setup.keys = batch_.keys_to_deal();
+  setup.ranks = static_cast<unsigned>(states_.size());
   setup.check = options_.check;
   setup.backend = options_.backend.name;
   setup.threads = options_.backend.threads;

@@ -13,7 +13,7 @@ namespace hashgrove::cli {
 
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments' namespace
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, has_ended, status, folder, probe, keyring, cache_levels, keys,
-                                   check, backend, threads, json)
+                                   ranks, check, backend, threads, json)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, state, set_number, keys_wanted, status, failure, signalled, leaves,
                                    made, earlier, results, messages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, parts, stop, has_ended, status)

@@ -21,6 +21,7 @@ struct Setup {
   Keyring keyring;
   std::vector<unsigned> cache_levels;
   std::vector<std::uint64_t> keys;  // to make, for each set
+  unsigned ranks = 1;
   CheckLevel check = CheckLevel::sample;
   std::string backend;
   unsigned threads = 0;

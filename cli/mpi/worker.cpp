@@ -108,7 +108,7 @@ void Worker::make_keys(Setup setup, BackendChoice backend) {
     for (unsigned set = 0; set < setup.keys.size(); ++set) {
       if (setup.keys[set] == 0 || should_stop()) continue;
       make_parts(folder, request, set, engines.for_kind(request.description.sets.at(set).kind), deal,
-                 setup.keys[set], observer);
+                 setup.keys[set], observer, setup.ranks);
     }
   } while (!ask(RankState::idle).has_ended);
 }

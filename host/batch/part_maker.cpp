@@ -47,7 +47,7 @@ class PartMaker {
         owners_(request),
         packed_(folder, request.description, listener()) {}
 
-  void run(const Engine& engine, const Dealer& deal, std::uint64_t at_most) {
+  void run(const Engine& engine, const Dealer& deal, std::uint64_t at_most, unsigned takers) {
     std::uint64_t leaves_told = 0;
     generate_keys(
         engine,
@@ -59,7 +59,8 @@ class PartMaker {
          .cache_level = request_.cache_levels.at(set_number_),
          .supply = [&](std::uint64_t wanted) { return take_on(deal, wanted); },
          .recipients_of = [&](std::uint64_t number) { return owners_.of_key(index_of(number)); },
-         .out_of_time = std::bind_front(&PartMaker::out_of_time, this)},
+         .out_of_time = std::bind_front(&PartMaker::out_of_time, this),
+         .takers = takers},
         {.progress = [&](std::uint64_t leaves) { tell(leaves - std::exchange(leaves_told, leaves), {}); },
          .should_stop = observer_.should_stop});
   }
@@ -151,8 +152,8 @@ class PartMaker {
 }  // namespace
 
 void make_parts(const Folder& folder, const BatchRequest& request, unsigned set_number, const Engine& engine,
-                const Dealer& deal, std::uint64_t at_most, const MakingObserver& observer) {
-  PartMaker(folder, request, set_number, observer).run(engine, deal, at_most);
+                const Dealer& deal, std::uint64_t at_most, const MakingObserver& observer, unsigned takers) {
+  PartMaker(folder, request, set_number, observer).run(engine, deal, at_most, takers);
 }
 
 Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records,

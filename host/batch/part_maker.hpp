@@ -26,9 +26,11 @@ struct MakingObserver {
 };
 
 /// Makes parts of the set until the dealer has none, or the observer stops it. `at_most` bounds the keys that
-/// it can be dealt. Except for `should_stop`, the observer is called one call at a time.
+/// it can be dealt, and `takers` processes share them. Except for `should_stop`, the observer is called one
+/// call at a time.
 void make_parts(const Folder& folder, const BatchRequest& request, unsigned set_number, const Engine& engine,
-                const Dealer& deal, std::uint64_t at_most, const MakingObserver& observer);
+                const Dealer& deal, std::uint64_t at_most, const MakingObserver& observer,
+                unsigned takers = 1);
 
 /// Publishes the records of a batch that is not packed. `published` may be empty.
 Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records,

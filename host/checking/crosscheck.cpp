@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <chrono>
 
+#include "host/keygen/planner.hpp"
 #include "host/util/openssl.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {
 namespace {
-
-constexpr unsigned tallest_piece = 10;
 
 /// Puts requests to every contestant, and keeps the score.
 class Contest {
@@ -71,27 +70,28 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
                             std::span<Backend* const> backends,
                             const std::function<void(std::uint64_t)>& progress) {
   if (backends.empty()) throw std::invalid_argument("crosscheck needs a back end");
-  const unsigned height = std::min(set.tree_height(), tallest_piece);
-  const unsigned row_level = std::min(height, set.default_cache_level());
-  const std::uint64_t pieces_per_key = std::uint64_t{1} << (set.tree_height() - height);
-  const std::uint64_t pieces = count * pieces_per_key;
-  // The hungriest back end is given launches of the size that it gets in keygen.
+  // The hungriest back end is given the launches that it gets in keygen.
   const Backend* hungriest = std::ranges::max(backends, {}, &Backend::launch_work);
-  const std::uint64_t pieces_per_launch =
-      std::clamp<std::uint64_t>(hungriest->launch_work() / (leaf_work(set.kind) << height), 1,
-                                TreeRequest::max_nodes_in_a_row >> height);
+  unsigned abreast = 1;
+  for (const Backend* backend : backends)
+    abreast = std::max(abreast, keys_abreast_for(*backend, set.kind, count));
+  const Cutting cutting(set, set.default_cache_level(), hungriest->launch_work(), abreast);
+  const unsigned height = cutting.piece_height;
+  Planner planner(set, cutting, count, [&](std::uint64_t key, std::span<std::uint8_t> seed) {
+    std::ranges::copy(test_key_seed(test_seed, set, key), seed.begin());
+  });
 
   Contest contest(backends, set.kind);
   CrosscheckResult result;
-  Bytes row;  // of the key whose pieces are coming in
-  for (std::uint64_t first = 0; first < pieces; first += pieces_per_launch) {
-    std::vector<TreeJob> jobs(std::min(pieces_per_launch, pieces - first));
+  for (std::uint64_t leaves = 0; !planner.done();) {
+    const std::vector<Piece> pieces = planner.next_launch();
+    std::vector<TreeJob> jobs(pieces.size());
     std::vector<std::uint64_t> keys;
     std::vector<LeafRef> paths;
     for (std::uint32_t job = 0; job < jobs.size(); ++job) {
-      keys.push_back((first + job) / pieces_per_key);
-      const Bytes seed = test_key_seed(test_seed, set, keys.back());
-      set.prepare_job(seed, static_cast<std::uint32_t>((first + job) % pieces_per_key) << height, jobs[job]);
+      const ByteView seed = pieces[job].key->seed.bytes();
+      keys.push_back(pieces[job].key->number);
+      set.prepare_job(seed, pieces[job].index << height, jobs[job]);
       paths.push_back({job, (seed[0] * 256U + seed[1] + job) % (1U << height)});
     }
     const TreeNodes nodes =
@@ -99,22 +99,24 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
                     [](Backend& backend, const TreeRequest& request) { return backend.trees(request); });
 
     for (std::uint32_t job = 0; job < jobs.size(); ++job) {
-      const ByteView part = nodes.row(job, row_level);
-      row.insert(row.end(), part.begin(), part.end());
-      if (row.size() < set.row_bytes(row_level)) continue;
+      GrowingKey& key = *pieces[job].key;
+      const ByteView part = nodes.row(job, cutting.row_level);
+      std::ranges::copy(part, key.row.data() + pieces[job].index * part.size());
+      if (--key.pieces_missing > 0) continue;
 
-      const Bytes seed = test_key_seed(test_seed, set, keys[job]);
       TreeJob whole{};
-      set.prepare_job(seed, 0, whole);
-      const TreeNodes top = contest.ask(
-          {.kind = set.kind, .height = set.tree_height(), .jobs = {&whole, 1}, .lowest_level = row_level},
-          {&keys[job], 1}, [&](Backend& backend, const TreeRequest& request) {
-            return backend.reduce(request, row_level, row);
-          });
-      result.public_keys.push_back(set.public_key(seed, top.root(0)));
-      row.clear();
+      set.prepare_job(key.seed.bytes(), 0, whole);
+      const TreeNodes top = contest.ask({.kind = set.kind,
+                                         .height = set.tree_height(),
+                                         .jobs = {&whole, 1},
+                                         .lowest_level = cutting.row_level},
+                                        {&keys[job], 1}, [&](Backend& backend, const TreeRequest& request) {
+                                          return backend.reduce(request, cutting.row_level, key.row);
+                                        });
+      result.public_keys.push_back(set.public_key(key.seed.bytes(), top.root(0)));
     }
-    if (progress) progress((first + jobs.size()) << height);
+    leaves += jobs.size() << height;
+    if (progress) progress(leaves);
   }
   result.rows = std::move(contest.rows);
   return result;

@@ -1,5 +1,8 @@
 #include "host/checking/self_test.hpp"
 
+#include <algorithm>
+#include <array>
+#include <iterator>
 #include <numeric>
 #include <stdexcept>
 #include <string_view>
@@ -11,7 +14,6 @@
 namespace hashgrove {
 namespace {
 
-// A leaf for every lane of the widest back end.
 constexpr unsigned known_height = 4;
 constexpr std::size_t known_bytes = 16;
 
@@ -38,19 +40,36 @@ std::string_view known_root(TreeKind kind) {
   throw std::invalid_argument("there is no known answer for that kind of tree");
 }
 
+/// Two copies have a leaf for every lane of the widest back end.
+bool gives_the_known_root(Backend& backend, TreeKind kind, std::size_t variant) {
+  const std::array jobs = {known_job(), known_job()};
+  const TreeNodes nodes = backend.trees(
+      {.kind = kind, .height = known_height, .jobs = jobs, .lowest_level = known_height, .variant = variant});
+  return to_hex(nodes.root(0).first(known_bytes)) == known_root(kind) &&
+         std::ranges::equal(nodes.root(0), nodes.root(1));
+}
+
+/// Keys that are enough to share work must get the leaves that they get in two requests that are too small
+/// for it.
+bool keeps_keys_apart(Backend& backend, TreeKind kind, std::size_t variant) {
+  std::vector<TreeJob> jobs(backend.keys_abreast(kind), known_job());
+  if (jobs.size() == 1) return true;
+  for (std::uint8_t number = 0; TreeJob& job : jobs) job.secret_seed[0] = job.public_seed[0] = ++number;
+  const auto leaves_of = [&](std::span<const TreeJob> some) {
+    return to_bytes(backend.trees({.kind = kind, .height = 0, .jobs = some, .variant = variant}).row_bytes());
+  };
+  Bytes apart = leaves_of(std::span(jobs).first(jobs.size() / 2));
+  std::ranges::copy(leaves_of(std::span(jobs).last(jobs.size() / 2)), std::back_inserter(apart));
+  return leaves_of(jobs) == apart;
+}
+
 }  // namespace
 
 void self_test(Backend& backend, TreeKind kind) {
-  const TreeJob job = known_job();
   const std::vector<std::string> variants = backend.variants();
   for (const std::size_t variant : backend.variants_for(kind)) {
     try {
-      const TreeNodes nodes = backend.trees({.kind = kind,
-                                             .height = known_height,
-                                             .jobs = {&job, 1},
-                                             .lowest_level = known_height,
-                                             .variant = variant});
-      if (to_hex(nodes.root(0).first(known_bytes)) == known_root(kind)) continue;
+      if (gives_the_known_root(backend, kind, variant) && keeps_keys_apart(backend, kind, variant)) continue;
     } catch (const MachineError& error) {
       if (backend.drop_device_of(variant, error.what())) continue;
       throw;

@@ -6,15 +6,18 @@
 
 namespace hashgrove {
 
-double estimate_leaf_seconds(Backend& backend, TreeKind kind) {
-  constexpr unsigned height = 5;  // leaves for two threads' lanes
+double estimate_leaf_seconds(Backend& backend, TreeKind kind, unsigned keys_abreast) {
+  constexpr unsigned height = 5;
   // A GPU needs more of a launch to be full.
   const std::uint64_t work = backend.launch_work() / (backend.leaves_cpu_idle() ? 4 : 16);
-  const std::uint64_t trees = std::clamp<std::uint64_t>(work / (leaf_work(kind) << height), 1,
-                                                        TreeRequest::max_nodes_in_a_row >> height);
-  TreeJob job{};
-  job.tree_height = height;
-  const std::vector<TreeJob> jobs(trees, job);
+  const std::uint64_t trees =
+      keys_abreast * std::clamp<std::uint64_t>(work / (leaf_work(kind) << height) / keys_abreast, 1,
+                                               (TreeRequest::max_nodes_in_a_row >> height) / keys_abreast);
+  std::vector<TreeJob> jobs(trees);
+  for (std::uint32_t job = 0; job < trees; ++job) {
+    jobs[job].tree_height = height;
+    jobs[job].tree = job / keys_abreast;
+  }
 
   // The first run on each device also starts threads, or loads the kernels.
   auto best = std::chrono::duration<double>::max();

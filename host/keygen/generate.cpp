@@ -88,7 +88,8 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
                      .deliver = seal_and_store,
                      .cache_level = order.cache_level.value_or(
                          choose_cache_level(order.set, std::nullopt, order.recipients)),
-                     .supply = order.supply},
+                     .supply = order.supply,
+                     .takers = order.takers},
                     observer);
 }
 

@@ -25,6 +25,7 @@ struct KeyOrder {
   std::function<std::shared_ptr<const std::vector<Recipients>>(std::uint64_t number)> recipients_of{};
   /// If given, a launch is dropped as soon as this holds while it is being sealed.
   std::function<bool()> out_of_time{};
+  unsigned takers = 1;  // see BuildOrder
 };
 
 /// Returns how many keys were built; see build_keys.

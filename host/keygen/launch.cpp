@@ -28,11 +28,12 @@ std::string which_device(const TreeNodes& nodes) {
 }  // namespace
 
 LaunchRunner::LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level,
-                           std::optional<std::uint64_t> keys)
+                           std::optional<std::uint64_t> keys, unsigned takers)
     : set_(set),
       engine_(engine),
       cache_level_(cache_level),
-      cutting_(set, cache_level, launch_work(engine, set, keys)),
+      cutting_(set, cache_level, launch_work(engine, set, keys),
+               keys_abreast_for(engine.backend(), set.kind, keys, takers)),
       sampler_(engine.spotter()) {
   if (engine.kind() != set.kind) throw std::invalid_argument("the engine was not tested for " + set.name);
 }

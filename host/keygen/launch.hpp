@@ -24,7 +24,7 @@ class LaunchRunner {
  public:
   /// If it is known how many `keys` there will be, a few are cut finer, so that every device gets some.
   LaunchRunner(const ParameterSet& set, const Engine& engine, unsigned cache_level,
-               std::optional<std::uint64_t> keys = {});
+               std::optional<std::uint64_t> keys = {}, unsigned takers = 1);
 
   [[nodiscard]] const ParameterSet& set() const { return set_; }
   [[nodiscard]] const Cutting& cutting() const { return cutting_; }

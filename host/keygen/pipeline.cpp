@@ -11,7 +11,7 @@ std::uint64_t build_keys(const Engine& engine, const BuildOrder& order, const Ob
   if (order.cache_level.value_or(0) > order.set.tree_height())
     throw std::invalid_argument("the cache lies above the root");
   LaunchRunner runner(order.set, engine, order.cache_level.value_or(order.set.default_cache_level()),
-                      order.count);
+                      order.count, order.takers);
 
   std::mutex progress_mutex;
   std::uint64_t delivered = 0;

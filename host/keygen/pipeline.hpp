@@ -33,6 +33,7 @@ struct BuildOrder {
   std::function<void(std::span<const BuiltKey>)> deliver;
   std::optional<unsigned> cache_level{};  // by default the set's
   KeySupply supply{};                     // if there is one, `count` is only the most that it may give
+  unsigned takers = 1;                    // how many processes draw on those same keys
 };
 
 /// Returns how many keys were delivered: fewer than ordered only if the observer stopped the work. The

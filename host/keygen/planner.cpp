@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
 
 namespace hashgrove {
 namespace {
@@ -10,53 +11,78 @@ namespace {
 // roots, which the reference reduces in full, stays short.
 constexpr unsigned tallest_piece = 10;
 
-// A GPU may give each lane of a warp another key.
-constexpr std::uint32_t keys_in_a_warp = 32;
+// Keys abreast are finished together, so an interruption loses them all. This is 10 to 20 seconds.
+constexpr std::uint64_t most_launches_abreast = 128;
 
 // Bounds the records that wait for sealing and the disk, and so the time from a stop request to the exit.
 constexpr std::uint64_t most_pieces_per_launch = 1024;
 static_assert(most_pieces_per_launch << tallest_piece <= TreeRequest::max_nodes_in_a_row);
 
+std::uint64_t divided_up(std::uint64_t count, std::uint64_t size) { return (count + size - 1) / size; }
+
 }  // namespace
 
-Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t launch_work) {
+Cutting::Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t launch_work,
+                 unsigned wanted_abreast) {
   const std::uint64_t leaves = std::max<std::uint64_t>(launch_work / leaf_work(set.kind), 1);
-  piece_height =
-      std::min({set.tree_height(), tallest_piece, static_cast<unsigned>(std::bit_width(leaves) - 1)});
+  const bool fit_abreast = wanted_abreast <= leaves && std::uint64_t{wanted_abreast} << set.tree_height() <=
+                                                           most_launches_abreast * leaves;
+  keys_abreast = fit_abreast ? wanted_abreast : 1;
+  piece_height = std::min(
+      {set.tree_height(), tallest_piece, static_cast<unsigned>(std::bit_width(leaves / keys_abreast) - 1)});
   row_level = std::min(piece_height, cache_level);
   pieces_per_key = 1U << (set.tree_height() - piece_height);
-  pieces_per_launch = static_cast<std::uint32_t>(std::min(leaves >> piece_height, most_pieces_per_launch));
-  if (pieces_per_launch > 4 * keys_in_a_warp) pieces_per_launch -= pieces_per_launch % keys_in_a_warp;
+  const auto pieces = static_cast<std::uint32_t>(std::min(leaves >> piece_height, most_pieces_per_launch));
+  pieces_per_launch = (pieces + keys_abreast / 2) / keys_abreast * keys_abreast;
+}
+
+unsigned keys_abreast_for(const Backend& backend, TreeKind kind, std::optional<std::uint64_t> keys,
+                          unsigned takers) {
+  // Some takers wait while the others finish their last keys abreast. With fewer turns, that costs more than
+  // is gained.
+  constexpr std::uint64_t least_turns_each = 8;
+  const unsigned wanted = backend.keys_abreast(kind);
+  return keys && *keys < wanted * (takers > 1 ? least_turns_each * takers : 1) ? 1 : wanted;
 }
 
 std::uint64_t Planner::keys_short_of_a_launch() const {
-  const std::uint64_t end = next_piece_ + cutting_.pieces_per_launch;
-  return end <= total_pieces_ ? 0
-                              : (end - total_pieces_ + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
+  const std::uint64_t needed = divided_up(next_piece_ + cutting_.pieces_per_launch, cutting_.pieces_per_key);
+  if (needed <= keys_begun_) return 0;
+  const std::uint64_t wanted =
+      keys_begun_ + divided_up(needed - keys_begun_, cutting_.keys_abreast) * cutting_.keys_abreast;
+  return wanted - std::min(wanted, total_pieces_ / cutting_.pieces_per_key);
 }
 
 std::vector<Piece> Planner::take(std::uint32_t most) {
   const std::uint64_t end = std::min(next_piece_ + most, total_pieces_);
-  const auto keys_begun_before = [&](std::uint64_t piece) {
-    return (piece + cutting_.pieces_per_key - 1) / cutting_.pieces_per_key;
+  std::shared_ptr<SecretBytes> storage;
+  std::span<std::uint8_t> unused;
+  const auto begin_key = [&] {
+    if (!storage) {
+      const std::uint64_t most_keys =
+          divided_up(end - next_piece_, cutting_.pieces_per_key) + cutting_.keys_abreast - 1;
+      storage = std::make_shared<SecretBytes>(most_keys * seed_bytes_);
+      unused = *storage;
+    }
+    const std::uint64_t number = first_number_ + keys_begun_++;
+    const std::span<std::uint8_t> seed = unused.first(seed_bytes_);
+    unused = unused.subspan(seed.size());
+    seeds_(number, seed);
+    return std::make_shared<GrowingKey>(number, Seed(storage, seed), Bytes(row_bytes_),
+                                        cutting_.pieces_per_key);
   };
-  const auto storage =
-      std::make_shared<SecretBytes>((keys_begun_before(end) - keys_begun_before(next_piece_)) * seed_bytes_);
-  std::span<std::uint8_t> unused = *storage;
 
   std::vector<Piece> launch;
   for (; next_piece_ < end; ++next_piece_) {
-    const auto index = static_cast<std::uint32_t>(next_piece_ % cutting_.pieces_per_key);
-    if (index == 0) {
-      const std::uint64_t number = first_number_ + next_piece_ / cutting_.pieces_per_key;
-      const std::span<std::uint8_t> seed = unused.first(seed_bytes_);
-      unused = unused.subspan(seed.size());
-      seeds_(number, seed);
-      open_key_ = std::make_shared<GrowingKey>(number, Seed(storage, seed), Bytes(row_bytes_),
-                                               cutting_.pieces_per_key);
+    if (open_keys_.empty()) {
+      const std::uint64_t left = total_pieces_ / cutting_.pieces_per_key - keys_begun_;
+      const bool together = cutting_.pieces_per_key > 1 && left >= cutting_.keys_abreast;
+      std::generate_n(std::back_inserter(open_keys_), together ? cutting_.keys_abreast : 1, begin_key);
+      open_pieces_taken_ = 0;
     }
-    launch.push_back({open_key_, index});
-    if (index + 1 == cutting_.pieces_per_key) open_key_.reset();
+    const auto width = static_cast<std::uint32_t>(open_keys_.size());
+    launch.push_back({open_keys_[open_pieces_taken_ % width], open_pieces_taken_ / width});
+    if (++open_pieces_taken_ == width * cutting_.pieces_per_key) open_keys_.clear();
   }
   return launch;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -22,13 +23,21 @@ inline void fresh_seed(std::uint64_t /*number*/, std::span<std::uint8_t> seed) {
 
 /// How a set's keys are cut up.
 struct Cutting {
-  Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t launch_work);
+  /// `wanted_abreast` is Backend::keys_abreast, or 1.
+  Cutting(const ParameterSet& set, unsigned cache_level, std::uint64_t launch_work,
+          unsigned wanted_abreast = 1);
 
   unsigned piece_height;
   unsigned row_level;  // the row that pieces hand in: the cache, or their roots if the cache lies higher
   std::uint32_t pieces_per_key;
   std::uint32_t pieces_per_launch;
+  unsigned keys_abreast;  // while that many are left, they grow together, a piece of each in turn
 };
+
+/// Backend::keys_abreast, or 1 if the keys are known to be too few for it, when `takers` processes share
+/// them.
+unsigned keys_abreast_for(const Backend& backend, TreeKind kind, std::optional<std::uint64_t> keys,
+                          unsigned takers = 1);
 
 struct Piece {
   std::shared_ptr<GrowingKey> key;
@@ -53,7 +62,7 @@ class Planner {
   [[nodiscard]] std::uint64_t keys_short_of_a_launch() const;
   void add_keys(std::uint64_t count) { total_pieces_ += count * cutting_.pieces_per_key; }
 
-  /// The next pieces, of which there may be fewer left. A seed is drawn only when its key's first piece is.
+  /// The next pieces, of which there may be fewer left. Seeds are drawn only as their keys are begun.
   std::vector<Piece> take(std::uint32_t most);
   std::vector<Piece> next_launch() { return take(cutting_.pieces_per_launch); }
 
@@ -65,7 +74,9 @@ class Planner {
   SeedSource seeds_;
   std::uint64_t first_number_;
   std::uint64_t next_piece_ = 0;
-  std::shared_ptr<GrowingKey> open_key_;  // the key that has only some of its pieces handed out
+  std::uint64_t keys_begun_ = 0;
+  std::vector<std::shared_ptr<GrowingKey>> open_keys_;  // abreast, with only some of their pieces handed out
+  std::uint32_t open_pieces_taken_ = 0;
 };
 
 }  // namespace hashgrove

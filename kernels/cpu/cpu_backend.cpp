@@ -22,11 +22,12 @@ constexpr std::uint32_t least_parents_per_thread = 256;
 constexpr std::uint64_t least_work_per_share = 1024;
 
 /// All the nodes of one request, computed a row at a time. Lanes span jobs, so small trees fill them too.
+/// Lanes past the end of a row repeat its last node.
 class ForestBuilder {
  public:
   ForestBuilder(const TreeRequest& request, unsigned bottom_level, const LaneKernels& kernels)
       : forest_(request.forest()),
-        jobs_(request.jobs.data()),
+        jobs_(request.jobs),
         kind_(request.kind),
         kernels_(kernels),
         nodes_(std::size_t{forest_.nodes_down_to(bottom_level)} * kind_.node_bytes) {}
@@ -36,13 +37,33 @@ class ForestBuilder {
   }
 
   void make_leaves(unsigned threads) {
-    const std::uint32_t count = forest_.row_size(0);
-#pragma omp parallel num_threads(threads) if (count > kernels_.lanes)
+    const LeafKernels& leaves = kernels_.leaves;
+    std::vector<std::uint32_t> abreast;  // the first of each run of jobs that fills the lanes
+    std::vector<std::uint32_t> others;
+    for (const JobGroup group : group_by_address(jobs_, leaves.lanes)) {
+      if (leaves.make_abreast != nullptr && group.count == leaves.lanes) {
+        abreast.push_back(group.first);
+      } else {
+        for (std::uint32_t job = 0; job < group.count; ++job) others.push_back(group.first + job);
+      }
+    }
+    const auto abreast_count = static_cast<std::uint32_t>(abreast.size()) << forest_.height;
+    const auto other_count = static_cast<std::uint32_t>(others.size()) << forest_.height;
+#pragma omp parallel num_threads(threads) if (forest_.row_size(0) > leaves.lanes)
     {
       // Dynamic, because the threads that check and seal take turns on the same cores.
+#pragma omp for schedule(dynamic) nowait
+      for (std::uint32_t leaf = 0; leaf < abreast_count; ++leaf) {
+        leaves.make_abreast(tasks(0, leaves.lanes, [&](unsigned lane) {
+                              return leaf_column(abreast, leaf) + (lane << forest_.height);
+                            }).data());
+      }
 #pragma omp for schedule(dynamic, groups_per_share()) nowait
-      for (std::uint32_t first = 0; first < count; first += kernels_.lanes)
-        kernels_.leaf(kind_, tasks(0, first).data());
+      for (std::uint32_t first = 0; first < other_count; first += leaves.lanes) {
+        leaves.make(kind_, tasks(0, leaves.lanes, [&](unsigned lane) {
+                             return leaf_column(others, std::min(first + lane, other_count - 1));
+                           }).data());
+      }
       wipe_stack();
     }
   }
@@ -51,28 +72,36 @@ class ForestBuilder {
     const std::uint32_t count = forest_.row_size(level);
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 16) if (count >= 2 * least_parents_per_thread)
     for (std::uint32_t first = 0; first < count; first += kernels_.lanes) {
-      kernels_.parent(tasks(level, first).data(), level);
+      const auto column = [&](unsigned lane) { return std::min(first + lane, count - 1); };
+      kernels_.parent(tasks(level, kernels_.lanes, column).data(), level);
     }
   }
 
  private:
   [[nodiscard]] std::uint64_t groups_per_share() const {
-    return least_work_per_share / (leaf_work(kind_) * kernels_.lanes) + 1;
+    return least_work_per_share / (leaf_work(kind_) * kernels_.leaves.lanes) + 1;
   }
 
-  /// Lanes past the end of the row repeat its last node.
-  std::array<NodeTask, LaneKernels::max_lanes> tasks(unsigned level, std::uint32_t first) {
+  /// The column of a leaf that is counted through those jobs alone.
+  [[nodiscard]] std::uint32_t leaf_column(const std::vector<std::uint32_t>& jobs, std::uint32_t leaf) const {
+    return jobs[leaf >> forest_.height] << forest_.height | (leaf & ((1U << forest_.height) - 1));
+  }
+
+  template <class ColumnOfLane>
+  std::array<NodeTask, LaneKernels::max_lanes> tasks(unsigned level, unsigned lanes,
+                                                     const ColumnOfLane& column_of) {
     std::array<NodeTask, LaneKernels::max_lanes> group{};
-    for (unsigned lane = 0; lane < kernels_.lanes; ++lane) {
-      const std::uint32_t column = std::min(first + lane, forest_.row_size(level) - 1);
+    for (unsigned lane = 0; lane < lanes; ++lane) {
+      const std::uint32_t column = column_of(lane);
       const std::uint8_t* children = level == 0 ? nullptr : node(forest_.row_start(level - 1) + 2 * column);
-      group[lane] = task_at(forest_, jobs_, level, column, children, node(forest_.row_start(level) + column));
+      group[lane] =
+          task_at(forest_, jobs_.data(), level, column, children, node(forest_.row_start(level) + column));
     }
     return group;
   }
 
   Forest forest_;
-  const TreeJob* jobs_;
+  std::span<const TreeJob> jobs_;
   TreeKind kind_;
   LaneKernels kernels_;
   Bytes nodes_;
@@ -90,6 +119,11 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::uint64_t launch_work() const override {
     return std::min(threads_ * launch_work_per_thread, max_launch_work);
+  }
+
+  [[nodiscard]] unsigned keys_abreast(TreeKind kind) const override {
+    const LeafKernels leaves = set_.kernels(kind).leaves;
+    return leaves.make_abreast != nullptr ? leaves.lanes : 1;
   }
 
   [[nodiscard]] unsigned host_threads() const override { return threads_; }

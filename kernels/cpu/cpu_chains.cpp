@@ -137,7 +137,7 @@ std::unique_ptr<ChainBackend> make_cpu_chains(KernelTable kernels) {
 LaneKernels low_latency_kernels(TreeKind kind) {
   const LaneKernels portable = portable_kernels(kind);
   for (const InstructionSet& set : instruction_sets()) {
-    if (set.supported && set.kernels(kind).leaf != portable.leaf) return set.kernels(kind);
+    if (set.supported && set.kernels(kind).advance != portable.advance) return set.kernels(kind);
   }
   return portable;
 }

@@ -9,6 +9,41 @@
 
 namespace hashgrove::kernels {
 
+/// What Scheme::leaf_with needs.
+template <class Scheme, class Target>
+struct SharedSchedules {
+  using Word = Target::Word;
+
+  const NodeTask* tasks;
+  Target::Schedules& table;
+
+  [[nodiscard]] HG_INLINE bool prepare(unsigned chain_index) const {
+    static_assert(Scheme::schedules_per_chain <= 32 && 32 % Scheme::lanes == 0);
+    HG_KEEP_LOOP
+    for (unsigned first = 0; first < Scheme::schedules_per_chain; first += Scheme::lanes) {
+      Scheme::schedule(tasks, chain_index, gather<Word>([&](unsigned lane) { return first + lane; }),
+                       [&](unsigned place, const Word& word) { table.put(first, place, word); });
+    }
+    return true;
+  }
+
+  [[nodiscard]] HG_INLINE Word at(unsigned number, unsigned round) const { return table.at(number, round); }
+
+  static void make_leaves(const NodeTask* tasks) {
+    typename Target::Schedules table;
+    Scheme::leaf_with(tasks, SharedSchedules{tasks, table});
+  }
+};
+
+template <class Scheme, class Target>
+LeafKernels leaf_kernels() {
+  static_assert(Scheme::lanes <= LaneKernels::max_lanes);
+  LeafKernels found{Scheme::lanes, &Scheme::leaf, nullptr};
+  if constexpr (requires { requires Scheme::shares_schedules; })
+    found.make_abreast = &SharedSchedules<Scheme, Target>::make_leaves;
+  return found;
+}
+
 /// Declare `Target` in an unnamed namespace. All code built on it then has internal linkage, and the
 /// linker cannot hand a copy with newer instructions to an older CPU.
 /// With `OnlySha256`, the kernels of a kind whose chains use another hash are null.
@@ -16,10 +51,14 @@ template <class Target, bool OnlySha256 = false>
 LaneKernels instantiate(TreeKind kind) {
   LaneKernels found{};
   with_scheme<Target>(kind, [&]<class Scheme>(std::type_identity<Scheme>) {
-    static_assert(Scheme::lanes <= LaneKernels::max_lanes);
     if constexpr (!OnlySha256 || Scheme::hash == HashId::sha256) {
-      found = {Scheme::lanes,       &Scheme::leaf, &Scheme::parent, &Scheme::advance,
-               Scheme::fold_rounds, nullptr,       nullptr};
+      found = {leaf_kernels<Scheme, Target>(),
+               Scheme::lanes,
+               &Scheme::parent,
+               &Scheme::advance,
+               Scheme::fold_rounds,
+               nullptr,
+               nullptr};
       if constexpr (Scheme::fold_rounds > 0) {
         found.fold_width = &Scheme::fold_width;
         found.fold = &Scheme::fold;
@@ -27,6 +66,16 @@ LaneKernels instantiate(TreeKind kind) {
     }
   });
   return found;
+}
+
+/// `others`, but with leaves from `Target` where the chains are on SHA-256. FORS has no chains to speak of.
+template <class Target>
+LaneKernels with_sha256_leaves(TreeKind kind, LaneKernels others) {
+  with_scheme<Target>(kind, [&]<class Scheme>(std::type_identity<Scheme>) {
+    if constexpr (Scheme::hash == HashId::sha256 && Scheme::id != SchemeId::fors)
+      others.leaves = leaf_kernels<Scheme, Target>();
+  });
+  return others;
 }
 
 }  // namespace hashgrove::kernels

@@ -10,7 +10,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-Clock::duration time_per_leaf(const LaneKernels& kernels, TreeKind kind) {
+Clock::duration time_per_leaf(const LeafKernels& kernels, TreeKind kind) {
   const TreeJob job{};
   alignas(4) std::array<std::uint8_t, TreeJob::max_seed_bytes> ignored{};
   std::array<NodeTask, LaneKernels::max_lanes> tasks{};
@@ -18,7 +18,7 @@ Clock::duration time_per_leaf(const LaneKernels& kernels, TreeKind kind) {
   auto best = Clock::duration::max();
   for (int attempt = 0; attempt < 3; ++attempt) {
     const auto start = Clock::now();
-    kernels.leaf(kind, tasks.data());
+    kernels.make(kind, tasks.data());
     best = std::min(best, Clock::now() - start);
   }
   return best / kernels.lanes;
@@ -32,6 +32,7 @@ const std::vector<InstructionSet>& instruction_sets() {
       {"sha-ni", "the SHA extensions", __builtin_cpu_supports("sha") && __builtin_cpu_supports("sse4.1"),
        sha_ni_kernels},
       {"avx512", "AVX-512F", !!__builtin_cpu_supports("avx512f"), avx512_kernels},
+      {"avx512x2", "AVX-512F", !!__builtin_cpu_supports("avx512f"), avx512x2_kernels},
       {"avx2", "AVX2", !!__builtin_cpu_supports("avx2"), avx2_kernels},
       {"portable", "", true, portable_kernels},
   };
@@ -42,13 +43,17 @@ std::vector<InstructionSet> ranked_instruction_sets(TreeKind kind) {
   const InstructionSet& portable = instruction_sets().back();
   std::vector<InstructionSet> ranked;
   for (const InstructionSet& set : instruction_sets()) {
-    if (set.supported && set.kernels(kind).leaf != portable.kernels(kind).leaf) ranked.push_back(set);
+    const auto has_its_code = [&](const InstructionSet& other) {
+      return other.kernels(kind).leaves.make == set.kernels(kind).leaves.make;
+    };
+    if (set.supported && !has_its_code(portable) && std::ranges::none_of(ranked, has_its_code))
+      ranked.push_back(set);
   }
-  // Only the SHA extensions can beat a wider vector. Short chains rank the sets as long ones do.
+  // Only on SHA-256 does the order depend on the CPU. Short chains rank the sets as long ones do.
   if (kind.hash == HashId::sha256 && ranked.size() > 1) {
     kind.digit_bits = std::min<std::uint8_t>(kind.digit_bits, 4);
     std::map<std::string_view, Clock::duration> times;
-    for (const InstructionSet& set : ranked) times[set.name] = time_per_leaf(set.kernels(kind), kind);
+    for (const InstructionSet& set : ranked) times[set.name] = time_per_leaf(set.kernels(kind).leaves, kind);
     std::ranges::stable_sort(ranked, {}, [&](const InstructionSet& set) { return times.at(set.name); });
   }
   ranked.push_back(portable);

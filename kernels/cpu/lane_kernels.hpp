@@ -5,12 +5,21 @@
 
 namespace hashgrove::kernels {
 
+/// Nearly all the work is in the leaves, so they may have more lanes than the rest.
+struct LeafKernels {
+  unsigned lanes;
+  void (*make)(TreeKind kind, const NodeTask* tasks);
+  /// The same with less work, for leaves of different keys at one address. Null if the scheme cannot share
+  /// any.
+  void (*make_abreast)(const NodeTask* tasks);
+};
+
 /// A scheme's functions (see scheme/schemes.hpp), compiled for one instruction set.
 struct LaneKernels {
-  static constexpr unsigned max_lanes = 16;
+  static constexpr unsigned max_lanes = 32;
 
+  LeafKernels leaves;
   unsigned lanes;
-  void (*leaf)(TreeKind kind, const NodeTask* tasks);
   void (*parent)(const NodeTask* tasks, unsigned level);
   void (*advance)(TreeKind kind, const NodeTask* tasks);
   unsigned fold_rounds;
@@ -25,5 +34,6 @@ LaneKernels portable_kernels(TreeKind kind);
 LaneKernels sha_ni_kernels(TreeKind kind);
 LaneKernels avx2_kernels(TreeKind kind);
 LaneKernels avx512_kernels(TreeKind kind);
+LaneKernels avx512x2_kernels(TreeKind kind);
 
 }  // namespace hashgrove::kernels

@@ -8,13 +8,14 @@ namespace {
 
 struct ShaNi : VectorTarget<ShaNi, 16> {
   using Sha256Core = ShaNiCore<ShaNi>;
+  using Schedules = Sha256Core::Schedules;
 };
 
 }  // namespace
 
 LaneKernels sha_ni_kernels(TreeKind kind) {
   const LaneKernels own = instantiate<ShaNi, true>(kind);
-  return own.leaf != nullptr ? own : portable_kernels(kind);
+  return own.leaves.make != nullptr ? own : portable_kernels(kind);
 }
 
 }  // namespace hashgrove::kernels

@@ -7,6 +7,7 @@
 #include <immintrin.h>
 
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/attributes.hpp"
 #include "kernels/hash/sha256_core.hpp"
@@ -53,6 +54,40 @@ struct ShaNiCore {
     return working;
   }
 
+  /// Calls take(4 G + stream, word) with the schedule's words 4 G to 4 G + 3, with their constants added.
+  template <unsigned First, class Take>
+  HG_INLINE static void schedule(const Block& block, const Take& take) {
+    Registers w[4] = {transpose(slice<0, 4>(block)), transpose(slice<4, 4>(block)),
+                      transpose(slice<8, 4>(block)), transpose(slice<12, 4>(block))};
+    expand_all<First / 4>(w, take);
+  }
+
+  /// The rounds from First on. word_at(T) holds words T and T + 1 for every stream.
+  template <unsigned First, class WordAt>
+  HG_INLINE static State scheduled_rounds(const State& before, const WordAt& word_at) {
+    static_assert(First % round_step == 0);
+    State working = before;
+    HG_UNROLL
+    for (unsigned round = First; round < 64; round += round_step) {
+      const Word wk = word_at(round);
+      HG_UNROLL
+      for (unsigned s = 0; s < streams; ++s) advance(working, s, wk);
+    }
+    return working;
+  }
+
+  /// As LaneSchedules.
+  struct Schedules {
+    HG_INLINE void put(unsigned first, unsigned place, const Word& word) {
+      std::memcpy(&words[first + place % streams][place - place % streams], &word, sizeof word);
+    }
+    [[nodiscard]] HG_INLINE Word at(unsigned number, unsigned round) const {
+      return word(_mm_loadu_si64(&words[number][round]));
+    }
+
+    alignas(64) std::uint32_t words[32][64];
+  };
+
   HG_INLINE static State add(const State& left, const State& right) {
     State sum{};
     HG_UNROLL
@@ -89,20 +124,34 @@ struct ShaNiCore {
     working.abef.at[s] = abef;
   }
 
-  // Group G is rounds 4G to 4G + 3.
+  /// Group G is rounds 4G to 4G + 3. Returns its words of one stream's schedule, with their constants added.
+  template <unsigned G>
+  HG_INLINE static Word expand(Registers (&w)[4], unsigned s) {
+    if constexpr (G >= 4) {
+      const Word previous = w[(G + 3) % 4].at[s];
+      const Word seven_back = __builtin_shufflevector(w[(G + 2) % 4].at[s], previous, 1, 2, 3, 4);
+      w[G % 4].at[s] = message2(message1(w[G % 4].at[s], w[(G + 1) % 4].at[s]) + seven_back, previous);
+    }
+    constexpr const std::uint32_t* k = sha256_round_constants + 4 * G;
+    constexpr Word constants = {k[0], k[1], k[2], k[3]};
+    return w[G % 4].at[s] + constants;
+  }
+
+  template <unsigned G, class Take>
+  HG_INLINE static void expand_all([[maybe_unused]] Registers (&w)[4], [[maybe_unused]] const Take& take) {
+    if constexpr (G < 16) {
+      HG_UNROLL
+      for (unsigned s = 0; s < streams; ++s) take(4 * G + s, expand<G>(w, s));
+      expand_all<G + 1>(w, take);
+    }
+  }
+
   template <unsigned First, unsigned Last, unsigned G>
   HG_INLINE static void run([[maybe_unused]] State& working, [[maybe_unused]] Registers (&w)[4]) {
     if constexpr (4 * G < Last) {
-      constexpr const std::uint32_t* k = sha256_round_constants + 4 * G;
-      constexpr Word constants = {k[0], k[1], k[2], k[3]};
       HG_UNROLL
       for (unsigned s = 0; s < streams; ++s) {
-        if constexpr (G >= 4) {
-          const Word previous = w[(G + 3) % 4].at[s];
-          const Word seven_back = __builtin_shufflevector(w[(G + 2) % 4].at[s], previous, 1, 2, 3, 4);
-          w[G % 4].at[s] = message2(message1(w[G % 4].at[s], w[(G + 1) % 4].at[s]) + seven_back, previous);
-        }
-        const Word wk = w[G % 4].at[s] + constants;
+        const Word wk = expand<G>(w, s);
         if constexpr (4 * G >= First) advance(working, s, wk);
         if constexpr (4 * G + 2 < Last) advance(working, s, __builtin_shufflevector(wk, wk, 2, 3, 2, 3));
       }

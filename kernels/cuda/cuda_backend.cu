@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <shared_mutex>
 #include <vector>
 
 #include "kernels/cuda/runtime.cuh"
@@ -93,12 +94,16 @@ class Workspace {
       using Scheme = decltype(scheme)::type;
       constexpr bool compiled = is_compiled_for(Variant, Scheme::id, Scheme::hash, Scheme::node_bytes);
       if constexpr (compiled && Variant == CudaVariant::shared_schedules) {
-        const std::vector<JobGroup> list = group_by_address(request.jobs);
+        const std::vector<JobGroup> list = group_by_address(request.jobs, warp_threads);
         const auto groups = groups_.hold<JobGroup>(list.size());
         stream_.upload(stage<JobGroup>(pinned_groups_, list), groups);
-        const auto warps = static_cast<std::uint32_t>(list.size()) << forest.height;
-        launch(stream_, blocks_for(warps * warp_threads), sharing_leaf_kernel<Scheme>, jobs, groups, forest,
-               nodes);
+        // A launch of keygen's is one run. Forced on lone jobs it is many, which keeps each kernel short.
+        const std::uint32_t run = std::max(8 * filling_leaves_ / warp_threads >> forest.height, 1U);
+        for (std::uint32_t first = 0; first < list.size(); first += run) {
+          const std::uint32_t count = std::min(run, static_cast<std::uint32_t>(list.size()) - first);
+          launch(stream_, blocks_for((count << forest.height) * warp_threads), sharing_leaf_kernel<Scheme>,
+                 jobs, groups.subspan(first, count), forest, nodes);
+        }
       } else if constexpr (compiled) {
         launch(stream_, blocks_for(forest.row_size(0)), leaf_kernel<Scheme>, request.kind, jobs, forest,
                nodes);
@@ -178,6 +183,9 @@ class CudaBackend final : public Backend {
   [[nodiscard]] std::uint64_t launch_work() const override {
     return multiprocessors_ * launch_work_per_multiprocessor;
   }
+  [[nodiscard]] unsigned keys_abreast(TreeKind kind) const override {
+    return is_compiled_for(CudaVariant::shared_schedules, kind) ? warp_threads : 1;
+  }
   [[nodiscard]] unsigned concurrency() const override { return 2; }
   [[nodiscard]] bool leaves_cpu_idle() const override { return true; }
 
@@ -193,6 +201,7 @@ class CudaBackend final : public Backend {
       if (!request.variant && row.empty())
         variant = chooser_.choose(
             request, [&](CudaVariant each) { return time_trial(*workspace, request.kind, each); });
+      const std::shared_lock beside_others(card_);
       workspace->compute(request, variant, level, row, result);
     } catch (const thrust::system_error& error) {
       throw MachineError(std::string("CUDA failed: ") + error.what());
@@ -201,15 +210,16 @@ class CudaBackend final : public Backend {
     idle_.push_back(std::move(workspace));
   }
 
-  /// Three blocks on each multiprocessor, from seeds of zeros.
-  [[nodiscard]] double time_trial(Workspace& workspace, TreeKind kind, CudaVariant variant) const {
+  /// One wave of three blocks on each multiprocessor, from seeds of zeros, with the card to itself.
+  [[nodiscard]] double time_trial(Workspace& workspace, TreeKind kind, CudaVariant variant) {
     constexpr unsigned height = 4;
-    const unsigned warps = blocks_for(3 * block_threads * multiprocessors_ >> height, warp_threads);
+    const unsigned warps = std::max(3 * block_threads * multiprocessors_ / warp_threads >> height, 1U);
     TreeJob job{};
     job.tree_height = height;
     const std::vector<TreeJob> jobs(std::size_t{warps} * warp_threads, job);
     const TreeRequest request{.kind = kind, .height = height, .jobs = jobs, .lowest_level = height};
     TreeNodes roots(request);
+    const std::scoped_lock alone(card_);
     const auto start = std::chrono::steady_clock::now();
     workspace.compute(request, variant, 0, {}, roots);
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
@@ -228,6 +238,7 @@ class CudaBackend final : public Backend {
   std::string description_;
   std::uint32_t multiprocessors_;
   VariantChooser chooser_;
+  std::shared_mutex card_;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };

@@ -1,8 +1,8 @@
 // The kernels, for any scheme. Leaves are made in one of three ways:
 //
 //   a thread per leaf    leaf_kernel; the least work, but it needs enough leaves to fill the card
-//   shared schedules     sharing_leaf_kernel; the same, with a key in each lane of a warp, and less work
-//   still a thread per chain   chain_kernel, then fold_kernel; one small key fills the card
+//   shared schedules     sharing_leaf_kernel; the same, but a warp's lanes hold 32 keys and share work
+//   a thread per chain   chain_kernel, then fold_kernel; one small key fills the card
 //
 // merkle_kernel then reduces them. `nodes` is always a whole forest, laid out as Forest says.
 #pragma once

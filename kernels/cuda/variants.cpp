@@ -2,22 +2,8 @@
 
 #include <algorithm>
 #include <limits>
-#include <tuple>
 
 namespace hashgrove::kernels {
-
-std::vector<JobGroup> group_by_address(std::span<const TreeJob> jobs) {
-  const auto address = [&](std::uint32_t job) {
-    return std::tuple(jobs[job].layer, jobs[job].tree, jobs[job].first_leaf);
-  };
-  std::vector<JobGroup> groups;
-  for (std::uint32_t job = 0; job < jobs.size(); ++job) {
-    if (groups.empty() || groups.back().count == warp_threads || address(job) != address(job - 1))
-      groups.push_back({job, 0});
-    ++groups.back().count;
-  }
-  return groups;
-}
 
 CudaVariant VariantChooser::choose(const TreeRequest& request, const Trial& trial) {
   if (request.forest().row_size(0) < filling_leaves_ &&
@@ -26,8 +12,9 @@ CudaVariant VariantChooser::choose(const TreeRequest& request, const Trial& tria
   Costs costs = costs_for(request, trial);
   if (const auto shared = costs.find(CudaVariant::shared_schedules); shared != costs.end()) {
     // A warp takes as long however few of its lanes have a key.
-    shared->second *= static_cast<double>(group_by_address(request.jobs).size() * warp_threads) /
-                      static_cast<double>(request.jobs.size());
+    shared->second *=
+        static_cast<double>(group_by_address(request.jobs, warp_threads).size() * warp_threads) /
+        static_cast<double>(request.jobs.size());
   }
   return std::ranges::min_element(costs, {}, &Costs::value_type::second)->first;
 }
@@ -42,7 +29,9 @@ VariantChooser::Costs VariantChooser::costs_for(const TreeRequest& request, cons
                  {CudaVariant::compact, 4100},
                  {CudaVariant::shared_schedules, 3100}};
   std::erase_if(costs, [&](const auto& entry) { return !is_compiled_for(entry.first, request.kind); });
-  if (costs.size() == 1 || request.forest().row_size(0) * leaf_work(request.kind) < trial_work_) return costs;
+  std::uint64_t& work = untimed_work_[request.kind];
+  work += request.forest().row_size(0) * leaf_work(request.kind);
+  if (costs.size() == 1 || work < trial_work_) return costs;
 
   // The first turn also loads the kernels and raises the card's clock.
   constexpr unsigned turns = 2;

@@ -35,23 +35,15 @@ constexpr bool is_compiled_for(CudaVariant variant, TreeKind kind) {
   return is_compiled_for(variant, kind.scheme, kind.hash, kind.node_bytes);
 }
 
-/// Consecutive jobs, a warp's at most, whose subtrees have the same address.
-struct JobGroup {
-  std::uint32_t first;
-  std::uint32_t count;
-};
-
-std::vector<JobGroup> group_by_address(std::span<const TreeJob> jobs);
-
-/// Picks a variant for each request of one device. It goes by instruction counts, until a request is so large
-/// that timing the variants is worth it. Thread-safe.
+/// Picks a variant for each request of one device. It goes by instruction counts, until a kind has had so
+/// much work that timing the variants is worth it. Thread-safe.
 class VariantChooser {
  public:
   /// The seconds that a variant takes over a fixed request of that kind, in which every warp is full.
   using Trial = std::function<double(CudaVariant)>;
 
-  /// A request with fewer than `filling_leaves` leaves the card partly idle, and one of `trial_work` starts
-  /// the timing of its kind.
+  /// A request with fewer than `filling_leaves` leaves the card partly idle, and `trial_work` in larger ones
+  /// starts the timing of their kind.
   VariantChooser(std::uint32_t filling_leaves, std::uint64_t trial_work)
       : filling_leaves_(filling_leaves), trial_work_(trial_work) {}
 
@@ -65,6 +57,7 @@ class VariantChooser {
   std::uint32_t filling_leaves_;
   std::uint64_t trial_work_;
   std::mutex mutex_;  // held during trials, so that no other full launch starts
+  std::map<TreeKind, std::uint64_t> untimed_work_;
   std::map<TreeKind, Costs> timed_;
 };
 

@@ -1,6 +1,10 @@
 // What SHA-256 and SHA-512 have in common (FIPS 180-4, 4.1.2, 4.1.3, 6.2.2 and 6.4.2).
 #pragma once
 
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+#include <immintrin.h>
+#endif
+
 #include "kernels/attributes.hpp"
 #include "kernels/hash/words.hpp"
 
@@ -13,6 +17,21 @@ struct PlainAdder {
   template <class Word>
   HG_INLINE static Word add(const Word& left, const Word& right) {
     return left + right;
+  }
+};
+
+/// Adds in the order written, which keeps the terms that arrive last at the end. GCC's own order makes a
+/// round wait longer for the one before it.
+struct OrderedAdder {
+  static constexpr bool is_opaque = false;
+
+  template <class Word>
+  HG_INLINE static Word add(const Word& left, const Word& right) {
+#if defined(__GNUC__) && __GNUC__ >= 12 && !defined(__CUDACC__)
+    return __builtin_assoc_barrier(left + right);
+#else
+    return left + right;
+#endif
   }
 };
 
@@ -74,7 +93,18 @@ struct Sha2Rounds {
 
   HG_INLINE static Word rotr(const Word& x, unsigned bits) { return (x >> bits) | (x << (Bits - bits)); }
   HG_INLINE static Word ch(const Word& x, const Word& y, const Word& z) { return z ^ (x & (y ^ z)); }
-  HG_INLINE static Word maj(const Word& x, const Word& y, const Word& z) { return y ^ ((x ^ y) & (y ^ z)); }
+  HG_INLINE static Word maj(const Word& x, const Word& y, const Word& z) {
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+    // The compiler finds the other functions of three inputs, but makes two instructions of this one.
+    if constexpr (sizeof(Word) == 64) {
+      constexpr int majority = 0xe8;
+      return __builtin_bit_cast(
+          Word, _mm512_ternarylogic_epi32(__builtin_bit_cast(__m512i, x), __builtin_bit_cast(__m512i, y),
+                                          __builtin_bit_cast(__m512i, z), majority));
+    }
+#endif
+    return y ^ ((x ^ y) & (y ^ z));
+  }
   HG_INLINE static Word big_sigma0(const Word& x) {
     return rotr(x, by<2, 28>) ^ rotr(x, by<13, 34>) ^ rotr(x, by<22, 39>);
   }

@@ -3,6 +3,7 @@
 //   Word         32 bits in each lane
 //   Long         as wide as a Word, with 64 bits in each of half as many lanes; or one of them
 //   Sha256Core   the rounds of SHA-256
+//   Schedules    on a CPU, where that core keeps message schedules that its lanes share
 //   inlines_sha256   whether inner loops have copies of them, which is less work and more code
 //
 // Each target is private to one translation unit, and every function that is not inlined depends on it.
@@ -10,6 +11,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 
 #include "kernels/attributes.hpp"
 #include "kernels/hash/sha256_core.hpp"
@@ -26,13 +28,31 @@ struct ScalarTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it on
   static constexpr bool inlines_sha256 = true;
 };
 
+/// Up to 32 message schedules. Each lane writes its own, and then every lane reads the same one.
+template <class Target>
+struct LaneSchedules {
+  using Word = Target::Word;
+
+  /// Takes what Sha256Core::schedule gives for the schedules from `first` on.
+  HG_INLINE void put(unsigned first, unsigned round, const Word& word) {
+    std::memcpy(&rounds[round][first], &word, sizeof word);
+  }
+  /// Gives what Sha256Core::scheduled_rounds takes.
+  [[nodiscard]] HG_INLINE Word at(unsigned number, unsigned round) const {
+    return splat<Word>(rounds[round][number]);
+  }
+
+  alignas(64) std::uint32_t rounds[64][32];
+};
+
 /// A vector of `Size` bytes. `Self` derives from it.
 template <class Self, unsigned Size>
 struct VectorTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it only names types
   // GCC drops a dependent attribute from a `using`.
   typedef std::uint32_t Word __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
   typedef std::uint64_t Long __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
-  using Sha256Core = kernels::Sha256Core<Self>;
+  using Sha256Core = kernels::Sha256Core<Self, OrderedAdder>;
+  using Schedules = LaneSchedules<Self>;
   static constexpr bool inlines_sha256 = true;
 };
 

@@ -89,6 +89,7 @@ class Xmss {
 
   /// With SHA-256 and n = 32 the PRF's last block holds only an address, so keys at one address can share its
   /// message schedule. There is one for the key and one for the mask of each step.
+  static constexpr bool shares_schedules = hash == HashId::sha256 && N == 32;
   static constexpr unsigned schedules_per_chain = 2 * chain_steps;
 
   /// Calls take(round, word) with schedule `number` of a chain of the tasks' leaf.
@@ -96,13 +97,13 @@ class Xmss {
   HG_INLINE static void schedule(const NodeTask* lane_tasks, unsigned chain_index, const Word& number,
                                  const Take& take) {
     const Tasks tasks{lane_tasks};
-    static_assert(hash == HashId::sha256 && N == 32);
+    static_assert(shares_schedules);
     using Chain = Hash<Function, prefix_words + node_words + 6>;
     const Chain unkeyed{{},
                         concat(concat(words(tasks.layer()), tasks.tree()),
                                words(splat<Word>(ots_type), tasks.index(), splat<Word>(chain_index)))};
-    Function::Core::template schedule<Chain::pending_words>(unkeyed.last_block(words(number / 2, number % 2)),
-                                                            take);
+    Function::Core::template schedule<Chain::pending_words>(
+        unkeyed.last_block(words(number >> 1, number & 1U)), take);
   }
 
   /// As leaf(). Before each chain it calls schedules.prepare(chain_index), and if that is false it does

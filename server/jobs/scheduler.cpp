@@ -39,13 +39,17 @@ void Scheduler::submit(OrderId id, const std::string& tenant, const JobPlan& pla
   const Cutting& cutting = lanes_[lane].runner.cutting();
   const std::uint64_t hashing = plan.set->key_work() * builds_charged(lanes_[lane].engine);
   orders_.emplace(id, Order{tenant, Planner(*plan.set, cutting, count, fresh_seed, id << key_number_bits)});
-  queue_.add(id, {.tenant = tenant,
-                  .lane = lane,
-                  .pieces = count * cutting.pieces_per_key,
-                  .pieces_per_launch = cutting.pieces_per_launch,
-                  .piece_work = (hashing + plan.sealing_work) / cutting.pieces_per_key,
-                  // This also holds a launch's records to 4 MiB, which the store's journal counts on.
-                  .piece_sealing = std::max(plan.sealing_work, 2 * plan.key_bytes) / cutting.pieces_per_key});
+  queue_.add(id,
+             {.tenant = tenant,
+              .lane = lane,
+              .pieces = count * cutting.pieces_per_key,
+              .pieces_per_launch = cutting.pieces_per_launch,
+              .piece_work = (hashing + plan.sealing_work) / cutting.pieces_per_key,
+              // This also holds a launch's records to 4 MiB, which the store's journal counts on.
+              // Where keys grow abreast, every piece of a launch may finish one.
+              .piece_sealing =
+                  std::max(plan.sealing_work, 2 * plan.key_bytes) /
+                  (cutting.keys_abreast > 1 && count >= cutting.keys_abreast ? 1 : cutting.pieces_per_key)});
   changed_.notify_all();
 }
 

@@ -34,7 +34,8 @@ TEST_F(Commands, BackendsGivesAReasonForEachThatIsUnavailable) {
     names.push_back(line.at("name"));
     EXPECT_EQ(line.at("available"), line.at("reason").get<std::string>().empty()) << line;
   }
-  EXPECT_EQ(names, (Words{"auto", "cpu", "cuda", "sha-ni", "avx512", "avx2", "portable", "reference"}));
+  EXPECT_EQ(names,
+            (Words{"auto", "cpu", "cuda", "sha-ni", "avx512", "avx512x2", "avx2", "portable", "reference"}));
 }
 
 TEST_F(Commands, ResultsThatCannotBeWrittenAreAFailure) {

@@ -58,7 +58,7 @@ TEST_F(EmulatedCuda, KeysShareSchedulesOnlyWhereTheirAddressesAgree) {
   jobs[35].layer += 1;
   jobs[37].tree += std::uint64_t{1} << 32;
   jobs[39].first_leaf ^= 2;
-  EXPECT_EQ(kernels::group_by_address(jobs).size(), 8U);
+  EXPECT_EQ(group_by_address(jobs, kernels::warp_threads).size(), 8U);
 
   TreeRequest request{.height = 1, .jobs = jobs};
   const TreeNodes expected = reference::make_backend(1)->trees(request);

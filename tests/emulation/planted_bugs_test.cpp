@@ -58,8 +58,10 @@ class PlantedBugs : public ::testing::Test {
 TEST_F(PlantedBugs, ThreadSanitizerFindsMissingBarriers) {
   emulation::settings() = {.order = emulation::Order::forward, .drop_barriers = true};
   EXPECT_DEATH(l_tree_is_right(), "data race");
-  EXPECT_DEATH(schedules_are_right(), "data race");
   EXPECT_DEATH(merkle_levels_are_right(), "data race");
+  // The writers go first. A whole leaf is more accesses than the sanitizer remembers of one thread.
+  emulation::settings().order = emulation::Order::reverse;
+  EXPECT_DEATH(schedules_are_right(), "data race");
 }
 #else
 TEST_F(PlantedBugs, MissingBarriersGiveWrongNodes) {

@@ -1,6 +1,7 @@
 #include "host/keygen/pipeline.hpp"
 
 #include <atomic>
+#include <format>
 #include <thread>
 
 #include "host/backends.hpp"
@@ -45,6 +46,57 @@ TEST_F(Pipeline, KeysAreTheSameHoweverLaunchesCutThem) {
     build_fixed_keys({set.kind, backend(leaves, {}, 1 + leaves % 3)}, set, 5, delivered);
     EXPECT_EQ(delivered, expected) << leaves << " leaves a launch";
   }
+}
+
+TEST_F(Pipeline, KeysThatGrowAbreastAreTheSame) {
+  const Delivered expected = keys_in_one_piece(*cpu, set, 11);
+  for (const unsigned leaves : {3U, 4U, 9U, 14U, 40U, 128U, 1000U}) {
+    const auto wide =
+        std::make_shared<FaultyBackend>(cpu, Fault{}, leaves * leaf_work(set.kind), 1 + leaves % 3);
+    wide->abreast = 4;
+    Delivered delivered;
+    build_fixed_keys({set.kind, wide}, set, 11, delivered);
+    EXPECT_EQ(delivered, expected) << leaves << " leaves a launch";
+  }
+}
+
+TEST_F(Pipeline, ThePlannerTakesAPieceOfEachKeyInTurnWhileEnoughAreLeft) {
+  const Cutting cutting(set, 0, 64 * leaf_work(set.kind), 4);
+  Planner planner(set, cutting, 1, fresh_seed);
+  EXPECT_EQ(planner.keys_short_of_a_launch(), 3U);
+  planner.add_keys(5);
+  std::string order;
+  while (!planner.done()) {
+    for (const Piece& piece : planner.take(3)) order += std::format("{}.{} ", piece.key->number, piece.index);
+  }
+  EXPECT_EQ(order, "0.0 1.0 2.0 3.0 0.1 1.1 2.1 3.1 4.0 4.1 5.0 5.1 ");
+}
+
+TEST_F(Pipeline, OneProcessDoesNotTakeAbreastWhatOthersCouldBeMaking) {
+  FaultyBackend wide(cpu, {}, 1);
+  wide.abreast = 32;
+  EXPECT_EQ(keys_abreast_for(wide, set.kind, 31), 1U);
+  EXPECT_EQ(keys_abreast_for(wide, set.kind, 32), 32U);
+  EXPECT_EQ(keys_abreast_for(wide, set.kind, 64, 8), 1U);
+  EXPECT_EQ(keys_abreast_for(wide, set.kind, 10'000, 8), 32U);
+}
+
+TEST_F(Pipeline, KeysThatTakeLongGrowOneAtATime) {
+  const std::uint64_t launch_work = std::uint64_t{1} << 23;
+  EXPECT_EQ(Cutting(find_parameter_set("XMSS-SHA2_10_256"), 0, launch_work, 32).keys_abreast, 32U);
+  EXPECT_EQ(Cutting(find_parameter_set("XMSS-SHA2_16_256"), 0, launch_work, 32).keys_abreast, 1U);
+}
+
+TEST_F(Pipeline, ABackEndThatMixesUpKeysAbreastFailsItsSelfTest) {
+  const Fault fault{.tamper = [&](unsigned, bool, TreeNodes& answer) {
+    const std::span<std::uint8_t> nodes = answer.row_bytes();
+    if (nodes.size() == 4 * set.node_bytes())
+      std::ranges::copy(nodes.first(set.node_bytes()), nodes.last(set.node_bytes()).begin());
+  }};
+  const auto wide = std::make_shared<FaultyBackend>(cpu, fault, 1);
+  EXPECT_NO_THROW(Engine(set.kind, wide));
+  wide->abreast = 4;
+  EXPECT_THAT([&] { Engine(set.kind, wide); }, throws<MismatchError>("known-answer"));
 }
 
 TEST_F(Pipeline, LaunchesMayEndInTheMiddleOfATallKey) {

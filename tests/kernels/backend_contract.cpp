@@ -56,6 +56,18 @@ TEST_P(BackendContract, AgreesWithTheReferenceForOddBatchesOffsetsAndThreadCount
   }
 }
 
+TEST_P(ContractForEveryKind, AgreesWithTheReferenceWhenKeysStandAbreast) {
+  // One lone job, a run that is one too short, and one that is one too long.
+  const std::size_t abreast = backend->keys_abreast(xmss_sha2_256);
+  std::vector<TreeJob> jobs = Random(10).jobs(static_cast<unsigned>(2 * abreast + 1), 1);
+  for (std::size_t job = 1; job < jobs.size(); ++job) {
+    const TreeJob& model = jobs[job < abreast ? 1 : abreast];
+    std::tie(jobs[job].layer, jobs[job].tree, jobs[job].first_leaf) =
+        std::tuple(model.layer, model.tree, model.first_leaf);
+  }
+  EXPECT_TRUE(agrees_with_reference(*backend, {.kind = xmss_sha2_256, .height = 1, .jobs = jobs}));
+}
+
 TEST_P(BackendContract, ReducesAnyRowAsTheReferenceDoes) {
   Random random(2);
   struct Shape {

@@ -20,6 +20,10 @@ std::vector<Candidate> candidates() {
                    return kernels::make_cpu_backend({"sixteen-lanes", "", true, sixteen_lane_kernels},
                                                     threads);
                  }});
+  all.push_back({"twice_sixteen_lanes", [](unsigned threads) {
+                   return kernels::make_cpu_backend(
+                       {"twice-sixteen-lanes", "", true, twice_sixteen_lane_kernels}, threads);
+                 }});
 #endif
   return all;
 }
@@ -34,7 +38,7 @@ INSTANTIATE_TEST_SUITE_P(On, ContractForEveryKind, ::testing::ValuesIn(candidate
 
 TEST(Backends, CpuStandsForAPathThatThisMachineHas) {
   const std::string name = open_backend("cpu")->name();
-  EXPECT_THAT(name, ::testing::AnyOf("sha-ni", "avx512", "avx2", "portable"));
+  EXPECT_THAT(name, ::testing::AnyOf("sha-ni", "avx512", "avx512x2", "avx2", "portable"));
   EXPECT_EQ(open_backend(name)->name(), name);
 }
 

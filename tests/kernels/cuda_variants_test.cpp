@@ -48,6 +48,11 @@ TEST_F(CudaVariants, TimingsOverruleTheCountsAndAreTakenOnceForEachKind) {
   EXPECT_EQ(trials, 14U);
 }
 
+TEST_F(CudaVariants, ManyMiddlingRequestsStartTheTimingToo) {
+  for (int request = 0; request < 3; ++request) EXPECT_EQ(choice(32, true), imad);
+  EXPECT_EQ(choice(32, true), thread_per_leaf);
+}
+
 TEST_F(CudaVariants, WhereThereIsOneNothingIsTimed) {
   kind.hash = HashId::shake256;
   EXPECT_EQ(choice(256), thread_per_leaf);

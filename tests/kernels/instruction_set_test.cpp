@@ -21,7 +21,7 @@ TEST(InstructionSets, EachObjectFileSharesOnlyItsTable) {
     EXPECT_THAT(code, ::testing::ElementsAre(::testing::EndsWith("_kernels(hashgrove::TreeKind)")));
     ++objects;
   }
-  EXPECT_EQ(objects, 4U);
+  EXPECT_EQ(objects, 5U);
 }
 
 }  // namespace

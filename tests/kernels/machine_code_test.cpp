@@ -42,8 +42,8 @@ struct Loop {
   bool nested = false;
 };
 
-/// Those that hold rounds of a hash, in the order of their ends.
-std::vector<Loop> hashing_loops(const std::vector<Instruction>& code) {
+/// Those that hold rounds of a hash, or with `by_calls` call for them, in the order of their ends.
+std::vector<Loop> hashing_loops(const std::vector<Instruction>& code, bool by_calls = false) {
   std::vector<Loop> loops;
   for (const Instruction& branch : code) {
     if (branch.operation != "BRA") continue;
@@ -52,7 +52,7 @@ std::vector<Loop> hashing_loops(const std::vector<Instruction>& code) {
       if (instruction.address >= loop.start && instruction.address <= loop.end)
         ++loop.counts[instruction.operation];
     }
-    if (loop.counts["SHF"] < 100) continue;
+    if (by_calls ? loop.counts["CALL"] < 4 : loop.counts["SHF"] < 100) continue;
     for (Loop& inner : loops) {
       if (inner.start < loop.start) continue;
       loop.depth = std::max(loop.depth, inner.depth + 1);
@@ -95,9 +95,13 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemoryAndKeepToTheirBudgets) {
     const std::string name = short_name(label.substr(label.find(' ') + 1));
     const bool shares = name.starts_with("sharing_leaf_kernel");
     const bool per_leaf = shares || name.starts_with("leaf_kernel");
-    // The compact variant's loop is only calls.
-    if ((!per_leaf && !name.starts_with("chain_kernel")) || name.find("GpuCompact") != std::string::npos)
+    if (!per_leaf && !name.starts_with("chain_kernel")) continue;
+    if (name.find("GpuCompact") !=
+        std::string::npos) {  // A chain's secrets must cross its calls in registers.
+      Loop steps = hashing_loops(code, true).at(0);
+      EXPECT_EQ(steps.counts["STL"] + steps.counts["LDL"], 0U) << name;
       continue;
+    }
     if (name.starts_with("leaf_kernel<Fors")) {  // It has no loop, and its one secret must stay in registers.
       EXPECT_EQ(std::ranges::count(code, "STL", &Instruction::operation), 0) << name;
       continue;

@@ -5,5 +5,6 @@
 namespace hashgrove::testing {
 
 kernels::LaneKernels sixteen_lane_kernels(TreeKind kind);
+kernels::LaneKernels twice_sixteen_lane_kernels(TreeKind kind);
 
 }  // namespace hashgrove::testing
