@@ -35,12 +35,13 @@ std::vector<BareLoop> bare_loops() {
   const std::vector<BareLoop> all = {{"sha-ni/3-streams", bare_sha_ni_3},
                                      {"sha-ni/4-streams", bare_sha_ni_4},
                                      {"avx512", bare_avx512},
+                                     {"avx512x2", bare_avx512x2},
                                      {"avx2", bare_avx2},
                                      {"portable", bare_portable}};
   std::vector<BareLoop> supported;
   for (const kernels::InstructionSet& set : kernels::instruction_sets()) {
     for (const BareLoop& loop : all) {
-      if (set.supported && loop.name.starts_with(set.name)) supported.push_back(loop);
+      if (set.supported && loop.name.substr(0, loop.name.find('/')) == set.name) supported.push_back(loop);
     }
   }
   return supported;

@@ -11,6 +11,7 @@ namespace hashgrove::bench {
 std::uint64_t bare_sha_ni_3(std::uint64_t rounds);
 std::uint64_t bare_sha_ni_4(std::uint64_t rounds);
 std::uint64_t bare_avx512(std::uint64_t rounds);
+std::uint64_t bare_avx512x2(std::uint64_t rounds);
 std::uint64_t bare_avx2(std::uint64_t rounds);
 std::uint64_t bare_portable(std::uint64_t rounds);
 

@@ -1,12 +1,48 @@
 #pragma once
 
+#include <benchmark/benchmark.h>
+
+#include <exception>
+#include <string>
+#include <utility>
+#include <vector>
+
 namespace hashgrove::bench {
 
-/// bare/ and trees/: hash loops, and back ends without the pipeline.
-void register_kernel_benchmarks();
+struct Settings {
+  /// Runs of 10 s, tall trees, and every group. Otherwise all is over in a few minutes.
+  bool full = false;
+  /// Names and shell commands. Each is run with a set's name and a count, and makes that many keys.
+  std::vector<std::pair<std::string, std::string>> peers;
+  /// The shell command that runs BouncyCastleBench.java, or empty.
+  std::string bouncy_castle;
+};
 
-/// keygen/: the whole command, as a child process.
-void register_command_benchmarks();
+/// For a benchmark that does its own timing, and reports in counters: it calls function(state, more...) once.
+/// If that throws, the others still run.
+template <class Function, class... More>
+auto* register_once(const std::string& name, Function function, More... more) {
+  const auto guarded = [=](benchmark::State& state) {
+    try {
+      function(state, more...);
+    } catch (const std::exception& error) {
+      state.SkipWithError(error.what());
+    }
+  };
+  return benchmark::RegisterBenchmark(name, guarded)->Iterations(1)->Unit(benchmark::kSecond);
+}
+
+/// bare/ and trees/: hash loops, and back ends without the pipeline.
+void register_kernel_benchmarks(const Settings& settings);
+
+/// keygen/ and peers/: the whole command and other key generators, as child processes.
+void register_command_benchmarks(const Settings& settings);
+
+/// threads/: threads across leaves against threads inside a leaf.
+void register_thread_benchmarks(const Settings& settings);
+
+/// schemes/: times and sizes of our sets, and of other signature schemes.
+void register_scheme_benchmarks(const Settings& settings);
 
 /// big/: ranks against threads, a million keys, and all that follows the hashing.
 void register_big_batch_benchmarks();

@@ -7,6 +7,7 @@
 #include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
+#include "bench/timing.hpp"
 #include "host/backends.hpp"
 #include "host/batch/batch_run.hpp"
 
@@ -131,10 +132,10 @@ void all_but_hashing(benchmark::State& state) {
 
 void register_big_batch_benchmarks() {
   const auto add = [](const std::string& name, auto function, auto... more) {
-    benchmark::RegisterBenchmark("big/" + name, function, more...)->Iterations(1)->Unit(benchmark::kSecond);
+    register_once("big/" + name, function, more...);
   };
   add("ranks_against_threads/packed", ranks_against_threads, Command{lightest_set, "--pack"}, 250'000U);
-  add("ranks_against_threads/loose", ranks_against_threads, Command{"XMSS-SHA2_10_256"}, 600U);
+  add("ranks_against_threads/loose", ranks_against_threads, Command{"XMSS-SHA2_10_256"}, 1200U);
   add("a_million_keys", a_million_keys);
   add("all_but_hashing", all_but_hashing);
 }

@@ -1,51 +1,71 @@
-#include <benchmark/benchmark.h>
-
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <functional>
 
 #include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
+#include "bench/timing.hpp"
+#include "host/backends.hpp"
 #include "host/params.hpp"
+#include "kernels/cpu/lane_kernels.hpp"
 
 namespace hashgrove::bench {
 namespace {
 
-constexpr double seconds_a_run = 10;
-constexpr std::size_t turns_each = 3;
+struct Pace {
+  double seconds_a_run;
+  std::size_t turns;
+};
 
-/// Sealing to one ML-KEM-1024 recipient and writing under TMPDIR. All its threads share `cpus`.
-Program::Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus) {
+/// Packed, sealing to one ML-KEM-1024 recipient and writing under TMPDIR. All its threads share `cpus`.
+Program::Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus,
+                         const std::string& backend = "cpu") {
   const Workspace workspace;
-  return Program(
-             {"keygen", set.name, "--count", std::to_string(count), "--backend", "cpu", "--threads",
-              std::to_string(cpus.size()), "--to", workspace / "identity.pub", "--out", workspace / "keys"},
-             cpus)
+  return Program({"keygen", set.name, "--pack", "--count", std::to_string(count), "--backend", backend,
+                  "--threads", std::to_string(cpus.size()), "--to", workspace / "identity.pub", "--out",
+                  workspace / "keys"},
+                 cpus)
       .wait();
 }
 
-/// The command and the bare loop take turns, equally long, so that a noisy machine treats them alike.
-void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
-  if (allowed_cpus(2).size() < 2) {
-    state.SkipWithMessage("it needs two CPUs");
+/// The command and the bare loop take turns, so that a noisy machine treats them alike. `backend` is `cpu`,
+/// which is held against the best loop, or one that is held against its own.
+void efficiency(benchmark::State& state, const ParameterSet& set, const std::string& backend, Pace pace,
+                std::size_t most_threads, bool one_key) {
+  const std::vector<BareLoop> loops = bare_loops();
+  const auto own = std::ranges::find(loops, backend, &BareLoop::name);
+  if (backend != "cpu" && own == loops.end()) {
+    state.SkipWithMessage("this CPU lacks the instructions");
     return;
   }
+  const std::size_t threads = allowed_cpus(most_threads).size();
   const auto key_work = static_cast<double>(set.key_work());
+  // Whole groups of keys abreast, so that a short run takes the path of a long one.
+  const double abreast =
+      open_backend("portable")->keys_abreast(set.kind) > 1 ? kernels::LaneKernels::max_lanes : 1;
   std::array<std::vector<double>, 2> bare;  // compressions a second, on one thread and on two
   std::array<std::vector<double>, 2> keygen;
   while (state.KeepRunning()) {
-    for (std::size_t run = 0; run < 2 * turns_each; ++run) {
-      const std::vector<int> cpus = allowed_cpus(run % 2 + 1);
-      bare[run % 2].push_back(best_bare_rate(cpus, seconds_a_run));
-      const auto count = static_cast<std::uint64_t>(bare[run % 2].back() * seconds_a_run / key_work) + 1;
-      keygen[run % 2].push_back(static_cast<double>(count) * key_work / run_keygen(set, count, cpus).seconds);
+    for (std::size_t run = 0; run < threads * pace.turns; ++run) {
+      const std::vector<int> cpus = allowed_cpus(run % threads + 1);
+      const double bare_seconds = pace.seconds_a_run / 2;
+      const double rate =
+          own == loops.end() ? best_bare_rate(cpus, bare_seconds) : own->rate(cpus, bare_seconds);
+      const double count = one_key ? 1 : abreast * std::ceil(rate * pace.seconds_a_run / key_work / abreast);
+      bare.at(run % threads).push_back(rate);
+      keygen.at(run % threads)
+          .push_back(count * key_work /
+                     run_keygen(set, static_cast<std::uint64_t>(count), cpus, backend).seconds);
     }
   }
   const auto report = [&](const std::string& prefix, const auto& pick) {
     state.counters[prefix + "bare_per_s"] = pick(bare[0]);
     state.counters[prefix + "keys_per_s_1_thread"] = pick(keygen[0]) / key_work;
-    state.counters[prefix + "keys_per_s_2_threads"] = pick(keygen[1]) / key_work;
     state.counters[prefix + "efficiency"] = pick(keygen[0]) / pick(bare[0]);
+    if (threads < 2) return;
+    state.counters[prefix + "keys_per_s_2_threads"] = pick(keygen[1]) / key_work;
     state.counters[prefix + "scaling"] =
         (pick(keygen[1]) / pick(keygen[0])) / (pick(bare[1]) / pick(bare[0]));
   };
@@ -53,54 +73,83 @@ void efficiency_and_scaling(benchmark::State& state, const ParameterSet& set) {
   report("median_", median);
 }
 
-/// Against a stated baseline, since no registry offers wolfSSL with these schemes: version 5.9.4 took
-/// `baseline_seconds` for a key on one Zen 3 core, whose bare rate was 50 million compressions a second.
-void against_wolfssl(benchmark::State& state, const ParameterSet& set, double baseline_seconds) {
-  constexpr double baseline_bare_rate = 50e6;
-  constexpr std::uint64_t count = 8;
-  const std::vector<int> cpu = allowed_cpus(1);
-  std::vector<double> bare;
-  std::vector<double> seconds;
-  while (state.KeepRunning()) {
-    for (std::size_t turn = 0; turn < turns_each; ++turn) {
-      bare.push_back(best_bare_rate(cpu, 3));
-      seconds.push_back(run_keygen(set, count, cpu).seconds / count);
-    }
-  }
-  const double scaled = baseline_seconds * baseline_bare_rate / std::ranges::max(bare);
-  state.counters["seconds_a_key"] = std::ranges::min(seconds);
-  state.counters["scaled_baseline_seconds"] = scaled;
-  state.counters["times_as_fast"] = scaled / std::ranges::min(seconds);
-}
-
 void one_tall_key(benchmark::State& state, const ParameterSet& set) {
   const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
   while (state.KeepRunning()) {
-    const double bare = best_bare_rate(cpus, seconds_a_run);
+    const double bare = best_bare_rate(cpus, 5);
     const Program::Cost cost = run_keygen(set, 1, cpus);
-    state.SetIterationTime(cost.seconds);
+    state.counters["seconds"] = cost.seconds;
     state.counters["peak_MB"] = cost.peak_megabytes;
     state.counters["efficiency"] = static_cast<double>(set.key_work()) / cost.seconds / bare;
     state.counters["threads"] = static_cast<double>(cpus.size());
   }
 }
 
+/// On one core, and less a run for one key, so that the peer's start is not held against it.
+void peer_keygen(benchmark::State& state, const std::string& command, const std::string& set, Pace pace) {
+  constexpr int lacks_the_set = 77;
+  constexpr std::uint64_t most_keys = 1U << 20;
+  const auto start = [&](std::uint64_t count) {
+    return Program(in_shell(command, {set, std::to_string(count)}), allowed_cpus(1));
+  };
+  const std::optional<Program::Cost> first = start(1).wait_unless(lacks_the_set);
+  if (!first) {
+    state.SkipWithMessage("it lacks this set");
+    return;
+  }
+  while (state.KeepRunning()) {
+    const double one = std::min(first->seconds, start(1).wait().seconds);
+    std::uint64_t count = 4;
+    double many = start(count).wait().seconds;
+    while (many < std::max(pace.seconds_a_run / 2, 3 * one)) {
+      count *= many < pace.seconds_a_run / 8 ? 4 : 2;
+      if (count > most_keys) throw std::runtime_error("its time does not grow with the count");
+      many = start(count).wait().seconds;
+    }
+    for (std::size_t turn = 1; turn < pace.turns; ++turn) many = std::min(many, start(count).wait().seconds);
+    if (many < 2 * one) throw std::runtime_error("its time is too uneven to measure");
+    state.counters["keys_per_s"] = static_cast<double>(count - 1) / (many - one);
+  }
+}
+
+/// About 10 s on an H100, with every CPU for checking and sealing.
+void keygen_on_gpus(benchmark::State& state, const ParameterSet& set, std::uint64_t count) {
+  while (state.KeepRunning())
+    state.counters["keys"] =
+        static_cast<double>(count) / run_keygen(set, count, allowed_cpus(CPU_SETSIZE), "cuda").seconds;
+}
+
 }  // namespace
 
-void register_command_benchmarks() {
-  const auto add = [](const std::string& group, const std::string& name, auto function, auto... more) {
-    return benchmark::RegisterBenchmark("keygen/" + group + "/" + name, function, find_parameter_set(name),
-                                        more...)
-        ->Iterations(1)
-        ->Unit(benchmark::kSecond);
+void register_command_benchmarks(const Settings& settings) {
+  const Pace pace = settings.full ? Pace{10, 3} : Pace{1, 1};
+  const Pace half_pace{pace.seconds_a_run / 2, pace.turns};
+  const auto add = [](const std::string& group, const char* name, auto... more) {
+    register_once("keygen/" + group + "/" + name, efficiency, find_parameter_set(name), more...);
+  };
+  const auto add_peers = [&](const char* name) {
+    for (const auto& [peer, command] : settings.peers)
+      register_once("peers/" + peer + "/" + name, peer_keygen, command, name,
+                    Pace{pace.seconds_a_run / 2, pace.turns / 2 + 1});
   };
   for (const char* name : {"XMSS-SHA2_10_256", "XMSS-SHA2_10_192", "LMS_SHA256_H10_W4", "LMS_SHA256_H10_W8",
-                           "SLH-DSA-SHA2-128s"})
-    add("batch", name, efficiency_and_scaling);
-  add("against_wolfssl", "XMSS-SHAKE256_10_256", against_wolfssl, 1.665);
-  add("against_wolfssl", "XMSS-SHA2_10_512", against_wolfssl, 2.722);
+                           "SLH-DSA-SHA2-128s"}) {
+    add("batch", name, "cpu", pace, 2U, false);
+    add("avx2", name, "avx2", half_pace, 1U, false);
+    add_peers(name);
+  }
+  for (const char* name : {"SLH-DSA-SHAKE-128s", "XMSS-SHAKE256_10_256", "XMSS-SHA2_10_512"}) {
+    add("batch", name, "cpu", Pace{pace.seconds_a_run / 4, pace.turns}, 1U, false);
+    add_peers(name);
+  }
+  add("one", settings.full ? "LMS_SHA256_H20_W4" : "LMS_SHA256_H15_W4", "cpu", pace, 2U, true);
   for (const char* name : {"XMSS-SHA2_20_256", "LMS_SHA256_H25_W2"})
-    add("one", name, one_tall_key)->UseManualTime();
+    register_once(std::string("keygen/tall/") + name, one_tall_key, find_parameter_set(name));
+  if (!try_backend("cuda").backend) return;
+  for (const auto& [name, count] :
+       {std::pair("XMSS-SHA2_10_256", 32'768U), std::pair("LMS_SHA256_H10_W4", 131'072U),
+        std::pair("SLH-DSA-SHA2-128s", 524'288U)})
+    register_once(std::string("keygen/cuda/") + name, keygen_on_gpus, find_parameter_set(name), count);
 }
 
 }  // namespace hashgrove::bench

@@ -1,7 +1,11 @@
 #include <benchmark/benchmark.h>
 
+#include <openssl/crypto.h>
+
 #include <exception>
+#include <fstream>
 #include <iostream>
+#include <string_view>
 
 #include "bench/benchmarks.hpp"
 #include "host/util/openssl.hpp"
@@ -16,15 +20,64 @@ struct Registration {
   ~Registration() { benchmark::ClearRegisteredBenchmarks(); }
 };
 
+/// Takes our own options out of the arguments.
+hashgrove::bench::Settings take_settings(int& argc, char** argv) {
+  hashgrove::bench::Settings settings;
+  int kept = 1;
+  for (int i = 1; i < argc; ++i) {
+    const std::string_view word = argv[i];
+    const std::string_view value = word.substr(word.find('=') + 1);
+    const std::size_t name_end = value.find('=');
+    if (word == "--full") {
+      settings.full = true;
+    } else if (word.starts_with("--bouncy-castle=")) {
+      settings.bouncy_castle = value;
+      settings.peers.emplace_back("Bouncy Castle (Java)", settings.bouncy_castle + " keygen");
+    } else if (word.starts_with("--peer=") && name_end != std::string_view::npos && name_end > 0) {
+      settings.peers.emplace_back(value.substr(0, name_end), value.substr(name_end + 1));
+    } else {
+      argv[kept++] = argv[i];
+    }
+  }
+  argc = kept;
+  return settings;
+}
+
+void print_help() {
+  std::cout
+      << "hashgrove-bench [--full] [--peer=NAME=COMMAND]... [--bouncy-castle=COMMAND], and the options of\n";
+  benchmark::PrintDefaultHelp();
+}
+
+std::string cpu_model() {
+  std::ifstream info("/proc/cpuinfo");
+  std::string family;
+  for (std::string line; std::getline(info, line);) {
+    const std::string value = line.substr(std::min(line.find(": "), line.size()));
+    if (line.starts_with("cpu family") && !value.empty()) family = " (family " + value.substr(2) + ")";
+    if (line.starts_with("model name") && !value.empty()) return value.substr(2) + family;
+  }
+  return "an unknown CPU";
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
   const Registration registration;
   hashgrove::set_up_openssl();
-  benchmark::Initialize(&argc, argv);
+  const hashgrove::bench::Settings settings = take_settings(argc, argv);
+  benchmark::Initialize(&argc, argv, print_help);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
-  hashgrove::bench::register_kernel_benchmarks();
-  hashgrove::bench::register_command_benchmarks();
+  if (!settings.full && benchmark::GetBenchmarkFilter().empty())
+    benchmark::SetBenchmarkFilter("-^(big|service|signing|keygen/tall)/");
+  benchmark::AddCustomContext("cpu", cpu_model());
+  benchmark::AddCustomContext("compiler", "GCC " __VERSION__);
+  benchmark::AddCustomContext("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
+  benchmark::AddCustomContext("mode", settings.full ? "full" : "quick");
+  hashgrove::bench::register_kernel_benchmarks(settings);
+  hashgrove::bench::register_command_benchmarks(settings);
+  hashgrove::bench::register_thread_benchmarks(settings);
+  hashgrove::bench::register_scheme_benchmarks(settings);
   hashgrove::bench::register_big_batch_benchmarks();
   hashgrove::bench::register_signing_benchmarks();
 #ifdef HASHGROVE_SERVER

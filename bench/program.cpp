@@ -13,11 +13,13 @@
 #include <utility>
 
 #include "bench/bare_hash.hpp"
+#include "bench/timing.hpp"
 #include "host/sealing/identity.hpp"
 
 namespace hashgrove::bench {
 namespace {
 
+constexpr const char* shell = "/bin/sh";
 constexpr double megabytes_in_a_kibibyte = 1024 / 1e6;
 
 pid_t start(std::vector<std::string> words, const std::vector<int>& cpus, const std::string& out) {
@@ -32,8 +34,9 @@ pid_t start(std::vector<std::string> words, const std::vector<int>& cpus, const 
   if (child > 0) return child;
   pin_this_thread(cpus);
   const int results = open(out.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-  const int nowhere = open("/dev/null", O_WRONLY);
-  if (results >= 0 && nowhere >= 0 && dup2(results, STDOUT_FILENO) >= 0 && dup2(nowhere, STDERR_FILENO) >= 0)
+  const int messages = words[0] == shell ? STDERR_FILENO : open("/dev/null", O_WRONLY);
+  if (results >= 0 && messages >= 0 && dup2(results, STDOUT_FILENO) >= 0 &&
+      dup2(messages, STDERR_FILENO) >= 0)
     execv(arguments[0], arguments.data());
   _exit(127);
 }
@@ -57,7 +60,8 @@ Workspace::~Workspace() {
 }
 
 Program::Program(std::vector<std::string> arguments, const std::vector<int>& cpus, const std::string& out)
-    : command_(arguments.at(0)), pid_(start(std::move(arguments), cpus, out)) {}
+    : command_(arguments.at(arguments.at(0) == shell ? 2 : 0)),
+      pid_(start(std::move(arguments), cpus, out)) {}
 
 Program::~Program() {
   if (pid_ == 0) return;
@@ -65,12 +69,19 @@ Program::~Program() {
   waitpid(pid_, nullptr, 0);
 }
 
-Program::Cost Program::wait() {
-  int status = -1;
+Program::Cost Program::wait() { return wait_unless(-1).value_or(Cost{}); }
+
+std::optional<Program::Cost> Program::wait_unless(int status) {
+  int ending = -1;
   rusage usage{};
-  wait4(std::exchange(pid_, 0), &status, 0, &usage);
-  if (status != 0) throw std::runtime_error("the command " + command_ + " failed");
-  return {seconds_since(start_), static_cast<double>(usage.ru_maxrss) * megabytes_in_a_kibibyte};
+  wait4(std::exchange(pid_, 0), &ending, 0, &usage);
+  if (WIFEXITED(ending) && WEXITSTATUS(ending) == status) return std::nullopt;
+  if (ending != 0) {
+    throw std::runtime_error(
+        "the command '" + command_ + "' " +
+        (WIFEXITED(ending) ? "exited with " + std::to_string(WEXITSTATUS(ending)) : "was killed"));
+  }
+  return Cost{seconds_since(start_), static_cast<double>(usage.ru_maxrss) * megabytes_in_a_kibibyte};
 }
 
 double Program::peak_megabytes() const {
@@ -82,13 +93,10 @@ double Program::peak_megabytes() const {
   return 0;
 }
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-double median(std::vector<double> values) {
-  std::ranges::sort(values);
-  return values.at(values.size() / 2);
+std::vector<std::string> in_shell(const std::string& command, const std::vector<std::string>& words) {
+  std::vector<std::string> arguments = {shell, "-c", command + R"( "$@")", "sh"};
+  arguments.insert(arguments.end(), words.begin(), words.end());
+  return arguments;
 }
 
 }  // namespace hashgrove::bench

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +31,8 @@ class Workspace {
 class Program {
  public:
   /// `arguments` are hashgrove's, unless they start with the absolute path of another program.
-  /// All its threads share `cpus`. Its results go to the file `out`, and its messages nowhere.
+  /// All its threads share `cpus`. Its results go to the file `out`, and its messages nowhere, unless it is a
+  /// shell command.
   Program(std::vector<std::string> arguments, const std::vector<int>& cpus,
           const std::string& out = "/dev/null");
   Program(const Program&) = delete;
@@ -43,6 +45,8 @@ class Program {
   };
   /// From its start to its exit. Throws unless it succeeded.
   Cost wait();
+  /// The same, but empty if it exits with `status`.
+  std::optional<Cost> wait_unless(int status);
 
   /// The most memory that it has had so far, or 0 if it has ended.
   [[nodiscard]] double peak_megabytes() const;
@@ -53,7 +57,7 @@ class Program {
   pid_t pid_;
 };
 
-double seconds_since(std::chrono::steady_clock::time_point start);
-double median(std::vector<double> values);
+/// The arguments for a Program that runs a shell command, with `words` after it.
+std::vector<std::string> in_shell(const std::string& command, const std::vector<std::string>& words);
 
 }  // namespace hashgrove::bench

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
-#include <functional>
-#include <thread>
 
 #include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
+#include "bench/signers.hpp"
+#include "bench/timing.hpp"
 #include "host/signing/signatures.hpp"
 #include "host/util/openssl.hpp"
 #include "host/util/wire.hpp"
@@ -24,34 +24,9 @@ constexpr double stated_bare_rate = 50e6;
 constexpr double wolfssl_xmss_verify_seconds = 0.15e-3;
 constexpr double sphincsplus_128s_sign_seconds = 0.156;
 
-SigningKey throwaway_key(const ParameterSet& set) {
-  SigningKey key{{set, {}}, SecretBytes(set.seed_bytes()), 0, {}};
-  fill_with_secret_random(key.seed);
-  SecretVector<TreeJob> job(1);
-  set.prepare_job(key.seed, 0, job[0]);
-  const TreeNodes nodes =
-      open_backend("cpu")->trees({.kind = set.kind, .height = set.tree_height(), .jobs = job});
-  key.public_key.raw = set.public_key(key.seed, nodes.root(0));
-  return key;
-}
-
-/// The mean over one turn. It runs in a thread of its own, so that OpenMP's team starts on `cpus` too.
-double seconds_a_call(const std::vector<int>& cpus, const std::function<void(std::uint64_t call)>& work) {
-  double seconds = 0;
-  std::thread([&] {
-    pin_this_thread(cpus);
-    work(0);
-    const auto start = std::chrono::steady_clock::now();
-    std::uint64_t calls = 0;
-    while (seconds_since(start) < seconds_a_turn) work(++calls);
-    seconds = seconds_since(start) / static_cast<double>(calls);
-  }).join();
-  return seconds;
-}
-
 /// Of 32-byte messages. The digits, and so the time, differ between signatures, so it takes turns with 32.
 void verifying(benchmark::State& state, const ParameterSet& set) {
-  const SigningKey key = throwaway_key(set);
+  const SigningKey key = throwaway_key(set, *open_backend("cpu"));
   SigningBackends backends("cpu");
   KeyTrees trees(key, {backends, nullptr});
   std::vector<std::pair<Bytes, Bytes>> signed_messages(32);
@@ -67,7 +42,7 @@ void verifying(benchmark::State& state, const ParameterSet& set) {
   while (state.KeepRunning()) {
     for (std::size_t turn = 0; turn < signing_turns; ++turn) {
       bare.push_back(best_bare_rate(cpu, seconds_a_turn));
-      seconds.push_back(seconds_a_call(cpu, [&](std::uint64_t call) {
+      seconds.push_back(seconds_a_call(cpu, seconds_a_turn, [&](std::uint64_t call) {
         const auto& [text, signature] = signed_messages[call % signed_messages.size()];
         valid = verify(key.public_key, Message(text), signature).valid && valid;
       }));
@@ -81,25 +56,6 @@ void verifying(benchmark::State& state, const ParameterSet& set) {
         wolfssl_xmss_verify_seconds * stated_bare_rate / median(bare) / median(seconds);
 }
 
-class OpenSslSigner {
- public:
-  explicit OpenSslSigner(const std::string& name)
-      : key_(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, name.c_str()), "making an SLH-DSA key")) {}
-
-  void sign(ByteView message) const {
-    const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
-    Bytes signature(static_cast<std::size_t>(EVP_PKEY_get_size(key_.get())));
-    std::size_t size = signature.size();
-    check_openssl(
-        EVP_DigestSignInit_ex(context.get(), nullptr, nullptr, nullptr, nullptr, key_.get(), nullptr) == 1 &&
-            EVP_DigestSign(context.get(), signature.data(), &size, message.data(), message.size()) == 1,
-        "signing");
-  }
-
- private:
-  EvpKey key_;
-};
-
 /// Hedged, with the verification that precedes every release, and with nothing kept from one signature to the
 /// next.
 void stateless_signing(benchmark::State& state, const ParameterSet& set) {
@@ -107,7 +63,7 @@ void stateless_signing(benchmark::State& state, const ParameterSet& set) {
     state.SkipWithMessage("it needs two CPUs");
     return;
   }
-  const SigningKey key = throwaway_key(set);
+  const SigningKey key = throwaway_key(set, *open_backend("cpu"));
   const OpenSslSigner peer(set.name);
   std::array<std::vector<double>, 2> bare;  // on one thread and on two
   std::array<std::vector<double>, 2> ours;
@@ -118,10 +74,13 @@ void stateless_signing(benchmark::State& state, const ParameterSet& set) {
       const std::vector<int> cpus = allowed_cpus(threads);
       SigningBackends backends("cpu", threads);
       bare.at(run % 2).push_back(best_bare_rate(cpus, seconds_a_turn));
-      ours.at(run % 2).push_back(seconds_a_call(
-          cpus, [&](std::uint64_t call) { sign_stateless(key, backends, Message(big_endian(call, 32))); }));
+      ours.at(run % 2).push_back(seconds_a_call(cpus, seconds_a_turn, [&](std::uint64_t call) {
+        sign_stateless(key, backends, Message(big_endian(call, 32)));
+      }));
       if (threads == 1)
-        openssl.push_back(seconds_a_call(cpus, [&](std::uint64_t call) { peer.sign(big_endian(call, 32)); }));
+        openssl.push_back(seconds_a_call(cpus, seconds_a_turn, [&](std::uint64_t call) {
+          benchmark::DoNotOptimize(peer.sign(big_endian(call, 32)));
+        }));
     }
   }
   state.counters["ms_1_thread"] = 1e3 * median(ours[0]);
@@ -169,9 +128,7 @@ void signing_in_a_new_process(benchmark::State& state, const ParameterSet& set) 
 
 void register_signing_benchmarks() {
   const auto add = [](const std::string& group, const std::string& name, auto function) {
-    benchmark::RegisterBenchmark("signing/" + group + "/" + name, function, find_parameter_set(name))
-        ->Iterations(1)
-        ->Unit(benchmark::kSecond);
+    register_once("signing/" + group + "/" + name, function, find_parameter_set(name));
   };
   for (const char* name : {"XMSS-SHA2_10_256", "LMS_SHA256_H10_W4", "LMS_SHA256_H10_W8", "SLH-DSA-SHA2-128s",
                            "SLH-DSA-SHAKE-128s"})

@@ -98,11 +98,14 @@ install_python_packages() {
 install_example_packages() { install_python_packages "$example_python" "$root/examples/requirements.txt"; }
 
 install_python_linters() {
-  [[ ! -e $linters/.has-python ]] || return 0
+  local mark
+  mark=$linters/.has-python-$(cat "$root"/{examples,bench}/requirements.txt | cksum | cut -d' ' -f1)
+  [[ ! -e $mark ]] || return 0
   quietly "$linters/bin/python" -m venv "$linters/venv" || fail "cannot make a Python environment"
   quietly "$linters/venv/bin/pip" install ruff mypy py-rattler types-grpcio types-grpcio-status types-protobuf \
-    --requirement "$root/examples/requirements.txt" || fail "cannot install ruff and mypy"
-  touch "$linters/.has-python"
+    --requirement "$root/examples/requirements.txt" --requirement "$root/bench/requirements.txt" ||
+    fail "cannot install ruff and mypy"
+  touch "$mark"
 }
 
 install_linters() {

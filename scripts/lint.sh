@@ -8,7 +8,7 @@ mapfile -t sources < <(find bench cli host kernels server tests -regextype egrep
 if [[ ${1:-} == --fix ]]; then
   clang-format -i "${sources[@]}"
   buf format --write proto
-  ruff format --no-cache --quiet scripts examples tests/interop
+  ruff format --no-cache --quiet scripts examples bench/report tests/interop
 fi
 
 echo "clang-format"
@@ -19,9 +19,9 @@ echo "buf"
 buf lint proto
 buf format --diff --exit-code proto
 echo "ruff and mypy"
-ruff check --no-cache --quiet scripts examples tests/interop
-ruff format --no-cache --check --quiet scripts examples tests/interop
-mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts examples
+ruff check --no-cache --quiet scripts examples bench/report tests/interop
+ruff format --no-cache --check --quiet scripts examples bench/report tests/interop
+mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts examples bench/report
 
 # One command for each file. The CUDA sources are linted as the emulation compiles them, as C++.
 # The path analysis gets a third of its usual steps for each function, which saves a third of the time.

@@ -16,12 +16,16 @@ fetch_bouncy_castle() {
 }
 
 # Leaves a JDK on the PATH. The machine's own comes first, since it knows the machine's proxies and certificates.
-install_peers() {
+install_bouncy_castle() {
   if ! command -v javac >/dev/null || ! command -v mvn >/dev/null; then
     locked "$cache/lock" install_groups "$environment-java" java
     export JAVA_HOME=$environment-java/lib/jvm PATH=$environment-java/bin:$PATH
   fi
   locked "$cache/lock" fetch_bouncy_castle
+}
+
+install_peers() {
+  install_bouncy_castle
   locked "$cache/lock" install_python_packages "$peer_python" "$root/tests/interop/requirements.txt"
 }
 
