@@ -21,7 +21,7 @@ struct Settings {
 /// For a benchmark that does its own timing, and reports in counters: it calls function(state, more...) once.
 /// If that throws, the others still run.
 template <class Function, class... More>
-auto* register_once(const std::string& name, Function function, More... more) {
+auto* register_once(const std::string& name, Function function, const More&... more) {
   const auto guarded = [=](benchmark::State& state) {
     try {
       function(state, more...);

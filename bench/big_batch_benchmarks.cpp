@@ -39,7 +39,7 @@ void ranks_against_threads(benchmark::State& state, const Command& order, std::u
   for (Command& start : starts) start.insert(start.end(), order.begin(), order.end());
   std::array<std::vector<double>, 2> rates;
   while (state.KeepRunning()) {
-    for (std::size_t run = 0; run < 10; ++run) {
+    for (std::size_t run = 0; run < 6; ++run) {
       const Workspace workspace;
       Program program(batch_command(starts[run % 2], workspace, count, 2 - run % 2), cpus);
       rates[run % 2].push_back(static_cast<double>(count) / program.wait().seconds);
@@ -131,7 +131,7 @@ void all_but_hashing(benchmark::State& state) {
 }  // namespace
 
 void register_big_batch_benchmarks() {
-  const auto add = [](const std::string& name, auto function, auto... more) {
+  const auto add = [](const std::string& name, auto function, const auto&... more) {
     register_once("big/" + name, function, more...);
   };
   add("ranks_against_threads/packed", ranks_against_threads, Command{lightest_set, "--pack"}, 250'000U);

@@ -124,7 +124,7 @@ void keygen_on_gpus(benchmark::State& state, const ParameterSet& set, std::uint6
 void register_command_benchmarks(const Settings& settings) {
   const Pace pace = settings.full ? Pace{10, 3} : Pace{1, 1};
   const Pace half_pace{pace.seconds_a_run / 2, pace.turns};
-  const auto add = [](const std::string& group, const char* name, auto... more) {
+  const auto add = [](const std::string& group, const char* name, const auto&... more) {
     register_once("keygen/" + group + "/" + name, efficiency, find_parameter_set(name), more...);
   };
   const auto add_peers = [&](const char* name) {

@@ -8,6 +8,7 @@
 #include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/served.hpp"
+#include "bench/timing.hpp"
 
 namespace hashgrove::bench {
 namespace {

@@ -7,7 +7,7 @@
 
 namespace hashgrove {
 
-struct EncodedRecord {
+struct EncodedRecord {  // NOLINT(misc-use-internal-linkage): a member of PartStore holds it
   std::string line;
   std::string checksum;
   std::string check_level;

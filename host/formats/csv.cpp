@@ -41,7 +41,7 @@ bool CsvReader::next(CsvRow& row) {
 
   std::size_t at = 0;
   bool closed = true;
-  do {
+  for (bool more = true; more;) {
     std::string& cell = row.cells.emplace_back();
     const std::size_t first = text.find_first_not_of(' ', at);
     const bool quoted = first != std::string_view::npos && text[first] == '"';
@@ -60,7 +60,9 @@ bool CsvReader::next(CsvRow& row) {
     if (quoted && cell.find('\n') != std::string::npos && ends_a_cell(cell.front()) &&
         ends_a_cell(cell.back()) && cell.find_first_of(delimiters_) != std::string::npos)
       row.flaw = "lone quotes, such as ditto marks, join it to the next row; write those cells out";
-  } while (at < text.size() && text[at++] != '\n');
+    more = at < text.size() && text[at] != '\n';
+    at = std::min(at + 1, text.size());
+  }
 
   row.text = trimmed(text.substr(0, at));
   line_ += static_cast<std::uint64_t>(std::ranges::count(text.substr(0, at), '\n'));

@@ -3,6 +3,7 @@
 #include <array>
 #include <format>
 #include <functional>
+#include <ranges>
 
 #include "host/formats/csv.hpp"
 #include "host/limits.hpp"
@@ -24,7 +25,7 @@ bool is_filled(const std::string& cell) { return !stripped(cell).empty(); }
 
 /// Up to its last cell that is not blank.
 std::size_t width_of(const CsvRow& row) {
-  return static_cast<std::size_t>(std::find_if(row.cells.rbegin(), row.cells.rend(), is_filled).base() -
+  return static_cast<std::size_t>(std::ranges::find_if(std::views::reverse(row.cells), is_filled).base() -
                                   row.cells.begin());
 }
 

@@ -29,8 +29,9 @@ utf8proc_int32_t take_character(std::string_view& text) {
 
 std::string mapped(std::string_view text, int options) {
   utf8proc_uint8_t* result = nullptr;
-  const auto length =
-      utf8proc_map(as_bytes(text).data(), std::ssize(text), &result, static_cast<utf8proc_option_t>(options));
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the options are bits
+  const auto flags = static_cast<utf8proc_option_t>(options);
+  const auto length = utf8proc_map(as_bytes(text).data(), std::ssize(text), &result, flags);
   const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(result, std::free);
   if (length == UTF8PROC_ERROR_NOMEM) throw std::bad_alloc();
   return std::string(length < 0 ? text : as_text({result, static_cast<std::size_t>(length)}));
@@ -107,7 +108,7 @@ std::string to_utf8(std::string_view saved, const std::string& encoding) {
     char* free = piece.data();
     std::size_t free_size = piece.size();
     const std::size_t status = iconv(converter.get(), ended ? nullptr : &rest, &rest_size, &free, &free_size);
-    const bool invalid = status == static_cast<std::size_t>(-1) && errno != E2BIG && !ended;
+    const bool invalid = status == SIZE_MAX && errno != E2BIG && !ended;
     text.append(piece.data(), free);
     if (!invalid) continue;
     text += "\ufffd";

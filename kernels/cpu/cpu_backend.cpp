@@ -54,15 +54,18 @@ class ForestBuilder {
       // Dynamic, because the threads that check and seal take turns on the same cores.
 #pragma omp for schedule(dynamic) nowait
       for (std::uint32_t leaf = 0; leaf < abreast_count; ++leaf) {
-        leaves.make_abreast(tasks(0, leaves.lanes, [&](unsigned lane) {
-                              return leaf_column(abreast, leaf) + (lane << forest_.height);
-                            }).data());
+        const auto column = [&](unsigned lane) {
+          return leaf_column(abreast, leaf) + (lane << forest_.height);
+        };
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): without it, no jobs are abreast
+        leaves.make_abreast(tasks(0, leaves.lanes, column).data());
       }
 #pragma omp for schedule(dynamic, groups_per_share()) nowait
       for (std::uint32_t first = 0; first < other_count; first += leaves.lanes) {
-        leaves.make(kind_, tasks(0, leaves.lanes, [&](unsigned lane) {
-                             return leaf_column(others, std::min(first + lane, other_count - 1));
-                           }).data());
+        const auto column = [&](unsigned lane) {
+          return leaf_column(others, std::min(first + lane, other_count - 1));
+        };
+        leaves.make(kind_, tasks(0, leaves.lanes, column).data());
       }
       wipe_stack();
     }

@@ -49,7 +49,7 @@ struct PairCore : Sha256Core<Target> {
   HG_INLINE static State rounds(const State& before, const Block& block) {
     static_assert(Last <= 16 || Last == 64);
     Halves<8> working = split(before);
-    Halves<16> schedule = split(block);
+    Halves<16> schedule = split(block);  // NOLINT(misc-const-correctness): the later rounds change it
     opening_rounds<First, (Last < 16 ? Last : 16)>(working, schedule);
     if constexpr (Last == 64) later_rounds(working, schedule);
     return join(working);

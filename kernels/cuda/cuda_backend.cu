@@ -34,7 +34,7 @@ class Workspace {
   void compute(const TreeRequest& request, CudaVariant variant, unsigned level, ByteView row,
                TreeNodes& result) {
     with_scheme<Gpu>(request.kind, [&](auto scheme) {
-      compute_as<typename decltype(scheme)::type>(request, variant, level, row, result);
+      this->compute_as<typename decltype(scheme)::type>(request, variant, level, row, result);
     });
   }
 

@@ -29,9 +29,10 @@ VariantChooser::Costs VariantChooser::costs_for(const TreeRequest& request, cons
                  {CudaVariant::compact, 4100},
                  {CudaVariant::shared_schedules, 3100}};
   std::erase_if(costs, [&](const auto& entry) { return !is_compiled_for(entry.first, request.kind); });
+  if (costs.size() == 1) return costs;
   std::uint64_t& work = untimed_work_[request.kind];
   work += request.forest().row_size(0) * leaf_work(request.kind);
-  if (costs.size() == 1 || work < trial_work_) return costs;
+  if (work < trial_work_) return costs;
 
   // The first turn also loads the kernels and raises the card's clock.
   constexpr unsigned turns = 2;

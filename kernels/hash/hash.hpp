@@ -109,12 +109,14 @@ struct Hash {
         constexpr unsigned end = pending_words + sizeof rest / sizeof(Word);
         constexpr unsigned end_of_first = end < block_words ? end : block_words;
         static_assert(sizeof blocks <= 2 * block_words * sizeof(Word));
-        State state = Function::template resume<pending_words, end_of_first>(prefix.state, begun,
-                                                                             slice<0, block_words>(blocks));
-        if constexpr (sizeof blocks > block_words * sizeof(Word))
-          state = Function::template resume<0, end - end_of_first>(state, state,
-                                                                   slice<block_words, block_words>(blocks));
-        return Function::template output<Output>(state);
+        const State first = Function::template resume<pending_words, end_of_first>(
+            prefix.state, begun, slice<0, block_words>(blocks));
+        if constexpr (sizeof blocks > block_words * sizeof(Word)) {
+          return Function::template output<Output>(Function::template resume<0, end - end_of_first>(
+              first, first, slice<block_words, block_words>(blocks)));
+        } else {
+          return Function::template output<Output>(first);
+        }
       } else {
         // A target that does not hoist SHA-256 wants one copy of it.
         return Function::template output<Output>(

@@ -91,8 +91,8 @@ TEST_F(Mpi, TheMainProgramDoesNotLoadIt) {
 
 TEST_F(SlowMpi, AJobKilledAtRandomMomentsIsFinishedByFewerRanksOrByShards) {
   constexpr unsigned count = 1200;
-  std::mt19937 random(
-      13);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): a failure should repeat
+  // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): a failure should repeat
+  std::mt19937 random(13);
   unsigned cut_short = 0;
   for (unsigned turn = 0; turn < 6 && !HasFailure(); ++turn) {
     SCOPED_TRACE("turn " + std::to_string(turn));

@@ -6,6 +6,7 @@
 #include "host/backends.hpp"
 #include "host/reference/tree.hpp"
 #include "kernels/cuda/cuda_backend.hpp"
+#include "kernels/errors.hpp"
 #include "tests/support/faulty_backend.hpp"
 #include "tests/support/system.hpp"
 #include "tests/support/trees.hpp"

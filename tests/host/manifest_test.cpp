@@ -229,7 +229,7 @@ TEST_F(Manifests, CsvThatWeWriteHasNoFormulaAndReadsBackAsTheSameIds) {
   std::string text = "id,note\n";
   while (written.size() < 500) {
     std::string id;
-    for (unsigned length = 1 + random.below(4); id.size() < length;)
+    for (const unsigned length = 1 + random.below(4); id.size() < length;)
       id += alphabet[random.below(alphabet.size())];
     id += 'z';
     if (!what_is_wrong_with_id(id).empty() || !written.insert(id).second) continue;
@@ -237,16 +237,15 @@ TEST_F(Manifests, CsvThatWeWriteHasNoFormulaAndReadsBackAsTheSameIds) {
     EXPECT_EQ(std::string_view("=+-@").find(cell[1]), std::string_view::npos) << cell;
     text += cell + ",x\n";
   }
-  EXPECT_EQ(ids(text),
-            ids_in(Roster::uniform(*options.set, IdList::named({written.begin(), written.end()}))));
+  EXPECT_EQ(ids(text), ids_in(Roster::uniform(find_parameter_set("10/8"),
+                                              IdList::named({written.begin(), written.end()}))));
 }
 
 TEST_F(Manifests, ExcludingKeepsEachOtherRowAsItWas) {
   const Roster roster = read("id,set\na,5/8\nb,10/8\nc,15/8\n").roster;
-  const std::optional<Roster> rest = without(roster, IdList::named({"b", "z"}));
-  ASSERT_TRUE(rest.has_value());
-  EXPECT_EQ(ids_in(*rest), (Words{"a", "c"}));
-  EXPECT_EQ(std::tuple(rest->sets.size(), rest->set_of(1).tree_height()), std::tuple(2U, 15U));
+  const Roster rest = without(roster, IdList::named({"b", "z"})).value_or(roster);
+  EXPECT_EQ(ids_in(rest), (Words{"a", "c"}));
+  EXPECT_EQ(std::tuple(rest.sets.size(), rest.set_of(1).tree_height()), std::tuple(2U, 15U));
   EXPECT_FALSE(without(roster, roster.ids).has_value());
   EXPECT_THAT([&] { without(roster, IdList::named({"B"})); }, throws<InputError>("in case"));
 }

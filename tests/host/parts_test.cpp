@@ -267,7 +267,7 @@ TEST_F(PackedBatches, AKeyThatMayNotBeThePublishedOneIsHeldBack) {
   EXPECT_THAT(unpack_to_out(folder.path(), {"b"}, 0), Contains(HasSubstr("'b' is held back")));
   EXPECT_THAT(unpack_to_out(part(0), {"b"}, 0), Contains(HasSubstr("'b' is held back")));
   EXPECT_THAT(unpack_to_out(folder.path(), {"d"}, 0), Contains(HasSubstr("does not match its receipt")));
-  unpack_to_out(folder.path(), {}, 4);
+  unpack_to_out(folder.path(), {}, 2);
   EXPECT_FALSE(exists(scratch / "out/b.key") || exists(scratch / "out/e.key"));
 }
 
