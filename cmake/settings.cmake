@@ -31,6 +31,12 @@ set(HASHGROVE_ADDRESS_SANITIZER -fsanitize=address,undefined -fno-sanitize-recov
 if(HASHGROVE_SANITIZE)
   add_compile_options(${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)
   add_link_options(${HASHGROVE_ADDRESS_SANITIZER})
+  # Protobuf's headers mark the unused end of a repeated field, and its library, which is not instrumented, then
+  # fills it without moving the mark. No other container here is marked.
+  file(CONFIGURE OUTPUT sanitizer_options.cpp
+    CONTENT "extern \"C\" const char* __asan_default_options() { return \"detect_container_overflow=0\"; }\n")
+  add_library(sanitizer_options STATIC "${PROJECT_BINARY_DIR}/sanitizer_options.cpp")
+  link_libraries("$<LINK_LIBRARY:WHOLE_ARCHIVE,sanitizer_options>")
 endif()
 
 if(HASHGROVE_FUZZ)
