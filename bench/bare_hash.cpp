@@ -18,7 +18,7 @@ double BareLoop::rate(const std::vector<int>& cpus, double seconds) const {
     double compressions = 0;
     double elapsed = 0;
     while (elapsed < seconds) {
-      compressions += static_cast<double>(run(10'000));
+      compressions += static_cast<double>(run(2'000));
       elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
     return compressions / elapsed;
@@ -47,8 +47,7 @@ std::vector<BareLoop> bare_loops() {
   return supported;
 }
 
-double best_bare_rate(const std::vector<int>& cpus, double seconds) {
-  // Neighbours on a shared host slow the loops unequally, so all that are near the best run every time.
+const std::vector<BareLoop>& fastest_bare_loops() {
   static const std::vector<BareLoop> contenders = [] {
     std::vector<BareLoop> loops = bare_loops();
     std::map<std::string, double> rates;
@@ -62,6 +61,11 @@ double best_bare_rate(const std::vector<int>& cpus, double seconds) {
     std::erase_if(loops, [&](const BareLoop& loop) { return rates[loop.name] < 0.7 * best; });
     return loops;
   }();
+  return contenders;
+}
+
+double best_bare_rate(const std::vector<int>& cpus, double seconds) {
+  const std::vector<BareLoop>& contenders = fastest_bare_loops();
   double best = 0;
   for (const BareLoop& loop : contenders)
     best = std::max(best, loop.rate(cpus, seconds / static_cast<double>(contenders.size())));

@@ -25,6 +25,8 @@ struct BareLoop {
 
 /// Those that this CPU can run.
 std::vector<BareLoop> bare_loops();
+/// Those that come near the fastest. Neighbours on a shared host slow them unequally, so each may win.
+const std::vector<BareLoop>& fastest_bare_loops();
 /// Compressions a second of the fastest loop, on all of `cpus` at once. It takes about `seconds`.
 double best_bare_rate(const std::vector<int>& cpus, double seconds);
 

@@ -1,7 +1,6 @@
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <functional>
+#include <map>
 
 #include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
@@ -19,24 +18,44 @@ struct Pace {
   std::size_t turns;
 };
 
-/// Packed, sealing to one ML-KEM-1024 recipient and writing under TMPDIR. All its threads share `cpus`.
-Program::Cost run_keygen(const ParameterSet& set, std::uint64_t count, const std::vector<int>& cpus,
-                         const std::string& backend = "cpu") {
-  const Workspace workspace;
+/// Packed, sealing to one ML-KEM-1024 recipient. All its threads share `cpus`.
+Program start_keygen(const Workspace& workspace, const ParameterSet& set, std::uint64_t count,
+                     const std::vector<int>& cpus, const std::string& backend) {
   return Program({"keygen", set.name, "--pack", "--count", std::to_string(count), "--backend", backend,
                   "--threads", std::to_string(cpus.size()), "--to", workspace / "identity.pub", "--out",
                   workspace / "keys"},
-                 cpus)
-      .wait();
+                 cpus);
 }
 
-/// The command and the bare loop take turns, so that a noisy machine treats them alike. `backend` is `cpu`,
-/// which is held against the best loop, or one that is held against its own.
+struct PairedRun {
+  double keys_per_s;
+  double bare_per_s;  // of the loop that had the best mean
+};
+
+/// On a shared host the hash rate drifts by a third within seconds, so the command and the loops take short turns.
+PairedRun run_beside(const std::vector<BareLoop>& loops, const ParameterSet& set, std::uint64_t count,
+                     const std::vector<int>& cpus, const std::string& backend) {
+  constexpr std::chrono::milliseconds turn_of_command(100);
+  constexpr double seconds_of_loop = 0.015;
+  std::vector<double> sums(loops.size());
+  double turns = 0;
+  const auto run_loops = [&] {
+    for (std::size_t i = 0; i < loops.size(); ++i) sums[i] += loops[i].rate(cpus, seconds_of_loop);
+    ++turns;
+  };
+  const Workspace workspace;
+  run_loops();
+  const Program::Cost cost =
+      start_keygen(workspace, set, count, cpus, backend).wait_in_turns(turn_of_command, run_loops);
+  return {static_cast<double>(count) / cost.seconds, std::ranges::max(sums) / turns};
+}
+
+/// `backend` is `cpu`, which is held against the best loop, or one that is held against its own.
 void efficiency(benchmark::State& state, const ParameterSet& set, const std::string& backend, Pace pace,
                 std::size_t most_threads, bool one_key) {
-  const std::vector<BareLoop> loops = bare_loops();
-  const auto own = std::ranges::find(loops, backend, &BareLoop::name);
-  if (backend != "cpu" && own == loops.end()) {
+  std::vector<BareLoop> loops = backend == "cpu" ? fastest_bare_loops() : bare_loops();
+  if (backend != "cpu") std::erase_if(loops, [&](const BareLoop& loop) { return loop.name != backend; });
+  if (loops.empty()) {
     state.SkipWithMessage("this CPU lacks the instructions");
     return;
   }
@@ -45,42 +64,38 @@ void efficiency(benchmark::State& state, const ParameterSet& set, const std::str
   // Whole groups of keys abreast, so that a short run takes the path of a long one.
   const double abreast =
       open_backend("portable")->keys_abreast(set.kind) > 1 ? kernels::LaneKernels::max_lanes : 1;
-  std::array<std::vector<double>, 2> bare;  // compressions a second, on one thread and on two
-  std::array<std::vector<double>, 2> keygen;
+  std::map<std::string, std::vector<double>> figures;
   while (state.KeepRunning()) {
     for (std::size_t run = 0; run < threads * pace.turns; ++run) {
       const std::vector<int> cpus = allowed_cpus(run % threads + 1);
-      const double bare_seconds = pace.seconds_a_run / 2;
-      const double rate =
-          own == loops.end() ? best_bare_rate(cpus, bare_seconds) : own->rate(cpus, bare_seconds);
+      double rate = 0;
+      for (const BareLoop& loop : loops) rate = std::max(rate, loop.rate(cpus, 0.05));
       const double count = one_key ? 1 : abreast * std::ceil(rate * pace.seconds_a_run / key_work / abreast);
-      bare.at(run % threads).push_back(rate);
-      keygen.at(run % threads)
-          .push_back(count * key_work /
-                     run_keygen(set, static_cast<std::uint64_t>(count), cpus, backend).seconds);
+      const PairedRun paired = run_beside(loops, set, static_cast<std::uint64_t>(count), cpus, backend);
+      const double share = paired.keys_per_s * key_work / paired.bare_per_s;
+      if (cpus.size() == 1) {
+        figures["keys_per_s_1_thread"].push_back(paired.keys_per_s);
+        figures["bare_per_s"].push_back(paired.bare_per_s);
+        figures["efficiency"].push_back(share);
+      } else {
+        figures["keys_per_s_2_threads"].push_back(paired.keys_per_s);
+        figures["scaling"].push_back(share / figures["efficiency"].back());
+      }
     }
   }
-  const auto report = [&](const std::string& prefix, const auto& pick) {
-    state.counters[prefix + "bare_per_s"] = pick(bare[0]);
-    state.counters[prefix + "keys_per_s_1_thread"] = pick(keygen[0]) / key_work;
-    state.counters[prefix + "efficiency"] = pick(keygen[0]) / pick(bare[0]);
-    if (threads < 2) return;
-    state.counters[prefix + "keys_per_s_2_threads"] = pick(keygen[1]) / key_work;
-    state.counters[prefix + "scaling"] =
-        (pick(keygen[1]) / pick(keygen[0])) / (pick(bare[1]) / pick(bare[0]));
-  };
-  report("best_", [](const std::vector<double>& rates) { return std::ranges::max(rates); });
-  report("median_", median);
+  for (const auto& [name, values] : figures) {
+    state.counters[name] = median(values);
+    state.counters["least_" + name] = std::ranges::min(values);
+  }
 }
 
 void one_tall_key(benchmark::State& state, const ParameterSet& set) {
   const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
   while (state.KeepRunning()) {
-    const double bare = best_bare_rate(cpus, 5);
-    const Program::Cost cost = run_keygen(set, 1, cpus);
+    const Workspace workspace;
+    const Program::Cost cost = start_keygen(workspace, set, 1, cpus, "cpu").wait();
     state.counters["seconds"] = cost.seconds;
     state.counters["peak_MB"] = cost.peak_megabytes;
-    state.counters["efficiency"] = static_cast<double>(set.key_work()) / cost.seconds / bare;
     state.counters["threads"] = static_cast<double>(cpus.size());
   }
 }
@@ -114,9 +129,11 @@ void peer_keygen(benchmark::State& state, const std::string& command, const std:
 
 /// About 10 s on an H100, with every CPU for checking and sealing.
 void keygen_on_gpus(benchmark::State& state, const ParameterSet& set, std::uint64_t count) {
-  while (state.KeepRunning())
-    state.counters["keys"] =
-        static_cast<double>(count) / run_keygen(set, count, allowed_cpus(CPU_SETSIZE), "cuda").seconds;
+  while (state.KeepRunning()) {
+    const Workspace workspace;
+    state.counters["keys"] = static_cast<double>(count) /
+        start_keygen(workspace, set, count, allowed_cpus(CPU_SETSIZE), "cuda").wait().seconds;
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "bench/program.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -70,6 +71,23 @@ Program::~Program() {
 }
 
 Program::Cost Program::wait() { return wait_unless(-1).value_or(Cost{}); }
+
+Program::Cost Program::wait_in_turns(std::chrono::milliseconds turn, const std::function<void()>& between) {
+  constexpr long pidfd_open = 434;  // The headers that we build with are older than it.
+  const Descriptor process(static_cast<int>(syscall(pidfd_open, pid_, 0)));
+  if (process.get() < 0) throw std::runtime_error("cannot watch a child process; that needs Linux 5.3");
+  pollfd ended{process.get(), POLLIN, 0};
+  while (poll(&ended, 1, static_cast<int>(turn.count())) == 0) {
+    kill(pid_, SIGSTOP);
+    siginfo_t change{};
+    waitid(P_PID, static_cast<id_t>(pid_), &change, WSTOPPED | WEXITED | WNOWAIT);
+    const auto stopped = std::chrono::steady_clock::now();
+    between();
+    start_ += std::chrono::steady_clock::now() - stopped;
+    kill(pid_, SIGCONT);
+  }
+  return wait();
+}
 
 std::optional<Program::Cost> Program::wait_unless(int status) {
   int ending = -1;

@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -45,7 +46,9 @@ class Program {
   };
   /// From its start to its exit. Throws unless it succeeded.
   Cost wait();
-  /// The same, but empty if it exits with `status`.
+  /// The same, but after each `turn` it is stopped while `between` runs, and that time does not count.
+  Cost wait_in_turns(std::chrono::milliseconds turn, const std::function<void()>& between);
+  /// As wait(), but empty if it exits with `status`.
   std::optional<Cost> wait_unless(int status);
 
   /// The most memory that it has had so far, or 0 if it has ended.

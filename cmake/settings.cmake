@@ -27,6 +27,15 @@ endif()
 # Lazy binding would save the vector registers, and any seed in them, on the stack.
 add_link_options(LINKER:-z,now LINKER:-z,relro)
 
+# For code on pairs of AVX-512 vectors. It is the fastest on recent AMD cores alone, where their order of instructions
+# gains a twentieth. Its blocks pass the sizes up to which GCC keeps a struct in registers, and copying and clearing
+# them in memory would cost a fifth.
+set(HASHGROVE_PAIR_TUNING -mtune=znver4)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  list(APPEND HASHGROVE_PAIR_TUNING
+    --param=sra-max-scalarization-size-Ospeed=16384 --param=sra-max-propagations=256 --param=dse-max-object-size=16384)
+endif()
+
 set(HASHGROVE_ADDRESS_SANITIZER -fsanitize=address,undefined -fno-sanitize-recover=all)
 if(HASHGROVE_SANITIZE)
   add_compile_options(${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)

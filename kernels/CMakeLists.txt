@@ -3,8 +3,7 @@ add_library(hashgrove_lanes OBJECT cpu/portable.cpp cpu/sha_ni.cpp cpu/avx2.cpp 
 set_source_files_properties(cpu/sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
 set_source_files_properties(cpu/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
 set_source_files_properties(cpu/avx512.cpp cpu/avx512x2.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)
-# It is the fastest on recent AMD cores alone, where their order of instructions gains a twentieth.
-set_property(SOURCE cpu/avx512x2.cpp APPEND PROPERTY COMPILE_OPTIONS -mtune=znver4)
+set_property(SOURCE cpu/avx512x2.cpp APPEND PROPERTY COMPILE_OPTIONS ${HASHGROVE_PAIR_TUNING})
 # Optimised in every build type: unoptimised, their frames are deeper than wipe_stack() reaches.
 target_compile_options(hashgrove_lanes PRIVATE -O2)
 if(HASHGROVE_SANITIZE)

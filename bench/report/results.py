@@ -84,9 +84,9 @@ class Results:
         """Keys a second on one core, by set and generator. Ours is the first."""
         rates: dict[str, dict[str, float]] = {}
         for set_name, ours in self.under("keygen/batch/").items():
-            of_set = rates[set_name] = {"hashgrove": ours["best_keys_per_s_1_thread"]}
+            of_set = rates[set_name] = {"hashgrove": ours["keys_per_s_1_thread"]}
             if set_name in WOLFSSL_SECONDS:
-                of_set[WOLFSSL] = ours["best_bare_per_s"] / WOLFSSL_BARE_RATE / WOLFSSL_SECONDS[set_name]
+                of_set[WOLFSSL] = ours["bare_per_s"] / WOLFSSL_BARE_RATE / WOLFSSL_SECONDS[set_name]
             if openssl := self.under("schemes/OpenSSL/").get(set_name):
                 of_set["OpenSSL"] = 1e3 / openssl["keygen_ms"]
             for name, counters in self.under("peers/").items():

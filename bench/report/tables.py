@@ -57,11 +57,11 @@ def whole_command(results: Results) -> str:
         [
             [
                 name,
-                figure(run["best_keys_per_s_1_thread"]),
-                figure(run.get("best_keys_per_s_2_threads")),
-                percent(run["best_efficiency"]) if name in on_avx2 or name.startswith("one ") else "",
-                percent(run.get("best_scaling")),
-                percent(on_avx2.get(name, {}).get("best_efficiency")),
+                figure(run["keys_per_s_1_thread"]),
+                figure(run.get("keys_per_s_2_threads")),
+                percent(run["efficiency"]) if name in on_avx2 or name.startswith("one ") else "",
+                percent(run.get("scaling")),
+                percent(on_avx2.get(name, {}).get("efficiency")),
             ]
             for name, run in runs.items()
         ],

@@ -15,13 +15,9 @@ Clock::duration time_per_leaf(const LeafKernels& kernels, TreeKind kind) {
   alignas(4) std::array<std::uint8_t, TreeJob::max_seed_bytes> ignored{};
   std::array<NodeTask, LaneKernels::max_lanes> tasks{};
   tasks.fill({&job, 0, nullptr, ignored.data()});
-  auto best = Clock::duration::max();
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const auto start = Clock::now();
-    kernels.make(kind, tasks.data());
-    best = std::min(best, Clock::now() - start);
-  }
-  return best / kernels.lanes;
+  const auto start = Clock::now();
+  kernels.make(kind, tasks.data());
+  return (Clock::now() - start) / kernels.lanes;
 }
 
 }  // namespace
@@ -53,7 +49,13 @@ std::vector<InstructionSet> ranked_instruction_sets(TreeKind kind) {
   if (kind.hash == HashId::sha256 && ranked.size() > 1) {
     kind.digit_bits = std::min<std::uint8_t>(kind.digit_bits, 4);
     std::map<std::string_view, Clock::duration> times;
-    for (const InstructionSet& set : ranked) times[set.name] = time_per_leaf(set.kernels(kind).leaves, kind);
+    // In turns, so that a busy moment does not fall on one set alone.
+    for (int turn = 0; turn < 4; ++turn) {
+      for (const InstructionSet& set : ranked) {
+        Clock::duration& best = times.try_emplace(set.name, Clock::duration::max()).first->second;
+        best = std::min(best, time_per_leaf(set.kernels(kind).leaves, kind));
+      }
+    }
     std::ranges::stable_sort(ranked, {}, [&](const InstructionSet& set) { return times.at(set.name); });
   }
   ranked.push_back(portable);
