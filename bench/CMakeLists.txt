@@ -1,6 +1,6 @@
 add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp big_batch_benchmarks.cpp command_benchmarks.cpp
-  kernel_benchmarks.cpp main.cpp program.cpp scheme_benchmarks.cpp signers.cpp signing_benchmarks.cpp thread_benchmarks.cpp
-  timing.cpp)
+  kernel_benchmarks.cpp main.cpp passphrase_benchmarks.cpp program.cpp scheme_benchmarks.cpp signers.cpp
+  signing_benchmarks.cpp thread_benchmarks.cpp timing.cpp)
 set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
 set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
 if(HASHGROVE_SERVER)

@@ -44,6 +44,9 @@ void register_thread_benchmarks(const Settings& settings);
 /// schemes/: times and sizes of our sets, and of other signature schemes.
 void register_scheme_benchmarks(const Settings& settings);
 
+/// passphrase/: Lyra2 on each path, and the time that a passphrase takes.
+void register_passphrase_benchmarks(const Settings& settings);
+
 /// big/: ranks against threads, a million keys, and all that follows the hashing.
 void register_big_batch_benchmarks();
 

@@ -21,10 +21,10 @@ struct Pace {
 /// Packed, sealing to one ML-KEM-1024 recipient. All its threads share `cpus`.
 Program start_keygen(const Workspace& workspace, const ParameterSet& set, std::uint64_t count,
                      const std::vector<int>& cpus, const std::string& backend) {
-  return Program({"keygen", set.name, "--pack", "--count", std::to_string(count), "--backend", backend,
-                  "--threads", std::to_string(cpus.size()), "--to", workspace / "identity.pub", "--out",
-                  workspace / "keys"},
-                 cpus);
+  return Program(
+      {"keygen", set.name, "--pack", "--count", std::to_string(count), "--backend", backend, "--threads",
+       std::to_string(cpus.size()), "--to", workspace / "identity.pub", "--out", workspace / "keys"},
+      cpus);
 }
 
 struct PairedRun {
@@ -32,7 +32,8 @@ struct PairedRun {
   double bare_per_s;  // of the loop that had the best mean
 };
 
-/// On a shared host the hash rate drifts by a third within seconds, so the command and the loops take short turns.
+/// On a shared host the hash rate drifts by a third within seconds, so the command and the loops take short
+/// turns.
 PairedRun run_beside(const std::vector<BareLoop>& loops, const ParameterSet& set, std::uint64_t count,
                      const std::vector<int>& cpus, const std::string& backend) {
   constexpr std::chrono::milliseconds turn_of_command(100);
@@ -131,7 +132,8 @@ void peer_keygen(benchmark::State& state, const std::string& command, const std:
 void keygen_on_gpus(benchmark::State& state, const ParameterSet& set, std::uint64_t count) {
   while (state.KeepRunning()) {
     const Workspace workspace;
-    state.counters["keys"] = static_cast<double>(count) /
+    state.counters["keys"] =
+        static_cast<double>(count) /
         start_keygen(workspace, set, count, allowed_cpus(CPU_SETSIZE), "cuda").wait().seconds;
   }
 }

@@ -78,6 +78,7 @@ int main(int argc, char** argv) try {
   hashgrove::bench::register_command_benchmarks(settings);
   hashgrove::bench::register_thread_benchmarks(settings);
   hashgrove::bench::register_scheme_benchmarks(settings);
+  hashgrove::bench::register_passphrase_benchmarks(settings);
   hashgrove::bench::register_big_batch_benchmarks();
   hashgrove::bench::register_signing_benchmarks();
 #ifdef HASHGROVE_SERVER

@@ -1,6 +1,7 @@
 # What hashgrove and hashgrove-mpi both use.
 add_library(hashgrove_cli STATIC
-  batch_making.cpp batch_request.cpp console.cpp dry_run.cpp failure.cpp process.cpp shared.cpp)
+  batch_making.cpp batch_request.cpp console.cpp dry_run.cpp failure.cpp passphrase.cpp process.cpp shared.cpp
+  terminal.cpp)
 target_link_libraries(hashgrove_cli PUBLIC hashgrove_host)
 
 add_library(hashgrove_commands OBJECT
@@ -18,7 +19,9 @@ add_library(hashgrove_commands OBJECT
   known_answer.cpp
   list.cpp
   main.cpp
+  opening.cpp
   params.cpp
+  reseal.cpp
   sign.cpp
   unpack.cpp
   verify.cpp)

@@ -20,8 +20,8 @@ Exit run(const ActivateOptions& options, Console& console) {
         "above every one that it has used");
   }
   const Path ledger = ledger_path(options.ledger);
-  const LedgerEntry entry =
-      activate(key, identity_for(options), ledger, options.from, console_observer(console).warn);
+  const LedgerEntry entry = activate(key, identity_for(key, options, console), ledger, options.from,
+                                     console_observer(console).warn);
 
   fields.emplace_back("next_index", std::to_string(entry.next_index));
   fields.emplace_back("signatures_left", std::to_string(entry.signatures_left()));

@@ -29,10 +29,16 @@ void add_ledger(CLI::App* command, std::optional<std::string>& ledger) {
            "Where spent indices are kept (default: ~/.local/state/hashgrove/ledger.db)");
 }
 
+void add_opening(CLI::App* command, OpeningOptions* options) {
+  add_text(command, "--identity", "FILE", options->identity,
+           "The private key that opens it (default: yours, if it does)");
+  add_passphrase(command, "--passphrase", options->passphrase,
+                 "Ask for the passphrase that opens it, or the identity (default: when it is needed)");
+}
+
 void add_key_use(CLI::App* command, KeyUseOptions* options) {
   add_text(command, "KEY", "", options->key, "A .key file")->required();
-  add_text(command, "--identity", "FILE", options->identity,
-           "The private key that opens it (default: yours)");
+  add_opening(command, options);
   add_ledger(command, options->ledger);
 }
 
@@ -43,9 +49,12 @@ void add_form(CLI::App* command, FormOptions& form) {
 }
 
 void add_identity(Parser& parser) {
-  const auto [command, options] = parser.add_command<IdentityOptions>(
-      "identity", "Make an ML-KEM-1024 key for keys to be sealed to", {"identity alice.pem"});
+  const auto [command, options] =
+      parser.add_command<IdentityOptions>("identity", "Make an ML-KEM-1024 key for keys to be sealed to",
+                                          {"identity alice.pem", "identity alice.pem --passphrase"});
   add_text(command, "FILE", "", options->file, "The private key; FILE.pub gets the public one")->required();
+  add_passphrase(command, "--passphrase", options->passphrase,
+                 "Encrypt it with a passphrase, which is asked for");
 }
 
 void add_keygen(Parser& parser) {
@@ -53,7 +62,7 @@ void add_keygen(Parser& parser) {
       "keygen", "Make a batch of keys, or finish an interrupted one",
       {"keygen XMSS-SHA2_10_256 --count 100 --out keys",
        "keygen SLH-DSA-SHA2-128s --manifest serials.csv --to factory.pub --pack --shard 0/8 --out lot",
-       "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --check cross --out root",
+       "keygen XMSS-SHA2_20_256 --id firmware --to alice.pem.pub --passphrase --check cross --out root",
        "keygen 15/4 --id firmware --share-to berlin.pub --share-to lima.pub --share-to safe.pub --out "
        "shared"});
   add_keygen_options(command, options);
@@ -150,14 +159,31 @@ void add_export(Parser& parser) {
   add_backend(command, options->backend);
 }
 
+void add_reseal(Parser& parser) {
+  const auto [command, options] = parser.add_command<ResealOptions>(
+      "reseal", "Write a batch or key again, for other recipients or a new passphrase",
+      {"reseal keys --identity old.pem --to new.pem.pub --out keys-2",
+       "reseal root/firmware.key --new-passphrase --out root-2"});
+  add_text(command, "DIR|KEY", "", options->source, "A batch, a folder of .key files, or one of those")
+      ->required();
+  add_text(command, "--out", "DIR", options->out, "Where the new copies go")->required();
+  add_opening(command, options);
+  options->if_passphrase_unused = ". To seal to one, give --new-passphrase or --new-passphrase-file";
+  add_repeated(
+      command, "--to", "RECIPIENT", options->recipients,
+      "A public key or certificate that can open the new copies; repeat for more. No earlier one is kept");
+  add_repeated(command, "--share-to", "RECIPIENT", options->share_recipients,
+               "For keys in shares: give this once for each share, in order");
+  add_sealing_passphrase(command, "--new-passphrase", options->new_passphrase);
+}
+
 void add_check(Parser& parser) {
   const auto [command, options] = parser.add_command<CheckOptions>(
       "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
       {"check keys", "check keys --identity alice.pem --sample 10",
        "check keys/key-000001.key --backend reference"});
   add_text(command, "DIR|KEY", "", options->target, "A batch folder, a .key file or a part")->required();
-  add_text(command, "--identity", "FILE", options->identity,
-           "The private key that opens them (default: yours, if it does)");
+  add_opening(command, options);
   command
       ->add_option("--sample", options->sample,
                    "Open every key, but rebuild only this many, chosen at random")
@@ -270,8 +296,8 @@ void add_client_commands(Parser& parser) {
 Exit parse_and_run(int argc, const char* const* argv, Console& console) {
   Parser parser(console);
   for (const auto add :
-       {add_identity, add_keygen, add_readers, add_activate, add_sign, add_verify, add_export, add_check,
-        add_crosscheck, add_kat, add_listings, add_server_commands, add_client_commands})
+       {add_identity, add_keygen, add_readers, add_activate, add_sign, add_verify, add_export, add_reseal,
+        add_check, add_crosscheck, add_kat, add_listings, add_server_commands, add_client_commands})
     add(parser);
   return parser.parse_and_run(argc, argv);
 }

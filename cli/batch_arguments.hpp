@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/parser.hpp"
+#include "cli/passphrase_arguments.hpp"
 #include "host/backends.hpp"
 #include "host/limits.hpp"
 
@@ -74,6 +75,7 @@ inline void add_keygen_options(CLI::App* command, KeygenOptions* options) {
   add_repeated(
       command, "--share-to", "RECIPIENT", options->share_recipients,
       "Seal a share of the indices to it; give this once for each share. --to then opens every share");
+  add_sealing_passphrase(command, "--passphrase", options->passphrase);
   command
       ->add_option("--cache", options->cache_nodes,
                    "Tree nodes to keep with each key, for quicker signing: a power of two, or none (default: "

@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "cli/shared.hpp"
 #include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 
@@ -63,10 +64,11 @@ void show_recipients(const BatchDescription& description, Console& console) {
       share += std::format(", indices {} to {}", share_boundary(set, i, shares),
                            share_boundary(set, i + 1, shares) - 1);
     for (const std::string& fingerprint : split(batch.shares(static_cast<int>(i)), ','))
-      console.say(std::format("Recipient of {}: {}", share, fingerprint));
+      console.say(
+          std::format("Recipient of {}: {}", share, recipient_text(fingerprint, batch.passphrase_id())));
   }
   for (const std::string& fingerprint : batch.recipients()) {
-    if (shares == 0) console.say("Recipient: " + fingerprint);
+    if (shares == 0) console.say("Recipient: " + recipient_text(fingerprint, batch.passphrase_id()));
   }
   std::vector<std::string> own = description.own_recipients;
   std::erase(own, "");
@@ -112,7 +114,9 @@ void show_next_commands(const BatchOptions& options, const BatchDescription& des
   const Path key = (shared ? files / share_folder_name(0) : files) / (id + ".key");
   std::string text = "Next:";
   const auto add = [&](std::vector<std::string> words, bool opens_keys) {
-    if (opens_keys && (shared || !options.recipients.empty() || !description.own_recipient(0).empty()))
+    const bool asks_for_passphrase = !description.batch.passphrase_id().empty();
+    if (opens_keys && !asks_for_passphrase &&
+        (shared || !options.recipients.empty() || !description.own_recipient(0).empty()))
       words.insert(words.end(), {"--identity", "IDENTITY"});
     text += "\n  " + command_text(words);
   };
@@ -142,6 +146,8 @@ Exit conclude(const BatchRun& batch, const KeygenOptions& options, const Finding
                 (shard.count == 1 ? "batch." : "shard."));
   }
   if (!complete) return Exit::answer_is_no;
+  if (batch.description().batch.recipients_size() == 1 && options.passphrase.wanted())
+    console.say("Keep the passphrase safe: nothing else opens all of these keys.");
   if (shard.count == 1) show_next_commands(options, batch.description(), tally.earlier == 0, console);
   return Exit::done;
 }

@@ -2,6 +2,7 @@
 
 #include <format>
 
+#include "cli/passphrase.hpp"
 #include "host/batch/exclusion.hpp"
 #include "host/batch/survey.hpp"
 #include "host/manifest/manifest.hpp"
@@ -55,39 +56,48 @@ std::optional<Roster> leave_out(Roster roster, const Path& earlier, const Path& 
   return rest;
 }
 
-/// Those of the whole key, or of each share. Empty if none are named.
-std::vector<Recipients> named_recipients(const BatchOptions& options,
-                                         const std::vector<std::string>& shares) {
-  std::vector<Recipients> copies;
-  if (shares.empty()) {
-    if (!options.recipients.empty()) copies.push_back(Recipients::load(options.recipients));
-    return copies;
-  }
-  // Each file is read once, since it may be a pipe.
-  std::optional<Recipients> of_all;
-  if (!options.recipients.empty()) of_all = Recipients::load(options.recipients);
-  for (const std::string& path : shares) {
-    std::vector<Recipient> recipients;
-    recipients.push_back(Recipient::load(path));
-    for (const Recipient& each : of_all ? std::span(of_all->all()) : std::span<const Recipient>())
-      recipients.push_back(Recipient::decode(each.encoded()));
-    copies.emplace_back(std::move(recipients));
-  }
-  return copies;
+Recipients with_one_more(const Recipients& others, Recipient one) {
+  std::vector<Recipient> all = others.all();
+  all.push_back(std::move(one));
+  return Recipients(std::move(all));
 }
 
 }  // namespace
 
+std::vector<Recipients> load_recipients(const std::vector<std::string>& of_all,
+                                        const std::vector<std::string>& of_shares) {
+  // Each file is read once, since it may be a pipe.
+  std::vector<Recipients> common;
+  if (!of_all.empty()) common.push_back(Recipients::load(of_all));
+  if (of_shares.empty()) return common;
+  std::vector<Recipients> copies;
+  copies.reserve(of_shares.size());
+  for (const std::string& path : of_shares)
+    copies.push_back(common.empty() ? Recipients(Recipient::load(path))
+                                    : with_one_more(common[0], Recipient::load(path)));
+  return copies;
+}
+
+std::vector<Recipients> with_passphrase(std::vector<Recipients> copies,
+                                        const std::optional<PassphraseKey>& key) {
+  if (!key) return copies;
+  for (Recipients& copy : copies) copy = with_one_more(copy, Recipient(*key));
+  if (copies.empty()) copies.emplace_back(Recipient(*key));
+  return copies;
+}
+
 std::optional<WantedKeys> read_wanted_keys(const BatchOptions& options, Console& console,
-                                           const std::vector<std::string>& share_recipients) {
-  Manifest named = named_keys(options, !options.recipients.empty() || !share_recipients.empty());
+                                           const std::vector<std::string>& share_recipients,
+                                           bool has_passphrase) {
+  Manifest named =
+      named_keys(options, has_passphrase || !options.recipients.empty() || !share_recipients.empty());
   if (options.manifest) console.say("The manifest has " + counted(named.roster.ids.size(), "id") + ".");
   for (const std::string& note : named.notes) console.say("  " + note);
   for (const ParameterSet& set : named.roster.sets) {
     if (!share_recipients.empty()) require_shareable(set, share_recipients.size());
   }
   WantedKeys wanted{std::move(named.roster), std::move(named.keyring),
-                    named_recipients(options, share_recipients)};
+                    load_recipients(options.recipients, share_recipients)};
 
   for (const std::string& earlier : options.excluded) {
     std::optional<Roster> rest = leave_out(std::move(wanted.roster), earlier, options.out, console);
@@ -106,9 +116,16 @@ std::optional<WantedKeys> read_wanted_keys(const BatchOptions& options, Console&
 }
 
 std::optional<WantedKeys> read_wanted_keys(const KeygenOptions& options, bool under_mpi, Console& console) {
-  std::optional<WantedKeys> wanted = read_wanted_keys(options, console, options.share_recipients);
+  const bool has_passphrase = options.passphrase.wanted();
+  if (under_mpi && has_passphrase) {
+    throw InputError(
+        "a run under MPI takes no passphrase, since its key would cross the network in the clear. Give --to, "
+        "and add a passphrase afterwards with 'hashgrove reseal'");
+  }
+  std::optional<WantedKeys> wanted =
+      read_wanted_keys(options, console, options.share_recipients, has_passphrase);
   if (!wanted) return wanted;
-  if ((under_mpi || options.shard) && !wanted->names_recipients()) {
+  if ((under_mpi || options.shard) && !wanted->names_recipients() && !has_passphrase) {
     throw InputError(std::string(under_mpi ? "a run under MPI" : "a run with --shard") +
                      " never uses the default identity, since a cluster should hold no private key. Make one "
                      "elsewhere with "
@@ -132,6 +149,24 @@ BatchRequest request_for(WantedKeys wanted, const KeygenOptions& options, const 
   return request;
 }
 
+std::optional<std::string> passphrase_id_begun_in(const Path& out) {
+  std::error_code unknown;
+  return is_directory(out, unknown) ? passphrase_id_of_batch(Folder::open(out)) : std::nullopt;
+}
+
+Recipients recipient_of_default_identity(Console& console) {
+  const Path path = default_identity_path();
+  const Identity identity = Identity::load(path, [&](const auto& attempt) {
+    try_passphrase({}, {"your identity " + shown(path), "give --to " + shown(path.native() + ".pub")},
+                   console, attempt);
+  });
+  try {
+    return Recipients(identity.recipient());
+  } catch (const InputError& error) {
+    throw InputError("cannot seal to your identity, " + shown(path) + ": " + error.what());
+  }
+}
+
 Recipients default_recipient(const Folder& out, Console& console) {
   const Path path = default_identity_path();
   if (path.empty())
@@ -151,12 +186,7 @@ Recipients default_recipient(const Folder& out, Console& console) {
   }
   // Whoever linked it may have been killed before syncing, and keys must not outlive it.
   Folder::open(path.parent_path()).sync();
-  const Identity identity = Identity::load(path);
-  try {
-    return Recipients(identity.recipient());
-  } catch (const InputError& error) {
-    throw InputError("cannot seal to your identity, " + shown(path) + ": " + error.what());
-  }
+  return recipient_of_default_identity(console);
 }
 
 }  // namespace hashgrove::cli

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "cli/commands.hpp"
-#include "cli/process.hpp"
+#include "cli/opening.hpp"
 #include "cli/shared.hpp"
 #include "host/backends.hpp"
 #include "host/batch/part_survey.hpp"
@@ -46,29 +46,26 @@ class Checker {
       : options_(options), console_(console), engines_(options.backend, CheckLevel::sample, console) {}
 
   /// Finds the identity, among all the `recipients` of any key. Returns its fingerprint, if there is one.
-  std::optional<std::string> find_identity(const std::vector<std::string>& recipients) {
-    std::error_code unreadable;
-    const Path path = options_.identity ? Path(*options_.identity) : default_identity_path();
-    if (options_.identity || exists(path, unreadable)) {
-      forbid_memory_dumps();
-      identity_ = Identity::load(path);
-      if (std::ranges::find(recipients, identity_->fingerprint()) == recipients.end()) {
-        if (options_.identity) {
-          throw InputError(shown(options_.target) + " is not sealed to the identity " + shown(path) + " (" +
-                           identity_->fingerprint() + ") but to " +
-                           (recipients.size() > limits::recipients ? counted(recipients.size(), "other")
-                                                                   : printable(joined(recipients, " and "))));
-        }
-        identity_.reset();
-        why_not_opened_ = "your identity, " + shown(path) + ", is not a recipient";
-      }
-    } else {
-      why_not_opened_ = "your identity, " + shown(path) + ", does not exist";
+  std::optional<std::string> find_identity(const std::vector<std::string>& recipients,
+                                           const std::string& passphrase_id) {
+    const SealedKeys keys{options_.target, recipients, passphrase_id};
+    if (options_.identity || options_.passphrase.given()) {
+      const std::string& fingerprint = identity_.emplace(find_opener(options_, keys, console_)).fingerprint();
+      if (std::ranges::count(recipients, fingerprint) > 0) return fingerprint;
+      throw InputError(shown(options_.target) + " is not sealed to the identity " +
+                       shown(options_.identity.value_or(default_identity_path())) + " (" + fingerprint +
+                       ") but to " +
+                       (recipients.size() > limits::recipients ? counted(recipients.size(), "other")
+                                                               : printable(joined(recipients, " and "))));
     }
-    if (!identity_ && options_.sample.value_or(0) > 0) {
-      throw InputError("--sample needs an identity that opens " + shown(options_.target) +
-                       "; name one with --identity");
-    }
+    OptionalOpener offered = offer_to_open(keys, console_);
+    identity_ = std::move(offered.identity);
+    const std::string remedy =
+        passphrase_id.empty() ? "their --identity" : "--passphrase or --passphrase-file";
+    why_not_opened_ = offered.why_none + ". To be sure that they can be, give " + remedy;
+    if (!identity_ && options_.sample.value_or(0) > 0)
+      throw InputError("--sample needs an identity or a passphrase that opens " + shown(options_.target) +
+                       "; give " + remedy);
     return identity_ ? std::optional(identity_->fingerprint()) : std::nullopt;
   }
 
@@ -124,9 +121,7 @@ class Checker {
     bar_.reset();
     const bool sound = problems_.empty();
     console_.result({{"ok", sound}, {"keys", keys_}, {"opened", opened_}, {"rebuilt", rebuilt_}}, verdict());
-    if (sound && !identity_)
-      console_.say("No key was opened: " + why_not_opened_ +
-                   ". To be sure that they can be, give their --identity.");
+    if (sound && !identity_) console_.say("No key was opened: " + why_not_opened_ + ".");
     if (identity_ && sealed_to_others_ > 0)
       console_.say("Sealed to others, and so not opened: " + counted(sealed_to_others_, "key") + ".");
     if (any_unmade_) console_.say(remedy_for_missing_keys);
@@ -206,7 +201,7 @@ void check_batch(const Path& path, Checker& checker) {
   std::vector<std::string> recipients = description.own_recipients;
   std::erase(recipients, "");
   recipients.insert(recipients.end(), batch.recipients().begin(), batch.recipients().end());
-  const std::optional<std::string> identity = checker.find_identity(recipients);
+  const std::optional<std::string> identity = checker.find_identity(recipients, batch.passphrase_id());
   const bool opens_all = identity && std::ranges::count(batch.recipients(), *identity) > 0;
   const auto opens = [&](std::uint32_t index) {
     return opens_all || description.own_recipient(index) == identity;
@@ -231,8 +226,10 @@ void check_batch(const Path& path, Checker& checker) {
 void check_loose_keys(const std::function<void(const SurveyVisitor&)>& for_each_key, Checker& checker) {
   std::map<std::string, std::uint64_t> keys_of_recipient;
   std::set<std::string> set_names;
+  std::string passphrase_id;
   for_each_key([&](const SurveyedKey& key) {
     if (!key.record) return;
+    if (set_names.empty()) passphrase_id = passphrase_id_of(*key.record);
     set_names.insert(key.record->params());
     for (const std::string& fingerprint :
          std::set<std::string>(key.record->recipients().begin(), key.record->recipients().end()))
@@ -241,7 +238,7 @@ void check_loose_keys(const std::function<void(const SurveyVisitor&)>& for_each_
   std::optional<std::string> identity;
   if (!set_names.empty()) {
     const auto recipients = std::views::keys(keys_of_recipient);
-    identity = checker.find_identity({recipients.begin(), recipients.end()});
+    identity = checker.find_identity({recipients.begin(), recipients.end()}, passphrase_id);
     std::vector<ParameterSet> sets;
     std::ranges::transform(set_names, std::back_inserter(sets), find_parameter_set);
     checker.prepare(sets, identity ? keys_of_recipient.at(*identity) : 0);

@@ -8,6 +8,7 @@
 
 #include "host/batch/parts.hpp"
 #include "host/checking/level.hpp"
+#include "host/passphrase/kdf.hpp"
 
 namespace hashgrove::cli {
 
@@ -20,8 +21,30 @@ struct BackendChoice {
   unsigned ranks_on_node = 1;
 };
 
+struct PassphraseSource {
+  bool prompt = false;
+  std::optional<std::string> file;
+
+  [[nodiscard]] bool given() const { return prompt || file; }
+};
+
+/// For a passphrase to seal to. Naming its function or a cost asks for one too.
+struct SealingOptions {
+  PassphraseSource source;
+  KdfChoice kdf;
+
+  [[nodiscard]] bool wanted() const { return source.given() || kdf.function || kdf.memory_kib || kdf.passes; }
+};
+
+struct OpeningOptions {
+  std::optional<std::string> identity;
+  PassphraseSource passphrase;
+  std::string if_passphrase_unused;  // the command's own advice
+};
+
 struct IdentityOptions {
   std::string file;
+  PassphraseSource passphrase;
 };
 
 struct BatchOptions {
@@ -40,6 +63,7 @@ struct BatchOptions {
 
 struct KeygenOptions : BatchOptions {
   std::vector<std::string> share_recipients;
+  SealingOptions passphrase;
   std::optional<std::uint64_t> cache_nodes;
   bool pack = false;
   std::optional<std::uint32_t> part_size;
@@ -66,9 +90,8 @@ struct InspectOptions {
 };
 
 /// For the commands that open one key.
-struct KeyUseOptions {
+struct KeyUseOptions : OpeningOptions {
   std::string key;
-  std::optional<std::string> identity;
   std::optional<std::string> ledger;
 };
 
@@ -114,9 +137,16 @@ struct ExportOptions : KeyUseOptions {
   BackendChoice backend;
 };
 
-struct CheckOptions {
+struct ResealOptions : OpeningOptions {
+  std::string source;
+  std::string out;
+  std::vector<std::string> recipients;
+  std::vector<std::string> share_recipients;
+  SealingOptions new_passphrase;
+};
+
+struct CheckOptions : OpeningOptions {
   std::string target;
-  std::optional<std::string> identity;
   std::optional<std::uint64_t> sample;
   BackendChoice backend;
 };
@@ -155,6 +185,7 @@ Exit run(const ActivateOptions& options, Console& console);
 Exit run(const SignCommandOptions& options, Console& console);
 Exit run(const VerifyOptions& options, Console& console);
 Exit run(const ExportOptions& options, Console& console);
+Exit run(const ResealOptions& options, Console& console);
 Exit run(const CheckOptions& options, Console& console);
 Exit run(const CrosscheckOptions& options, Console& console);
 Exit run(const KatOptions& options, Console& console);

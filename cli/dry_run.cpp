@@ -4,6 +4,7 @@
 
 #include <format>
 
+#include "cli/passphrase.hpp"
 #include "cli/process.hpp"
 #include "cli/shared.hpp"
 #include "host/batch/batch_run.hpp"
@@ -17,11 +18,11 @@ namespace hashgrove::cli {
 namespace {
 
 /// One that is not saved stands in for an identity that the real run would make.
-Recipients default_recipient_or_its_like() {
+Recipients default_recipient_or_its_like(Console& console) {
   forbid_memory_dumps();
   std::error_code unknown;
-  const Path path = default_identity_path();
-  return Recipients((exists(path, unknown) ? Identity::load(path) : Identity::generate()).recipient());
+  return exists(default_identity_path(), unknown) ? recipient_of_default_identity(console)
+                                                  : Recipients(Identity::generate().recipient());
 }
 
 std::optional<FreeSpace> free_space_for(const Path& out) {
@@ -64,7 +65,10 @@ Exit dry_run(WantedKeys wanted, const KeygenOptions& options, unsigned workers, 
   std::optional<Folder> folder;
   if (exists(Path(options.out), unknown)) folder.emplace(Folder::open(options.out));
   const Folder* out = folder ? &*folder : nullptr;
-  if (!wanted.names_recipients()) wanted.copies.push_back(default_recipient_or_its_like());
+  const SealingPassphrase passphrase(options.passphrase, "--passphrase", options.out, console);
+  wanted.copies =
+      with_passphrase(wanted.copies, passphrase.placeholder_for(passphrase_id_begun_in(options.out)));
+  if (!wanted.names_recipients()) wanted.copies.push_back(default_recipient_or_its_like(console));
   const BatchRequest request = request_for(std::move(wanted), options, out);
   const BatchDescription& description = request.description;
   const std::vector<std::uint32_t> to_make = unmade_parts(out, description, options.shard.value_or(Shard{}));

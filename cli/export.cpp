@@ -47,7 +47,7 @@ void export_private(const PrivateFormat& format, const ExportOptions& options, C
   const StoredKey key(options.key);
   SigningBackends backends(options.backend.name, options.backend.threads);
   const Exported exported =
-      export_private_key(key, identity_for(options),
+      export_private_key(key, identity_for(key, options, console),
                          {format, options.out, ledger_path(options.ledger), options.der, options.again},
                          backends, console_observer(console));
 

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/passphrase.hpp"
 #include "cli/process.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
@@ -10,8 +11,13 @@ namespace hashgrove::cli {
 
 Exit run(const IdentityOptions& options, Console& console) {
   forbid_memory_dumps();
+  std::error_code unknown;
+  std::optional<Passphrase> protection;
+  const bool taken = exists(symlink_status(Path(options.file), unknown));
+  if (options.passphrase.given() && !taken)
+    protection = read_new_passphrase(options.passphrase, "--passphrase-file", console);
   const Identity identity = Identity::generate();
-  if (!identity.save(options.file)) {
+  if (taken || !identity.save(options.file, protection)) {
     throw InputError(shown(options.file) +
                      " already exists, and an identity is never overwritten; choose another name");
   }
@@ -21,7 +27,8 @@ Exit run(const IdentityOptions& options, Console& console) {
       table({{"identity", printable(options.file)},
              {"recipient", printable(recipient)},
              {"fingerprint", identity.fingerprint()}}));
-  console.say("Back the identity up: keys sealed to it are lost without it. To seal to it:\n  " +
+  console.say(std::string("Back the identity up: keys sealed to it are lost without it") +
+              (protection ? " and its passphrase" : "") + ". To seal to it:\n  " +
               command_text({"keygen", "XMSS-SHA2_10_256", "--to", recipient, "--out", "keys"}));
   return Exit::done;
 }

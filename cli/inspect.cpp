@@ -5,6 +5,7 @@
 #include "cli/key_use.hpp"
 #include "cli/shared.hpp"
 #include "host/ledger/stored_key.hpp"
+#include "host/sealing/private_state.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
@@ -42,6 +43,14 @@ void add_ledger_fields(const StoredKey& key, const InspectOptions& options, Json
   warn_if_few_left(*entry, console);
 }
 
+std::string passphrase_costs(const std::string& id) {
+  try {
+    return PassphraseId::parse(id).kdf.description();
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
 }  // namespace
 
 Exit run(const InspectOptions& options, Console& console) {
@@ -60,10 +69,13 @@ Exit run(const InspectOptions& options, Console& console) {
   fields.emplace_back("generator", record.generator());
   fields.emplace_back("create_time", google::protobuf::util::TimeUtil::ToString(record.create_time()));
 
+  const std::string passphrase_id = passphrase_id_of(record);
+  if (!passphrase_id.empty()) fields.emplace_back("passphrase", passphrase_costs(passphrase_id));
+
   std::vector<std::vector<std::string>> rows;
   for (const auto& [name, value] : fields) rows.push_back({name, printable(std::get<std::string>(value))});
   for (const std::string& fingerprint : record.recipients())
-    rows.push_back({"recipient", printable(fingerprint)});
+    rows.push_back({"recipient", recipient_text(fingerprint, passphrase_id)});
   fields.emplace_back("recipients",
                       std::vector<std::string>(record.recipients().begin(), record.recipients().end()));
   std::vector<std::string> share_ends;

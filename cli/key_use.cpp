@@ -5,20 +5,18 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "cli/process.hpp"
+#include "cli/opening.hpp"
+#include "host/sealing/private_state.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
 
-Identity identity_for(const KeyUseOptions& options) {
-  forbid_memory_dumps();
-  if (options.identity) return Identity::load(*options.identity);
-  const Path path = default_identity_path();
-  if (std::error_code unreadable; path.empty() || (!exists(path, unreadable) && !unreadable)) {
-    throw InputError("there is no default identity" + (path.empty() ? "" : " at " + shown(path)) +
-                     "; name the one that opens " + shown(options.key) + " with --identity");
-  }
-  return Identity::load(path);
+Identity identity_for(const StoredKey& key, const KeyUseOptions& options, Console& console) {
+  const v1::KeyRecord& record = key.record();
+  return find_opener(
+      options,
+      {key.path(), {record.recipients().begin(), record.recipients().end()}, passphrase_id_of(record)},
+      console);
 }
 
 Path ledger_path(const std::optional<std::string>& named) {

@@ -5,14 +5,13 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "host/ledger/ledger.hpp"
-#include "host/sealing/identity.hpp"
+#include "host/ledger/stored_key.hpp"
 #include "host/signing/signatures.hpp"
 
 namespace hashgrove::cli {
 
-/// The one named, or else the user's. It also forbids memory dumps, since secrets follow.
-Identity identity_for(const KeyUseOptions& options);
+/// See find_opener.
+Identity identity_for(const StoredKey& key, const KeyUseOptions& options, Console& console);
 Path ledger_path(const std::optional<std::string>& named);
 SignatureForm form_of(const FormOptions& options);
 

@@ -1,6 +1,7 @@
 #include "cli/batch_making.hpp"
 #include "cli/batch_request.hpp"
 #include "cli/dry_run.hpp"
+#include "cli/passphrase.hpp"
 #include "cli/process.hpp"
 #include "cli/shared.hpp"
 
@@ -11,15 +12,31 @@ Exit run(const KeygenOptions& options, Console& console) {
   std::optional<WantedKeys> wanted = read_wanted_keys(options, false, console);
   if (!wanted) return Exit::done;
   if (options.dry_run) return dry_run(std::move(*wanted), options, 1, console);
+  SealingPassphrase passphrase(options.passphrase, "--passphrase", options.out, console);
   Engines engines(options.backend, options.check, console);
   for (const ParameterSet& set : wanted->roster.sets) engines.for_kind(set.kind);
 
   forbid_memory_dumps();
+  const std::optional<PassphraseKey> key = passphrase.key_for(passphrase_id_begun_in(options.out));
   const Folder folder = Folder::create(options.out);
-  if (!wanted->names_recipients()) wanted->copies.push_back(default_recipient(folder, console));
+  if (!wanted->names_recipients() && !key) wanted->copies.push_back(default_recipient(folder, console));
   Findings findings(options.check, console);
-  BatchRun batch(folder, request_for(std::move(*wanted), options, &folder),
-                 std::bind_front(&Findings::add, &findings), options.shard.value_or(Shard{}));
+  const auto begin = [&](WantedKeys keys, const std::optional<PassphraseKey>& with) {
+    keys.copies = with_passphrase(keys.copies, with);
+    return BatchRun(folder, request_for(std::move(keys), options, &folder),
+                    std::bind_front(&Findings::add, &findings), options.shard.value_or(Shard{}));
+  };
+  BatchRun batch = [&] {
+    if (!key) return begin(std::move(*wanted), key);
+    try {
+      return begin(*wanted, key);
+    } catch (const InputError&) {
+      // Runs that start together each draw a salt, and all go on with that of the first to claim the folder.
+      const std::optional<std::string> winner = passphrase_id_of_batch(folder);
+      if (!winner || *winner == key->id_text()) throw;
+      return begin(std::move(*wanted), passphrase.key_for(winner));
+    }
+  }();
   show_recipients(batch.description(), console);
 
   catch_stop_signals();

@@ -7,9 +7,11 @@
 #include "cli/shared.hpp"
 #include "host/formats/private_keys.hpp"
 #include "host/keygen/pipeline.hpp"
+#include "host/limits.hpp"
 #include "host/signing/signatures.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
+#include "kernels/lyra2/lyra2.hpp"
 
 namespace hashgrove::cli {
 namespace {
@@ -41,13 +43,13 @@ class KatLine {
     return has(name) ? std::optional(bytes(name)) : std::nullopt;
   }
 
-  [[nodiscard]] std::uint64_t index(const ParameterSet& set) const {
-    const bool is_number = has("index") && json_.at("index").is_number_unsigned();
-    const std::string digits = is_number ? json_.at("index").dump() : std::string(trimmed(text("index")));
+  [[nodiscard]] std::uint64_t number_below(const std::string& name, std::uint64_t bound) const {
+    const bool is_number = has(name) && json_.at(name).is_number();
+    const std::string digits = is_number ? json_.at(name).dump() : std::string(trimmed(text(name)));
     std::uint64_t value = 0;
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc{} || end != digits.data() + digits.size() || value >= set.index_count())
-      throw InputError("its index is not a whole number below " + std::to_string(set.index_count()));
+    if (error != std::errc{} || end != digits.data() + digits.size() || value >= bound)
+      throw InputError("its " + name + " is not a whole number below " + std::to_string(bound));
     return value;
   }
 
@@ -85,7 +87,7 @@ struct KatQuestion {
     if (line.has("message") || signature) {
       message = line.bytes("message");
       form = line.form(set);
-      if (set.stateful()) index = line.index(set);
+      if (set.stateful()) index = line.number_below("index", set.index_count());
     }
     if (line.has("format") || private_key) {
       format = find_private_format(line.text("format"));
@@ -123,6 +125,41 @@ void add_verdict(KnownAnswer& answer, const KatLine& line, const ParameterSet& s
   if (valid != expected) answer.differing.emplace_back("valid");
 }
 
+/// On the path that `backend` names, or else on every one.
+void add_lyra2(KnownAnswer& answer, const KatLine& line, const std::string& backend) {
+  using kernels::Lyra2Costs;
+  const std::string sponge = ascii_upper(line.text("sponge"));
+  if (sponge != "BLAKE2B" && sponge != "BLAMKA") throw InputError("its sponge is neither blake2b nor blamka");
+  if (line.has("cols") && line.number_below("cols", UINT32_MAX) != Lyra2Costs::columns)
+    throw InputError("its cols is not 256, the only width that is built");
+  const Lyra2Costs costs{sponge == "BLAMKA" ? kernels::Lyra2Sponge::blamka : kernels::Lyra2Sponge::blake2b,
+                         static_cast<std::uint32_t>(line.number_below("rows", UINT32_MAX)),
+                         static_cast<std::uint32_t>(line.number_below("t_cost", UINT32_MAX))};
+  Kdf{sponge == "BLAMKA" ? KdfFunction::lyra2_blamka : KdfFunction::lyra2_blake2b,
+      std::max(costs.rows, 3U) * Lyra2Costs::row_bytes / 1024, std::max(costs.time, 1U), 1}
+      .require_sound();
+  const Bytes password = line.bytes("password");
+  const Bytes salt = line.bytes("salt");
+  const std::size_t size = line.number_below("out_len", limits::lyra2_output_bytes + 1);
+  const std::optional<Bytes> expected = line.bytes_if_any("output");
+
+  std::vector<kernels::Lyra2Path> paths = kernels::lyra2_paths();
+  if (const auto named = std::ranges::find(paths, backend, &kernels::Lyra2Path::name); named != paths.end())
+    paths = {*named};
+  std::vector<std::string> names;
+  Bytes first;
+  for (const kernels::Lyra2Path& path : paths) {
+    Bytes output(size);
+    kernels::lyra2(costs, password, salt, output, path);
+    if (names.empty()) first = output;
+    names.emplace_back(path.name);
+    if (output != expected.value_or(first)) answer.differing.push_back("output on " + names.back());
+  }
+  answer.fields.emplace_back("output", to_hex(first));
+  answer.fields.emplace_back("paths", names);
+  answer.compared = expected || !answer.differing.empty();
+}
+
 }  // namespace
 
 void Answerer::answer(std::string_view line, KnownAnswer& answer) {
@@ -132,6 +169,10 @@ void Answerer::answer(std::string_view line, KnownAnswer& answer) {
                            [&](const std::string& part) { return name_contains(params, part); }))
     return;
   answer.fields.emplace_back("params", params);
+  if (ascii_upper(params) == "LYRA2") {
+    add_lyra2(answer, fields, options_.backend.name);
+    return;
+  }
   const ParameterSet set = find_parameter_set(params);
   answer.fields.back().second = set.name;
   if (!fields.has("seed") && fields.has("signature")) {

@@ -20,8 +20,12 @@ struct KnownAnswer {
 
 class Answerer {
  public:
+  /// `sse2` is a path of Lyra2 alone. For other lines it is an unknown back end.
   Answerer(const KatOptions& options, Console& console)
-      : options_(options), console_(console), backends_(options.backend.name, options.backend.threads) {}
+      : options_(options),
+        console_(console),
+        backends_(options.backend.name == "sse2" ? "portable" : options.backend.name,
+                  options.backend.threads) {}
 
   /// An InputError says what is wrong with "it", and leaves in `answer` what was known by then.
   void answer(std::string_view line, KnownAnswer& answer);

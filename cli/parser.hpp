@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <format>
 #include <functional>
 #include <memory>
 
@@ -61,6 +62,20 @@ inline CLI::Option* add_repeated(CLI::App* command, const std::string& name, con
   return add_text(command, name, type, values, help)->allow_extra_args(false);
 }
 
+/// What follows --passphrase may be one, so it is refused here, before any error could quote it.
+inline void refuse_passphrase_arguments(int argc, const char* const* argv) {
+  for (int i = 1; i < argc && std::string_view(argv[i]) != "--"; ++i) {
+    for (const std::string name : {"--passphrase", "--new-passphrase"}) {
+      const bool word_follows = argv[i] == name && i + 1 < argc && argv[i + 1][0] != '-';
+      if (!word_follows && !std::string_view(argv[i]).starts_with(name + "=")) continue;
+      throw InputError(
+          std::format("a passphrase is never taken from an argument, which other users can read. {0} asks "
+                      "for it, and must come last or before another option; {0}-file reads it",
+                      name));
+    }
+  }
+}
+
 class Parser {
  public:
   explicit Parser(Console& console, const std::string& program = "hashgrove") : console_(console) {
@@ -75,6 +90,7 @@ class Parser {
   }
 
   Exit parse_and_run(int argc, const char* const* argv) {
+    refuse_passphrase_arguments(argc, argv);
     try {
       app_.parse(shielded_arguments(argc, argv));
     } catch (const CLI::Success& help_or_version) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "host/backends.hpp"
+#include "host/passphrase/passphrase_key.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
@@ -35,6 +36,11 @@ const Engine& Engines::for_kind(TreeKind kind) {
 
 Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console) {
   return Engines(choice, level, console).for_kind(kind);
+}
+
+std::string recipient_text(const std::string& fingerprint, const std::string& passphrase_id) {
+  return printable(fingerprint) +
+         (fingerprint == passphrase_fingerprint(passphrase_id) ? " (the passphrase)" : "");
 }
 
 JsonFields key_fields(const v1::KeyRecord& record) {

@@ -30,6 +30,9 @@ class Engines {
 /// The same for one kind.
 Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console);
 
+/// A fingerprint for people, marked if it is that of the passphrase.
+std::string recipient_text(const std::string& fingerprint, const std::string& passphrase_id);
+
 /// id, params and public_key.
 JsonFields key_fields(const v1::KeyRecord& record);
 

@@ -100,13 +100,14 @@ Exit run(const SignCommandOptions& options, Console& console) {
     throw InputError("--out names one signature, and there are " + counted(options.files.size(), "file") +
                      "; give --out-dir");
   std::vector<std::string> read = options.files;
-  read.insert(read.end(), {options.key, options.identity.value_or("")});
+  read.insert(read.end(), {options.key, options.identity.value_or(""), options.passphrase.file.value_or("")});
   require_one_reader_of_standard_input(read);
   const StoredKey key(options.key);
   const SignOptions how{form_of(options.form), options.deterministic, options.cross_check};
   how.form.require_fit(key.set());
   SigningBackends backends(options.backend.name, options.backend.threads);
-  Signer signer(key, identity_for(options), ledger_path(options.ledger), backends, console_observer(console));
+  Signer signer(key, identity_for(key, options, console), ledger_path(options.ledger), backends,
+                console_observer(console));
   const std::vector<SigningTask> tasks =
       plan_signing(options, key.set().signature_bytes - (how.form.bare ? 4 : 0), console);
 

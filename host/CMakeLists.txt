@@ -38,6 +38,7 @@ add_library(hashgrove_host STATIC
   batch/description.cpp
   batch/exclusion.cpp
   batch/ids.cpp
+  batch/key_copier.cpp
   batch/part_maker.cpp
   batch/part_store.cpp
   batch/part_survey.cpp
@@ -68,6 +69,12 @@ add_library(hashgrove_host STATIC
   manifest/margins.cpp
   manifest/rows.cpp
   manifest/table_rows.cpp
+  passphrase/kdf.cpp
+  passphrase/passphrase.cpp
+  passphrase/passphrase_key.cpp
+  reseal/reseal.cpp
+  reseal/source.cpp
+  sealing/encrypted_key.cpp
   sealing/envelope.cpp
   sealing/identity.cpp
   sealing/key_file.cpp

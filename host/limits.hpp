@@ -24,6 +24,16 @@ inline constexpr std::size_t key_file_bytes = std::size_t{256}
                                               << 10;  // a recipient, an identity or a public key
 inline constexpr std::size_t known_answer_file_bytes = std::size_t{64} << 20;
 inline constexpr std::uint64_t keys_in_crosscheck = 100'000;
+inline constexpr std::size_t passphrase_bytes = 1000;
+inline constexpr std::size_t passphrase_file_bytes = std::size_t{16} << 10;
+inline constexpr std::uint64_t kdf_memory_bytes = std::uint64_t{4} << 30;
+inline constexpr std::uint64_t kdf_passes = 1024;
+inline constexpr std::uint64_t kdf_work_bytes = std::uint64_t{64} << 30;  // memory times passes
+inline constexpr std::uint64_t kdf_lanes = 16;
+inline constexpr std::uint64_t identity_iterations = 10'000'000;
+inline constexpr std::uint64_t identity_scrypt_bytes = std::uint64_t{32} << 20;  // OpenSSL's own limit
+inline constexpr std::uint64_t identity_scrypt_work_bytes = std::uint64_t{8} << 30;
+inline constexpr std::size_t lyra2_output_bytes = std::size_t{64} << 10;  // in a known answer
 inline constexpr unsigned hss_total_height = 60;
 inline constexpr unsigned threads = 1024;
 

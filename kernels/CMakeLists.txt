@@ -16,9 +16,13 @@ else()
   target_compile_options(hashgrove_lanes PRIVATE -Wframe-larger-than=98304)
 endif()
 
+add_library(hashgrove_lyra2_paths OBJECT lyra2/portable.cpp lyra2/sse2.cpp lyra2/avx2.cpp)
+set_source_files_properties(lyra2/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+target_compile_options(hashgrove_lyra2_paths PRIVATE -O2)
+
 add_library(hashgrove_kernels STATIC
   backend.cpp chain_backend.cpp secret.cpp cpu/cpu_backend.cpp cpu/cpu_chains.cpp cpu/instruction_sets.cpp
-  cuda/variants.cpp $<TARGET_OBJECTS:hashgrove_lanes>)
+  cuda/variants.cpp lyra2/lyra2.cpp $<TARGET_OBJECTS:hashgrove_lanes> $<TARGET_OBJECTS:hashgrove_lyra2_paths>)
 target_link_libraries(hashgrove_kernels PRIVATE OpenMP::OpenMP_CXX)
 
 if(HASHGROVE_CUDA)

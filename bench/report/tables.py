@@ -193,6 +193,32 @@ def slh_dsa(results: Results) -> str:
     )
 
 
+def lyra2(results: Results) -> str:
+    paths = ("portable", "sse2", "avx2")
+    return markdown(
+        ["ms", "R = T", *(f"`{path}`" for path in paths), "`avx2` over `sse2`"],
+        [
+            [
+                *name.split("/"),
+                *(figure(run.get(path + "_ms")) for path in paths),
+                f"{run['sse2_ms'] / run['avx2_ms']:.2f}" if "avx2_ms" in run else "",
+            ]
+            for name, run in results.under("passphrase/lyra2/").items()
+        ],
+    )
+
+
+def derivations(results: Results) -> str:
+    runs = results.under("passphrase/derive/")
+    return markdown(
+        ["seconds for one derivation", "2 GiB, 1 pass", "64 MiB, 3 passes"],
+        [
+            [f"`{kdf}`", *(figure(runs.get(f"{kdf}/{memory}", {}).get("seconds")) for memory in ("2G", "64M"))]
+            for kdf in distinct(name.split("/")[0] for name in runs)
+        ],
+    )
+
+
 TABLES: tuple[Callable[[Results], str], ...] = (
     machine,
     whole_command,
@@ -205,4 +231,6 @@ TABLES: tuple[Callable[[Results], str], ...] = (
     stateful_sizes,
     schemes,
     slh_dsa,
+    lyra2,
+    derivations,
 )

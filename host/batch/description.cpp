@@ -31,6 +31,9 @@ v1::Batch read_batch_file(const Folder& folder) {
     if (!batch.part_sizes().empty() &&
         (batch.part_sizes_size() != batch.params_size() || !std::ranges::all_of(batch.part_sizes(), fits)))
       throw InputError("its part sizes do not fit its sets, or are 0 or past the limit");
+    if (!batch.passphrase_id().empty() &&
+        std::ranges::count(batch.recipients(), passphrase_fingerprint(batch.passphrase_id())) == 0)
+      throw InputError("it is damaged: its passphrase_id is not that of any of its recipients");
   } catch (const InputError& error) {
     throw InputError(
         "cannot use " + shown(path) + ": " + error.what() +
@@ -126,6 +129,11 @@ std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   if (found.count() != wanted.count())
     return "it has " + counted(found.count(), "key") + ", not " + std::to_string(wanted.count());
   if (found.ids_sha256() != wanted.ids_sha256()) return "its keys have other ids";
+  if (found.passphrase_id().empty() != wanted.passphrase_id().empty())
+    return found.passphrase_id().empty() ? "it was begun without a passphrase"
+                                         : "it was begun with a passphrase";
+  if (found.passphrase_id() != wanted.passphrase_id())
+    return "another run has just begun it, with a salt of its own";
   if (!std::ranges::equal(found.recipients(), wanted.recipients())) {
     return "its recipients are " + list(found.recipients()) + ", not " + list(wanted.recipients());
   }
@@ -183,6 +191,7 @@ BatchDescription describe_batch(Roster roster, const Owners& common, Packing pac
   batch.set_ids_sha256(roster.ids.digest());
   batch.set_rows_sha256(rows_digest(roster));
   for (const std::string& fingerprint : common.fingerprints()) batch.add_recipients(fingerprint);
+  if (const PassphraseKey* passphrase = common.passphrase()) batch.set_passphrase_id(passphrase->id_text());
   for (const Recipients& copy : common.copies) {
     if (common.shared()) batch.add_shares(joined(copy.fingerprints(), ","));
   }
@@ -190,6 +199,10 @@ BatchDescription describe_batch(Roster roster, const Owners& common, Packing pac
 }
 
 bool holds_batch(const Folder& folder) { return folder.has(batch_file); }
+
+std::optional<std::string> passphrase_id_of_batch(const Folder& folder) {
+  return holds_batch(folder) ? std::optional(read_batch_file(folder).passphrase_id()) : std::nullopt;
+}
 
 BatchDescription read_description(const Folder& folder) {
   if (!holds_batch(folder)) {
@@ -233,8 +246,9 @@ void require_claimable(const Folder& folder, const BatchDescription& wanted) {
 }
 
 v1::Batch claim(const Folder& folder, const BatchDescription& wanted) {
-  const bool is_new = !holds_batch(folder) &&
-                      folder.publish(batch_file, as_bytes(to_json_line(wanted.batch)), public_file_mode);
+  const mode_t mode = wanted.batch.passphrase_id().empty() ? public_file_mode : private_file_mode;
+  const bool is_new =
+      !holds_batch(folder) && folder.publish(batch_file, as_bytes(to_json_line(wanted.batch)), mode);
   v1::Batch found = is_new ? wanted.batch : read_batch_file(folder);
   require_same_batch(folder, found, wanted.batch);
   // A killed run may have linked names that it never synced, and what follows builds on them.

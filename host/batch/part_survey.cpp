@@ -199,12 +199,14 @@ void survey_part(const Folder& folder, const BatchDescription& description, std:
   if (!receipt && damage.empty()) {
     if (all_good)
       visit({name, std::nullopt, KeyState::receipt_missing,
-             receipt_path + " is missing; running keygen again derives it"});
+             receipt_path + " is missing; running " + printable(description.batch.command()) +
+                 " again derives it"});
     return;
   }
   visit({name, std::nullopt, KeyState::receipt_wrong,
          (damage.empty() ? receipt_path + " is for other keys than those in " + shown(path) : damage) +
-             "; if the part is the right one, remove the receipt and run keygen again"});
+             "; if the part is the right one, remove the receipt and run " +
+             printable(description.batch.command()) + " again"});
 }
 
 }  // namespace hashgrove

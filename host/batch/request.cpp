@@ -32,10 +32,13 @@ std::vector<std::uint32_t> largest_keys(const BatchRequest& request) {
 BatchRequest make_request(Roster roster, Keyring keyring, const Owners& common, Packing packing,
                           std::optional<std::uint64_t> cache_nodes) {
   for (const Recipients& copy : common.copies) {
-    for (const Recipient& recipient : copy.all())
-      keyring.insert_or_assign(recipient.fingerprint(), recipient.encoded());
+    for (const Recipient& recipient : copy.all()) {
+      if (recipient.passphrase() == nullptr)
+        keyring.insert_or_assign(recipient.fingerprint(), recipient.encoded());
+    }
   }
   BatchRequest request{describe_batch(std::move(roster), common, packing), std::move(keyring), {}};
+  if (const PassphraseKey* passphrase = common.passphrase()) request.passphrase.emplace(*passphrase);
 
   for (const ParameterSet& set : request.description.sets) {
     if (common.shared()) require_shareable(set, common.copies.size());
@@ -72,6 +75,10 @@ std::shared_ptr<const std::vector<Recipients>> OwnerCache::of_key(std::uint32_t 
   for (const std::vector<std::string>& fingerprints : request_.description.recipients_of_copies(index)) {
     std::vector<Recipient> recipients;
     for (const std::string& fingerprint : fingerprints) {
+      if (request_.passphrase && request_.passphrase->fingerprint() == fingerprint) {
+        recipients.push_back(*request_.passphrase);
+        continue;
+      }
       // A key sealed to a public key that has changed on its way here could never be opened.
       if (recipients.emplace_back(Recipient::decode(request_.keyring.at(fingerprint))).fingerprint() !=
           fingerprint)

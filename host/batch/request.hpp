@@ -15,11 +15,12 @@ namespace hashgrove {
 /// ten times the memory.
 using Keyring = std::map<std::string, Bytes>;
 
-/// It is all public.
+/// All but the passphrase's key is public.
 struct BatchRequest {
   BatchDescription description;
-  Keyring keyring;                     // has every recipient that the description names
+  Keyring keyring;                     // has every public key that the description names
   std::vector<unsigned> cache_levels;  // for each set
+  std::optional<Recipient> passphrase{};
 };
 
 /// `keyring` has the keys' own recipients, and `common` are those of every key. What could not be sealed or

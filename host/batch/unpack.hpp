@@ -4,8 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/batch/part_store.hpp"
-#include "host/batch/survey.hpp"
+#include "host/batch/key_copier.hpp"
 
 namespace hashgrove {
 
@@ -15,16 +14,9 @@ struct UnpackOrder {
   Path to;
 };
 
-struct UnpackObserver {
-  KeyListener written{};
-  /// Hears why a key was not written, or of other damage in what was read.
-  SurveyVisitor problem{};
-  std::function<void(std::uint64_t done, std::uint64_t of)> progress{};
-};
-
 /// A whole batch becomes a batch again, which `unpack` owns, so that `keygen` can never fill its gaps with
 /// second keys. No file is replaced: `earlier` counts the keys that were there already, and one that differs
 /// is a problem. An id that the source was never to have is an InputError, before anything is written.
-Stored unpack(const UnpackOrder& order, const UnpackObserver& observer = {});
+Stored unpack(const UnpackOrder& order, const CopyObserver& observer = {});
 
 }  // namespace hashgrove

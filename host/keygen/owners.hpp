@@ -21,6 +21,11 @@ struct Owners {
   /// Of all copies, sorted, and each once.
   [[nodiscard]] std::vector<std::string> fingerprints() const;
 
+  /// The one that all copies have, or null.
+  [[nodiscard]] const PassphraseKey* passphrase() const {
+    return copies.empty() ? nullptr : copies[0].passphrase();
+  }
+
   std::span<const Recipients> copies;  // one is the whole key, and more are its shares
 };
 

@@ -103,4 +103,13 @@ std::optional<Path> Marker::leave_next(const Ledger& ledger, std::uint64_t next_
   return is_ours ? std::optional(path) : std::nullopt;
 }
 
+void Marker::copy_to(const Path& folder) const {
+  for (unsigned number = 1; number <= number_; ++number) {
+    const Path path = path_of(number);
+    // One that is there already was copied before, or left by a later use of the new copy.
+    if (std::error_code unknown; std::filesystem::exists(symlink_status(path, unknown)))
+      std::ignore = Folder::create(folder).publish(path.filename(), marker_text(path), public_file_mode);
+  }
+}
+
 }  // namespace hashgrove

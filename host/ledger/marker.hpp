@@ -33,6 +33,9 @@ class Marker {
   /// Throws an InputError where none can be, as on a read-only disk.
   [[nodiscard]] std::optional<Path> leave_next(const Ledger& ledger, std::uint64_t next_index) const;
 
+  /// Durably copies this one, and those before it, to a folder that is about to get another copy of the key.
+  void copy_to(const Path& folder) const;
+
  private:
   [[nodiscard]] Path path_of(unsigned number) const;
   void read();

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 
 namespace hashgrove {
@@ -22,8 +23,29 @@ constexpr std::size_t tag_bytes = 16;
   throw InputError("its sealed state " + cause);
 }
 
+/// A KEK recipient (RFC 5652, 6.2.3) with AES key wrap. The envelope owns the copies, and wipes that of the
+/// key.
+void add_passphrase(CMS_ContentInfo* cms, const PassphraseKey& passphrase) {
+  const ByteView key = passphrase.key();
+  const std::string& id = passphrase.id_text();
+  auto* key_copy = static_cast<unsigned char*>(OPENSSL_memdup(key.data(), key.size()));
+  auto* id_copy = static_cast<unsigned char*>(OPENSSL_memdup(id.data(), id.size()));
+  const bool added = key_copy != nullptr && id_copy != nullptr &&
+                     CMS_add0_recipient_key(cms, NID_id_aes256_wrap, key_copy, key.size(), id_copy, id.size(),
+                                            nullptr, nullptr, nullptr) != nullptr;
+  if (!added) {
+    OPENSSL_clear_free(key_copy, key.size());
+    OPENSSL_free(id_copy);
+  }
+  check_openssl(added, "adding a passphrase");
+}
+
 /// RSA would default to PKCS #1 v1.5, and both OAEP and ECDH to SHA-1.
 void add_recipient(CMS_ContentInfo* cms, const Recipient& recipient) {
+  if (const PassphraseKey* passphrase = recipient.passphrase()) {
+    add_passphrase(cms, *passphrase);
+    return;
+  }
   constexpr const char* doing = "adding a recipient";
   const unsigned flags = CMS_KEY_PARAM | (recipient.is_bare_key() ? CMS_USE_KEYID : 0);
   CMS_RecipientInfo* info =
@@ -95,6 +117,15 @@ void require_oaep(CMS_ContentInfo* cms) {
   }
 }
 
+bool takes_key_of(CMS_ContentInfo* cms, const Identity& identity) {
+  const PassphraseKey* passphrase = identity.passphrase();
+  if (passphrase == nullptr) return CMS_decrypt_set1_pkey(cms, identity.key(), nullptr) == 1;
+  const ByteView id = as_bytes(passphrase->id_text());
+  // OpenSSL only reads the key.
+  return CMS_decrypt_set1_key(cms, const_cast<std::uint8_t*>(passphrase->key().data()),
+                              passphrase->key().size(), id.data(), id.size()) == 1;
+}
+
 Cms parse_sound_envelope(ByteView envelope) {
   const unsigned char* rest = envelope.data();
   Cms cms(envelope.empty() ? nullptr
@@ -130,10 +161,26 @@ Bytes seal(std::initializer_list<ByteView> parts, std::span<const Recipient> rec
 
 void require_sound_envelope(ByteView envelope) { parse_sound_envelope(envelope); }
 
+std::string passphrase_id_in(ByteView envelope) {
+  const Cms cms = parse_sound_envelope(envelope);
+  const auto* infos = CMS_get0_RecipientInfos(cms.get());
+  for (int i = 0; i < sk_CMS_RecipientInfo_num(infos); ++i) {
+    CMS_RecipientInfo* info = sk_CMS_RecipientInfo_value(infos, i);
+    ASN1_OCTET_STRING* id = nullptr;
+    if (CMS_RecipientInfo_type(info) != CMS_RECIPINFO_KEK ||
+        CMS_RecipientInfo_kekri_get0_id(info, nullptr, &id, nullptr, nullptr, nullptr) != 1)
+      continue;
+    const std::string_view text =
+        as_text({ASN1_STRING_get0_data(id), static_cast<std::size_t>(ASN1_STRING_length(id))});
+    if (is_passphrase_id(text)) return std::string(text);
+  }
+  return "";
+}
+
 SecretBytes unseal(ByteView envelope, const Identity& identity) {
   const StackWiper wiper;
   const Cms cms = parse_sound_envelope(envelope);
-  if (CMS_decrypt_set1_pkey(cms.get(), identity.key(), nullptr) != 1) {
+  if (!takes_key_of(cms.get(), identity)) {
     refuse("does not open with this identity: it was changed, or sealed to another");
   }
   const Bio cipher(CMS_dataInit(cms.get(), nullptr));

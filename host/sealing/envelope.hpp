@@ -17,6 +17,9 @@ Bytes seal(std::initializer_list<ByteView> parts, std::span<const Recipient> rec
 /// InputError for anything weaker than what seal() makes. It needs no secret.
 void require_sound_envelope(ByteView envelope);
 
+/// The text of the PassphraseId in a sound envelope, or nothing if it has no passphrase.
+std::string passphrase_id_in(ByteView envelope);
+
 /// Throws an InputError if the envelope is not sound, or does not open and authenticate.
 SecretBytes unseal(ByteView envelope, const Identity& identity);
 

@@ -77,6 +77,13 @@ EvpKey KeyFile::private_key() const {
                     : without_errors(d2i_AutoPrivateKey(nullptr, &der, static_cast<long>(bytes_.size()))));
 }
 
+EncryptedKey KeyFile::encrypted_key() const {
+  const Bio in = reading_bio(bytes_);
+  return EncryptedKey(without_errors(is_pem_
+                                         ? PEM_read_bio_PKCS8(in.get(), nullptr, refuse_passphrase, nullptr)
+                                         : d2i_PKCS8_bio(in.get(), nullptr)));
+}
+
 std::string fingerprint_of(EVP_PKEY* key) {
   if (EVP_PKEY_is_a(key, "EC") == 1) {
     check_openssl(EVP_PKEY_set_utf8_string_param(key, OSSL_PKEY_PARAM_EC_POINT_CONVERSION_FORMAT,

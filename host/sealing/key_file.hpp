@@ -31,6 +31,7 @@ class KeyFile {
   [[nodiscard]] Certificate certificate() const;
   [[nodiscard]] EvpKey public_key() const;
   [[nodiscard]] EvpKey private_key() const;
+  [[nodiscard]] EncryptedKey encrypted_key() const;
   /// All of them, up to any that is damaged.
   [[nodiscard]] std::vector<Certificate> certificates() const;
 

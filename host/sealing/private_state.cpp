@@ -62,6 +62,10 @@ Bytes seal_private_state(ByteView seed, const v1::PrivateState& rest, const Reci
   return seal({seed_header(seed.size()), seed, as_bytes(rest.SerializeAsString())}, recipients.all());
 }
 
+std::string passphrase_id_of(const v1::KeyRecord& record) {
+  return passphrase_id_in(as_bytes(record.shares().empty() ? record.sealed() : record.shares(0).sealed()));
+}
+
 bool is_sealed_to(const v1::KeyRecord& record, const Identity& identity) {
   return std::ranges::find(record.recipients(), identity.fingerprint()) != record.recipients().end();
 }
@@ -74,7 +78,9 @@ OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity) {
   }
   // To ML-KEM a wrong identity looks like damage, so the fingerprints go first.
   if (!is_sealed_to(record, identity)) {
-    throw InputError("it is not sealed to this identity (" + identity.fingerprint() + ") but to " +
+    throw InputError(std::string("it is not sealed to this ") +
+                     (identity.key() != nullptr ? "identity (" : "passphrase and salt (") +
+                     identity.fingerprint() + ") but to " +
                      printable(joined({record.recipients().begin(), record.recipients().end()}, " and ")));
   }
   return parse_private_state(unseal(as_bytes(record.sealed()), identity), record);

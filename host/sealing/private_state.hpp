@@ -17,6 +17,9 @@ struct OpenedKey {
   v1::PrivateState rest;
 };
 
+/// The text of the PassphraseId that opens a sound record, or its first share. Empty if there is none.
+std::string passphrase_id_of(const v1::KeyRecord& record);
+
 bool is_sealed_to(const v1::KeyRecord& record, const Identity& identity);
 
 /// Opens a parsed record, and makes sure that its inside agrees with its outside. An InputError says

@@ -66,12 +66,6 @@ void require_count(std::size_t count) {
   }
 }
 
-std::vector<Recipient> just(Recipient recipient) {
-  std::vector<Recipient> list;
-  list.push_back(std::move(recipient));
-  return list;
-}
-
 }  // namespace
 
 Recipient::Recipient(EVP_PKEY* key, Certificate certificate)
@@ -79,6 +73,9 @@ Recipient::Recipient(EVP_PKEY* key, Certificate certificate)
   fingerprint_ = fingerprint_of(key);
   if (is_bare_key_) certificate_ = throwaway_certificate(key, fingerprint_);
 }
+
+Recipient::Recipient(PassphraseKey key)
+    : fingerprint_(passphrase_fingerprint(key.id_text())), passphrase_(std::move(key)) {}
 
 Recipient Recipient::parse(ByteView saved) {
   const KeyFile file(saved);
@@ -129,11 +126,13 @@ Recipient Recipient::load(const Path& path) {
 }
 
 Bytes Recipient::encoded() const {
+  if (passphrase_) throw std::logic_error("a passphrase's key is never encoded");
   return is_bare_key_ ? to_der(X509_get0_pubkey(certificate()), i2d_PUBKEY) : to_der(certificate(), i2d_X509);
 }
 
 // Timed for ML-KEM-1024, RSA-2048, P-256 and P-384. Other sizes follow the growth of their arithmetic.
 std::uint64_t Recipient::sealing_work() const {
+  if (passphrase_) return 500;
   const EVP_PKEY* key = X509_get0_pubkey(certificate());
   const auto bits = static_cast<std::uint64_t>(EVP_PKEY_get_bits(key));
   if (EVP_PKEY_is_a(key, "RSA") == 1) {
@@ -156,10 +155,12 @@ Recipients::Recipients(std::vector<Recipient> recipients) : recipients_(std::mov
   std::ranges::sort(recipients_, {}, &Recipient::fingerprint);
   const auto repeats = std::ranges::unique(recipients_, {}, &Recipient::fingerprint);
   recipients_.erase(repeats.begin(), repeats.end());
+  if (std::ranges::count_if(recipients_, &Recipient::passphrase) > 1)
+    throw InputError("a key can have only one passphrase");
   envelope_overhead_ = seal({as_bytes("trial")}, recipients_).size();
 }
 
-Recipients::Recipients(Recipient only) : Recipients(just(std::move(only))) {}
+Recipients::Recipients(Recipient only) : Recipients(std::vector{std::move(only)}) {}
 
 Recipients Recipients::load(const std::vector<std::string>& paths) {
   require_count(paths.size());
@@ -167,6 +168,11 @@ Recipients Recipients::load(const std::vector<std::string>& paths) {
   recipients.reserve(paths.size());
   for (const std::string& path : paths) recipients.push_back(Recipient::load(path));
   return Recipients(std::move(recipients));
+}
+
+const PassphraseKey* Recipients::passphrase() const {
+  const auto found = std::ranges::find_if(recipients_, &Recipient::passphrase);
+  return found == recipients_.end() ? nullptr : found->passphrase();
 }
 
 std::vector<std::string> Recipients::fingerprints() const {

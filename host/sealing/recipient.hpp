@@ -1,18 +1,22 @@
-// Public keys that private state is sealed to.
+// The public keys and passphrases that private state is sealed to.
 #pragma once
 
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "host/passphrase/passphrase_key.hpp"
 #include "host/storage/files.hpp"
 #include "host/util/openssl.hpp"
 
 namespace hashgrove {
 
-/// An ML-KEM key, an RSA key of at least 2,048 bits, or an EC key on a named curve of at least 256.
-/// Anything else is an InputError.
+/// An ML-KEM key, an RSA key of at least 2,048 bits, an EC key on a named curve of at least 256, or a
+/// passphrase's key. Anything else is an InputError.
 class Recipient {
  public:
+  explicit Recipient(PassphraseKey key);
   /// From a PEM or DER public key or certificate. Of a certificate only the key counts: its dates, usages
   /// and issuer are not looked at.
   static Recipient parse(ByteView saved);
@@ -21,6 +25,8 @@ class Recipient {
   static Recipient decode(ByteView encoded);
 
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+  /// Null for a public key. The next three are for public keys alone.
+  [[nodiscard]] const PassphraseKey* passphrase() const { return passphrase_ ? &*passphrase_ : nullptr; }
   /// CMS needs a certificate, so a bare key is put in a throwaway one.
   [[nodiscard]] X509* certificate() const { return certificate_.get(); }
   /// If so, envelopes name it by fingerprint, and otherwise by its certificate's issuer and serial number.
@@ -34,11 +40,13 @@ class Recipient {
   Recipient(EVP_PKEY* key, Certificate certificate);
 
   std::string fingerprint_;
-  bool is_bare_key_;
-  Certificate certificate_;
+  bool is_bare_key_ = false;
+  std::shared_ptr<X509> certificate_;
+  std::optional<PassphraseKey> passphrase_;
 };
 
-/// From one to 16 different recipients, sorted by fingerprint, to whom sealing has been seen to work.
+/// From one to 16 different recipients, sorted by fingerprint, to whom sealing has been seen to work. At most
+/// one is a passphrase.
 class Recipients {
  public:
   /// A key given twice counts once.
@@ -48,6 +56,8 @@ class Recipients {
 
   [[nodiscard]] const std::vector<Recipient>& all() const { return recipients_; }
   [[nodiscard]] std::vector<std::string> fingerprints() const;
+  /// The one that is a passphrase, or null.
+  [[nodiscard]] const PassphraseKey* passphrase() const;
   /// About how many bytes an envelope adds to what it holds.
   [[nodiscard]] std::size_t envelope_overhead() const { return envelope_overhead_; }
 

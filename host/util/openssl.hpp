@@ -26,6 +26,7 @@ using Owned = std::unique_ptr<T, FreeWith<Free>>;
 using Bio = Owned<BIO, BIO_free_all>;
 using EvpKey = Owned<EVP_PKEY, EVP_PKEY_free>;
 using Certificate = Owned<X509, X509_free>;
+using EncryptedKey = Owned<X509_SIG, X509_SIG_free>;  // PKCS#8's EncryptedPrivateKeyInfo
 
 /// For calls that fail only if the machine does: throws a MachineError with OpenSSL's reason.
 void check_openssl(bool succeeded, const char* doing);

@@ -37,6 +37,17 @@ std::string mapped(std::string_view text, int options) {
   return std::string(length < 0 ? text : as_text({result, static_cast<std::size_t>(length)}));
 }
 
+SecretBytes secret_from_windows_1252(std::string_view text) {
+  // iconv has buffers of its own, so it sees only the alphabet.
+  std::array<std::string, 256> alphabet;
+  for (std::size_t byte = 0; byte < alphabet.size(); ++byte)
+    alphabet[byte] = to_utf8(std::string(1, static_cast<char>(byte)), "WINDOWS-1252");
+  SecretBytes converted;
+  for (const std::uint8_t byte : as_bytes(text))
+    converted.insert(converted.end(), alphabet[byte].begin(), alphabet[byte].end());
+  return converted;
+}
+
 bool shows_as_blank(utf8proc_int32_t point) {
   if (point < 0x80) return point == ' ' || (point >= '\t' && point <= '\r');
   const utf8proc_category_t category = utf8proc_category(point);
@@ -55,6 +66,18 @@ bool is_utf8(std::string_view text) {
 
 std::string composed(std::string_view text) {
   return is_ascii(text) ? std::string(text) : mapped(text, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+}
+
+SecretBytes composed_secret(std::string_view text) {
+  if (!is_utf8(text)) return composed_secret(as_text(secret_from_windows_1252(text)));
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the options are bits
+  const auto flags = static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE);
+  const auto count = utf8proc_decompose(as_bytes(text).data(), std::ssize(text), nullptr, 0, flags);
+  SecretVector<utf8proc_int32_t> points(static_cast<std::size_t>(count) + 1);
+  utf8proc_decompose(as_bytes(text).data(), std::ssize(text), points.data(), count, flags);
+  const auto length = utf8proc_reencode(points.data(), count, flags);  // in place
+  const auto* encoded = reinterpret_cast<const std::uint8_t*>(points.data());
+  return {encoded, encoded + length};
 }
 
 std::string case_folded(std::string_view text) {

@@ -5,12 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/secret.hpp"
+
 namespace hashgrove {
 
 bool is_utf8(std::string_view text);
 
 /// In normalisation form C: an accented letter is one character, however it was typed.
 std::string composed(std::string_view text);
+
+/// The same in memory that is wiped. Text that is not UTF-8 is read as Windows-1252.
+SecretBytes composed_secret(std::string_view text);
 
 /// Equal for texts that differ only in case or composition.
 std::string case_folded(std::string_view text);

@@ -1,0 +1,109 @@
+#include "host/reseal/reseal.hpp"
+
+#include <algorithm>
+
+#include "cli/batch_request.hpp"
+#include "cli/opening.hpp"
+#include "cli/passphrase.hpp"
+#include "cli/process.hpp"
+#include "cli/shared.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove::cli {
+namespace {
+
+void require_new_owners(const ResealSource& source, const ResealOptions& options) {
+  const std::size_t named = options.share_recipients.size();
+  if (named > 0 && source.shares() == 0) {
+    throw InputError("--share-to does not apply: " + shown(source.path()) +
+                     " is not in shares, and resealing cannot cut a key into them. Give --to");
+  }
+  if (named != source.shares()) {
+    throw InputError(
+        shown(source.path()) + " is in " + counted(source.shares(), "share") +
+        ", so give --share-to once for each, in order. Or reseal one share alone, from its folder");
+  }
+  if (named == 0 && options.recipients.empty() && !options.new_passphrase.wanted())
+    throw InputError(
+        "say who is to open the new copies: give --to, --new-passphrase or --new-passphrase-file");
+}
+
+Identity opener_of_all(const ResealSource& source, const ResealOptions& options, Console& console) {
+  const std::string in_pieces =
+      "; reseal each owner's keys or share on their own, after 'hashgrove unpack' if they are packed";
+  if (source.openers().empty())
+    throw InputError("no one identity or passphrase opens all of " + shown(source.path()) + in_pieces);
+  Identity identity =
+      find_opener(options, {source.path(), source.openers(), source.passphrase_id()}, console);
+  if (std::ranges::count(source.openers(), identity.fingerprint()) == 0) {
+    throw InputError("this identity (" + identity.fingerprint() + ") does not open all of " +
+                     shown(source.path()) + ", as " + printable(joined(source.openers(), " or ")) + " would");
+  }
+  return identity;
+}
+
+void advise(const ResealSource& source, const ResealOptions& options, Console& console) {
+  console.say(
+      "The originals are untouched, so this revokes nothing: whoever could open them, or a backup, still "
+      "can. "
+      "If that secret has leaked, make new keys.");
+  if (source.has_stateful_keys()) {
+    console.say(
+        "To a ledger, a key and its new copy are one key. Sign through the same ledger as before, and never "
+        "activate one copy as unused if another has signed.");
+  }
+  if (source.batch() != nullptr && !source.batch()->recipient_numbers.empty())
+    console.say("The recipients that the manifest gave single keys were not carried over.");
+  console.say(
+      "Before you give up the originals, see that the new copies open" +
+      (source.batch() == nullptr
+           ? ", with 'hashgrove check'."
+           : ":\n  " + command_text(
+                           options.new_passphrase.wanted()
+                               ? std::vector<std::string>{"check", options.out, "--passphrase"}
+                               : std::vector<std::string>{"check", options.out, "--identity", "IDENTITY"})));
+}
+
+}  // namespace
+
+Exit run(const ResealOptions& options, Console& console) {
+  constexpr std::uint64_t most_problems_named = 20;
+  ignore_broken_pipes();
+  SealingPassphrase passphrase(options.new_passphrase, "--new-passphrase", options.out, console);
+  const ResealSource source(options.source);
+  require_new_owners(source, options);
+  require_resealable_into(source, options.out);
+  std::vector<Recipients> copies = load_recipients(options.recipients, options.share_recipients);
+  const Identity identity = opener_of_all(source, options, console);
+  std::error_code unknown;
+  const std::optional<PassphraseKey> key = passphrase.key_for(
+      is_directory(Path(options.out), unknown) ? source.passphrase_id_begun_in(Folder::open(options.out))
+                                               : std::nullopt);
+  copies = with_passphrase(copies, key);
+  for (const std::string& fingerprint : Owners(copies).fingerprints())
+    console.say("Recipient: " + recipient_text(fingerprint, key ? key->id_text() : ""));
+
+  std::uint64_t problems = 0;
+  std::optional<ProgressBar> bar(std::in_place, console, source.count(), 0);
+  const Stored stored =
+      reseal(source, identity, Owners(copies), options.out,
+             {.written = key_printer(console),
+              .problem =
+                  [&](const SurveyedKey& finding) {
+                    if (++problems <= most_problems_named) console.say(finding.problem);
+                  },
+              .progress = [&](std::uint64_t done, std::uint64_t /*total*/) { bar->update(done); }});
+  bar.reset();
+
+  std::string text = "Resealed " + counted(stored.made, "key") + " into " + shown(options.out);
+  if (stored.earlier > 0) text += "; " + std::to_string(stored.earlier) + " had been there already";
+  if (const std::uint64_t left = source.count() - stored.made - stored.earlier; left > 0)
+    text += ". NOT resealed: " + counted(left, "key");
+  text += problems > 0 ? ". It met " + counted(problems, "problem") + "." : ".";
+  if (console.json) console.say(text);
+  console.text_result(text);
+  advise(source, options, console);
+  return problems == 0 ? Exit::done : Exit::answer_is_no;
+}
+
+}  // namespace hashgrove::cli

@@ -1,0 +1,230 @@
+#include "host/reseal/reseal.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "host/batch/part_survey.hpp"
+#include "host/ledger/marker.hpp"
+#include "host/limits.hpp"
+#include "host/sealing/private_state.hpp"
+#include "host/storage/json_message.hpp"
+#include "host/storage/record.hpp"
+#include "host/util/text.hpp"
+
+namespace hashgrove {
+namespace {
+
+constexpr const char* reseal_command = "reseal";
+
+/// `Copy` is a record or a share, and `own` the record that it makes.
+template <class Copy>
+void reseal_copy(Copy& copy, const v1::KeyRecord& own, const Identity& identity,
+                 const Recipients& recipients) {
+  const OpenedKey key = open_key(own, identity);
+  copy.set_sealed(as_text(seal_private_state(key.seed, key.rest, recipients)));
+  // After sealing, so that it covers the bytes that were sealed.
+  if (CRYPTO_memcmp(key.seed.data(), open_key(own, identity).seed.data(), key.seed.size()) != 0)
+    throw MismatchError("the seed of " + in_quotes(own.id()) +
+                        " changed in memory, and was not written. Have this machine's memory tested");
+  copy.clear_recipients();
+  for (const std::string& fingerprint : recipients.fingerprints()) copy.add_recipients(fingerprint);
+}
+
+/// Sealing is random, so all but the envelopes is compared.
+bool same_but_for_envelopes(const v1::KeyRecord& found, const v1::KeyRecord& wanted) {
+  const auto outside = [](v1::KeyRecord record) {
+    record.clear_sealed();
+    for (v1::Share& share : *record.mutable_shares()) share.clear_sealed();
+    return checksum_of(record);
+  };
+  return outside(found) == outside(wanted);
+}
+
+/// Before the key is written, so that it never lies there without them.
+void copy_markers(const v1::KeyRecord& record, const Path& file, const Path& to) {
+  if (!find_parameter_set(record.params()).stateful()) return;
+  for (const Marker::Kind kind : {Marker::Kind::activated, Marker::Kind::exported})
+    Marker(file, record, kind).copy_to(to);
+  for (int share = 0; share < record.shares_size(); ++share) {
+    const std::string site = share_folder_name(share);
+    copy_markers(share_record(record, share), file.parent_path() / site / (record.id() + ".key"), to / site);
+  }
+}
+
+/// The keys' own recipients are not carried over: a batch has only their fingerprints.
+BatchDescription description_for(const BatchDescription& original, const Owners& owners) {
+  Roster roster{original.ids, original.sets, original.set_numbers};
+  v1::Batch batch = describe_batch(roster, owners).batch;
+  batch.set_command(reseal_command);
+  *batch.mutable_part_sizes() = original.batch.part_sizes();
+  return {std::move(roster), std::move(batch)};
+}
+
+/// What KeyCopier does, for a packed batch. Records come part by part.
+class PartCopier {
+ public:
+  PartCopier(const Folder& to, const BatchDescription& description, const CopyObserver& observer)
+      : to_(to), description_(description), observer_(observer) {}
+
+  void add(const v1::KeyRecord& record, std::uint32_t index) {
+    const Parts& parts = description_.parts;
+    if (const std::uint32_t part = parts.part_at(parts.place_of(index)); !store_ || part != part_)
+      begin(part);
+    if (!was_there_) {
+      const Stored stored = store_->add({&record, 1});
+      stored_ += stored;
+      waiting_ = stored.made + stored.earlier > 0 ? 0 : waiting_ + 1;
+    } else if (const auto found = public_keys_.find(record.id()); found != public_keys_.end()) {
+      if (found->second == record.public_key()) {
+        ++stored_.earlier;
+      } else {
+        report(KeyState::foreign, "is there already, and has another key for " + in_quotes(record.id()));
+      }
+    }
+    if (observer_.progress)
+      observer_.progress(stored_.made + stored_.earlier + waiting_, description_.ids.size());
+  }
+
+  Stored finish() {
+    if (const std::uint64_t left = std::exchange(waiting_, 0); left > 0) {
+      report(KeyState::missing,
+             "is written whole or not at all, so " + counted(left, "sound key") +
+                 " went unwritten too. Restore the original part, or unpack it and reseal what that gives");
+    }
+    return stored_;
+  }
+
+ private:
+  void begin(std::uint32_t part) {
+    finish();
+    part_ = part;
+    store_.emplace(to_, description_, observer_.written);
+    public_keys_.clear();
+    const bool has_part = to_.has(part_file_name(part));
+    was_there_ = has_part || to_.has(receipt_file_name(part));
+    if (was_there_ && !has_part)
+      report(KeyState::taken_away, "was taken away, and is not written again while its receipt is there");
+    const auto note = [&](const SurveyedKey& key) {
+      if (key.record) public_keys_.emplace(key.id, key.record->public_key());
+      if (key.state != KeyState::good) observer_.problem(key);
+    };
+    if (has_part && read_part(to_, description_, part, note)) restore_receipt(to_, description_, part);
+  }
+
+  void report(KeyState state, const std::string& problem) const {
+    observer_.problem({part_file_name(part_), std::nullopt, state,
+                       shown(to_.path() / part_file_name(part_)) + " " + problem});
+  }
+
+  const Folder& to_;
+  const BatchDescription& description_;
+  const CopyObserver& observer_;
+  std::optional<PartStore> store_;  // of one part, so that an unfinished one is dropped
+  std::uint32_t part_ = 0;
+  bool was_there_ = false;
+  std::map<std::string, std::string> public_keys_;  // by id, in a part that was there
+  std::uint64_t waiting_ = 0;
+  Stored stored_;
+};
+
+/// Visits the keys that open, with their new records, and tells `problem` of the rest.
+void for_each_resealed(const ResealSource& source, const Identity& identity, const Owners& owners,
+                       const SurveyVisitor& problem,
+                       const std::function<void(const SurveyedKey&, const Path&)>& visit) {
+  const Doubts doubts = source.doubts();
+  source.for_each([&](const SurveyedKey& key, const Path& file) {
+    if (key.state != KeyState::good) problem(key);
+    if (!key.record) return;
+    if (const auto reason = reason_to_hold_back(*key.record, key.source, doubts)) {
+      problem(*reason);
+      return;
+    }
+    SurveyedKey resealed{key.id, key.index, KeyState::good};
+    try {
+      resealed.record = reseal_record(*key.record, identity, owners);
+    } catch (const InputError& error) {
+      problem({key.id, key.index, KeyState::damaged, "cannot reseal " + key.source + ": " + error.what()});
+      return;
+    }
+    visit(resealed, file);
+  });
+}
+
+}  // namespace
+
+v1::KeyRecord reseal_record(const v1::KeyRecord& record, const Identity& identity, const Owners& owners) {
+  const auto shares = static_cast<std::size_t>(record.shares_size());
+  if (owners.copies.size() != std::max<std::size_t>(shares, 1))
+    throw InputError("it has " + counted(shares, "share") + ", and resealing cannot change that");
+  v1::KeyRecord resealed = record;
+  if (shares == 0) reseal_copy(resealed, record, identity, owners.copies[0]);
+  for (int share = 0; share < record.shares_size(); ++share) {
+    reseal_copy(*resealed.mutable_shares(share), share_record(record, share), identity,
+                owners.copies[static_cast<std::size_t>(share)]);
+  }
+  resealed.clear_recipients();
+  for (const std::string& fingerprint : owners.fingerprints()) resealed.add_recipients(fingerprint);
+  resealed.set_checksum(checksum_of(resealed));
+  // Only then can JSON's base64 and names take it past the limit.
+  if (resealed.ByteSizeLong() > limits::record_bytes / 2 &&
+      to_json_line(resealed).size() > limits::record_bytes)
+    throw InputError("with these recipients it would pass the limit of " + size_text(limits::record_bytes) +
+                     "; name fewer");
+  return resealed;
+}
+
+void require_resealable_into(const ResealSource& source, const Path& to) {
+  std::error_code unknown;
+  if (!is_directory(to, unknown)) return;
+  if (equivalent(source.path(), to, unknown) ||
+      (!is_directory(source.path(), unknown) &&
+       equivalent(canonical(source.path(), unknown).parent_path(), to, unknown)))
+    throw InputError("the originals are in " + shown(to) + ", and are never replaced; choose another --out");
+  const Folder folder = Folder::open(to);
+  if (holds_batch(folder) &&
+      (source.batch() == nullptr || read_description(folder).batch.command() != reseal_command))
+    throw InputError(shown(to) + " holds another batch; choose another --out");
+}
+
+Stored reseal(const ResealSource& source, const Identity& identity, const Owners& owners, const Path& to,
+              const CopyObserver& observer) {
+  require_resealable_into(source, to);
+  const Folder folder = Folder::create(to);
+  folder.require_writable();
+  std::optional<BatchDescription> description;
+  if (const BatchDescription* original = source.batch()) {
+    description = description_for(*original, owners);
+    require_claimable(folder, *description);
+    claim(folder, *description);
+  }
+
+  const auto report = [&](const SurveyedKey& key) {
+    if (observer.problem) observer.problem(key);
+  };
+  CopyObserver of_writing = observer;
+  of_writing.problem = [&](const SurveyedKey& key) {
+    // To go on would mix the keys of two batches that have the same ids.
+    if (key.state == KeyState::foreign) throw InputError(key.problem + "; choose another --out");
+    report(key);
+  };
+  Stored stored;
+  if (description && description->parts.packed()) {
+    PartCopier copier(folder, *description, of_writing);
+    for_each_resealed(source, identity, owners, report, [&](const SurveyedKey& key, const Path& /*file*/) {
+      if (key.record && key.index) copier.add(*key.record, *key.index);
+    });
+    stored = copier.finish();
+  } else {
+    const Doubts none;
+    KeyCopier copier(folder, of_writing, source.count(), none, same_but_for_envelopes);
+    for_each_resealed(source, identity, owners, report, [&](const SurveyedKey& key, const Path& file) {
+      if (key.record) copy_markers(*key.record, file, to);
+      copier.add(key);
+    });
+    stored = copier.finish();
+  }
+  if (description && stored.made + stored.earlier == source.count()) folder.remove_staged_files();
+  return stored;
+}
+
+}  // namespace hashgrove
