@@ -1,6 +1,6 @@
 include(GoogleTest)
 set(HASHGROVE_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
-    "A folder whose xmss.jsonl, lms.jsonl, slh-dsa.jsonl and exports.jsonl hold other implementations' answers; without one, those tests are skipped")
+    "A folder whose xmss.jsonl, lms.jsonl, slh-dsa.jsonl, exports.jsonl and lyra2.jsonl hold other implementations' answers; without one, those tests are skipped")
 find_program(HASHGROVE_OPENSSL openssl HINTS "${OPENSSL_INCLUDE_DIR}/../bin" REQUIRED)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 # Tests spend their time in the library, and compile in half the time unoptimised.
@@ -40,10 +40,11 @@ target_link_libraries(backend_contract PUBLIC test_support GTest::gmock_main)
 target_compile_options(backend_contract PRIVATE ${unoptimised})
 
 add_tests(kernels kernels/backends_test.cpp kernels/chain_backend_test.cpp kernels/cuda_variants_test.cpp
-  kernels/instruction_set_test.cpp)
+  kernels/instruction_set_test.cpp kernels/lyra2_test.cpp)
+target_link_options(kernels PRIVATE LINKER:--wrap=munmap)
 target_link_libraries(kernels PRIVATE backend_contract hashgrove)
 target_compile_definitions(kernels PRIVATE
-  HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>")
+  HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>|$<JOIN:$<TARGET_OBJECTS:hashgrove_lyra2_paths>,|>")
 if(NOT HASHGROVE_SANITIZE)
   target_sources(kernels PRIVATE kernels/sixteen_lanes.cpp)
   set_source_files_properties(kernels/sixteen_lanes.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi;-DHASHGROVE_QUICK_BUILD")
@@ -68,6 +69,7 @@ add_tests(host
   host/manifest_test.cpp
   host/params_test.cpp
   host/parts_test.cpp
+  host/passphrase_test.cpp
   host/pipeline_test.cpp
   host/recipient_test.cpp
   host/record_test.cpp
@@ -90,8 +92,8 @@ target_compile_definitions(program_paths INTERFACE
   HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")
 
 add_tests(cli cli/big_batches_test.cpp cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/kat_test.cpp
-  cli/keygen_test.cpp cli/schemes_test.cpp cli/shards_test.cpp cli/signing_interruption_test.cpp cli/signing_test.cpp)
-target_link_libraries(cli PRIVATE program_paths)
+  cli/keygen_test.cpp cli/passphrase_test.cpp cli/prompt_test.cpp cli/reseal_test.cpp cli/schemes_test.cpp cli/shards_test.cpp cli/signing_interruption_test.cpp cli/signing_test.cpp)
+target_link_libraries(cli PRIVATE program_paths hashgrove)
 
 if(HASHGROVE_MPI)
   add_executable(hashgrove_mpi_with_faulty_device)

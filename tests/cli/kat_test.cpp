@@ -81,6 +81,21 @@ TEST_F(Kat, NeverPassesWhatItDidNotCheck) {
   expect_line({{"seed", nullptr}, {"public_key", "00"}}, 2, "its public_key is not one of");
 }
 
+TEST_F(Kat, RunsLyra2OnEveryPath) {
+  line = {{"params", "Lyra2"}, {"sponge", "blamka"}, {"password", "00"}, {"salt", ""},
+          {"t_cost", 1},       {"rows", 3},          {"cols", 256},      {"out_len", 4}};
+  expect_line({{"source", ""}}, 0, R"("paths":["portable","sse2")");
+  expect_line({{"output", "00000000"}}, 1, "output on sse2 differs");
+  expect_line({{"rows", 2}}, 2, "at least 3 rows");
+  expect_line({{"rows", 174763}}, 2, "the limit is 4");
+  expect_line({{"t_cost", 1025}}, 2, "the limit is 1024");
+  expect_line({{"cols", 64}}, 2, "not 256");
+  expect_line({{"out_len", 65537}}, 2, "below 65537");
+  expect_line({{"sponge", "keccak"}}, 2, "neither blake2b nor blamka");
+  EXPECT_THAT(run({"kat", "--backend", "sse2"}, {}, with({{"source", ""}})).out,
+              HasSubstr(R"("paths":["sse2"])"));
+}
+
 using SlowKat = Kat;
 
 TEST_F(SlowKat, EveryBackEndMakesTheProjectsKnownSignatures) {
@@ -103,14 +118,14 @@ TEST_P(SlowKatOf, OtherImplementationsPassesOnEveryLine) {
   for (std::size_t i = 0; i < known.size(); ++i) {
     const Words computed = known[i].contains("seed")
                                ? Words{"params", "public_key", "signature", "private_key"}
-                               : Words{"valid"};
+                               : Words{"valid", "output"};
     for (const std::string& field : computed)
       EXPECT_TRUE(!known[i].contains(field) || known[i].at(field) == answers[i].at(field))
           << "line " << i + 1 << ", " << field;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, SlowKatOf, ::testing::Values("xmss", "lms", "slh-dsa", "exports"),
+INSTANTIATE_TEST_SUITE_P(Each, SlowKatOf, ::testing::Values("xmss", "lms", "slh-dsa", "exports", "lyra2"),
                          [](const auto& test) { return test_name(test.param); });
 
 }  // namespace

@@ -241,6 +241,18 @@ std::vector<Bytes> manifest_seeds() {
   return seeds;
 }
 
+bool accepts_passphrase_id(ByteView input) {
+  return parses([&] {
+    require_property(PassphraseId::parse(as_text(input)).text() == as_text(input),
+                     "an identifier has one spelling");
+  });
+}
+
+std::vector<Bytes> passphrase_id_seeds() {
+  return {bytes_of(PassphraseKey::placeholder({}, {}).id_text()),
+          bytes_of(PassphraseKey::placeholder(KdfChoice{KdfFunction::lyra2_blamka}.settle(), {}).id_text())};
+}
+
 constexpr std::array all_fuzz_targets = {
     FuzzTarget{"record", accepts_record, record_seeds},
     FuzzTarget{"private_state", accepts_private_state, private_state_seeds},
@@ -248,6 +260,7 @@ constexpr std::array all_fuzz_targets = {
     FuzzTarget{"signature", accepts_signature, signature_seeds},
     FuzzTarget{"set_name", accepts_set_name, set_name_seeds},
     FuzzTarget{"manifest", accepts_manifest, manifest_seeds},
+    FuzzTarget{"passphrase_id", accepts_passphrase_id, passphrase_id_seeds},
 };
 
 }  // namespace

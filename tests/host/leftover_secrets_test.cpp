@@ -9,6 +9,7 @@
 #include "host/ledger/activation.hpp"
 #include "host/ledger/export.hpp"
 #include "host/ledger/signer.hpp"
+#include "host/reseal/reseal.hpp"
 #include "tests/host/sealed_keys.hpp"
 #include "tests/support/trees.hpp"
 
@@ -111,6 +112,31 @@ TEST_F(LeftoverSecrets, NoneAfterOpeningAndRebuildingAKey) {
   }
   save_memory_image(scratch / "image");
   EXPECT_FALSE(image_betrays(record));
+}
+
+TEST_F(LeftoverSecrets, NoneOfAPassphraseOrItsKeyAfterSealingAndResealing) {
+  for (const KdfFunction function : {KdfFunction::argon2id, KdfFunction::lyra2_blamka}) {
+    // Another process makes it, so that this one has no copy of its own.
+    openssl(
+        "rand -hex -out passphrase 20 && printf 'e\\314\\201' >> accent && tr -d '\\n' < passphrase | cat - "
+        "accent > saved");
+    v1::KeyRecord record;
+    {
+      const PassphraseKey key =
+          PassphraseKey::create(Passphrase::load(scratch / "saved"), KdfChoice{function, 96}.settle());
+      record = reseal_record(generate(Recipients(Recipient(key)))[0], Identity(key),
+                             Recipients({identity.recipient(), Recipient(key)}));
+    }
+    save_memory_image(scratch / "image");
+    const std::string image = read_text(scratch / "image");
+    const Passphrase passphrase = Passphrase::load(scratch / "saved");
+    const PassphraseKey key =
+        PassphraseKey::derive(passphrase, PassphraseId::parse(passphrase_id_of(record)));
+    EXPECT_EQ(image.find(as_text(passphrase.bytes().subspan(24, 16))), std::string::npos)
+        << name_of(function);
+    EXPECT_FALSE(holds_part_of(image, as_text(key.key()))) << name_of(function);
+    EXPECT_FALSE(image_betrays(record));
+  }
 }
 
 TEST_F(LeftoverSecrets, AKeyThatIsStillOpenIsFound) {

@@ -18,10 +18,12 @@ TEST(InstructionSets, EachObjectFileSharesOnlyItsTable) {
     std::erase_if(code, [](const std::string& line) {
       return line.find(" T ") == std::string::npos && line.find(" W ") == std::string::npos;
     });
-    EXPECT_THAT(code, ::testing::ElementsAre(::testing::EndsWith("_kernels(hashgrove::TreeKind)")));
+    EXPECT_THAT(code,
+                ::testing::ElementsAre(::testing::AnyOf(::testing::EndsWith("_kernels(hashgrove::TreeKind)"),
+                                                        ::testing::EndsWith("_lyra2()"))));
     ++objects;
   }
-  EXPECT_EQ(objects, 5U);
+  EXPECT_EQ(objects, 8U);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tests/support/system.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -116,6 +117,8 @@ Child::Child(const Words& command, const std::filesystem::path& folder, const En
   pid_ = fork();
   if (pid_ < 0) throw std::runtime_error("cannot fork");
   if (pid_ > 0) return;
+  // Without the terminal of whoever runs the tests, on which it could ask for a passphrase.
+  if (const int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC); terminal >= 0) ioctl(terminal, TIOCNOTTY);
   redirect(STDIN_FILENO, in.c_str(), O_RDONLY);
   redirect(STDOUT_FILENO, out.c_str(), O_WRONLY | O_CREAT);
   redirect(STDERR_FILENO, err.c_str(), O_WRONLY | O_CREAT);
