@@ -14,6 +14,7 @@ namespace hashgrove::bench {
 double BareLoop::rate(const std::vector<int>& cpus, double seconds) const {
   const auto one_thread = [this, seconds](int cpu) {
     pin_this_thread({cpu});
+    run(4'000);  // The vector units take a moment to wake.
     const auto start = std::chrono::steady_clock::now();
     double compressions = 0;
     double elapsed = 0;

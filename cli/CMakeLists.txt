@@ -9,6 +9,7 @@ add_library(hashgrove_commands OBJECT
   arguments.cpp
   backends.cpp
   check.cpp
+  completions.cpp
   crosscheck.cpp
   export.cpp
   identity.cpp
@@ -38,7 +39,6 @@ target_link_libraries(hashgrove_commands INTERFACE hashgrove_service_commands)
 add_executable(hashgrove_program)
 target_link_libraries(hashgrove_program PRIVATE hashgrove_commands hashgrove)
 set_target_properties(hashgrove_program PROPERTIES OUTPUT_NAME hashgrove)
-install(TARGETS hashgrove_program)
 
 set(libraries hashgrove_cli hashgrove_commands hashgrove_service_commands)
 if(HASHGROVE_MPI)
@@ -50,7 +50,6 @@ if(HASHGROVE_MPI)
   add_executable(hashgrove_mpi)
   target_link_libraries(hashgrove_mpi PRIVATE hashgrove_ranks hashgrove)
   set_target_properties(hashgrove_mpi PROPERTIES OUTPUT_NAME hashgrove-mpi)
-  install(TARGETS hashgrove_mpi)
 endif()
 
 compile_in_groups(${libraries})

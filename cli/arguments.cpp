@@ -291,13 +291,25 @@ void add_client_commands(Parser& parser) {
                    "Ask only whether it is running, even with its device out of service");
 }
 
+/// It comes last, since it describes the others.
+void add_completions(Parser& parser) {
+  const auto [command, options] = parser.add_command<CompletionsOptions>(
+      "completions", "Print a script that completes commands, options and sets in a shell",
+      {"completions bash > hashgrove.bash"});
+  command->add_option("SHELL", options->shell, "bash, zsh or fish")
+      ->type_name("")
+      ->required()
+      ->check(CLI::IsMember({"bash", "zsh", "fish"}).description(""));
+  options->commands = parser.outline();
+}
+
 }  // namespace
 
 Exit parse_and_run(int argc, const char* const* argv, Console& console) {
   Parser parser(console);
-  for (const auto add :
-       {add_identity, add_keygen, add_readers, add_activate, add_sign, add_verify, add_export, add_reseal,
-        add_check, add_crosscheck, add_kat, add_listings, add_server_commands, add_client_commands})
+  for (const auto add : {add_identity, add_keygen, add_readers, add_activate, add_sign, add_verify,
+                         add_export, add_reseal, add_check, add_crosscheck, add_kat, add_listings,
+                         add_server_commands, add_client_commands, add_completions})
     add(parser);
   return parser.parse_and_run(argc, argv);
 }

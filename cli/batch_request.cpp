@@ -149,11 +149,6 @@ BatchRequest request_for(WantedKeys wanted, const KeygenOptions& options, const 
   return request;
 }
 
-std::optional<std::string> passphrase_id_begun_in(const Path& out) {
-  std::error_code unknown;
-  return is_directory(out, unknown) ? passphrase_id_of_batch(Folder::open(out)) : std::nullopt;
-}
-
 Recipients recipient_of_default_identity(Console& console) {
   const Path path = default_identity_path();
   const Identity identity = Identity::load(path, [&](const auto& attempt) {

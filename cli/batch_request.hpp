@@ -39,9 +39,6 @@ std::optional<WantedKeys> read_wanted_keys(const KeygenOptions& options, bool un
 /// `out` is null if there is no such folder yet.
 BatchRequest request_for(WantedKeys wanted, const KeygenOptions& options, const Folder* out);
 
-/// As passphrase_id_of_batch, for a folder that need not exist.
-std::optional<std::string> passphrase_id_begun_in(const Path& out);
-
 /// The public half of the user's default identity, which must exist. If that is encrypted, it asks for the
 /// passphrase: a stale .pub file beside it would lose the keys.
 Recipients recipient_of_default_identity(Console& console);

@@ -174,6 +174,23 @@ struct ParamsOptions {
 
 struct BackendsOptions {};
 
+struct CommandOutline {
+  struct Option {
+    std::string name;   // with its dashes; or, for a positional argument, as the help has it
+    std::string value;  // such as FILE; empty for a flag
+    std::string help;
+  };
+
+  std::string name;
+  std::string summary;
+  std::vector<Option> options;
+};
+
+struct CompletionsOptions {
+  std::string shell;
+  std::vector<CommandOutline> commands;
+};
+
 class Console;
 
 Exit run(const IdentityOptions& options, Console& console);
@@ -191,5 +208,6 @@ Exit run(const CrosscheckOptions& options, Console& console);
 Exit run(const KatOptions& options, Console& console);
 Exit run(const ParamsOptions& options, Console& console);
 Exit run(const BackendsOptions& options, Console& console);
+Exit run(const CompletionsOptions& options, Console& console);
 
 }  // namespace hashgrove::cli

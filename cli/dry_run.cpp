@@ -67,7 +67,7 @@ Exit dry_run(WantedKeys wanted, const KeygenOptions& options, unsigned workers, 
   const Folder* out = folder ? &*folder : nullptr;
   const SealingPassphrase passphrase(options.passphrase, "--passphrase", options.out, console);
   wanted.copies =
-      with_passphrase(wanted.copies, passphrase.placeholder_for(passphrase_id_begun_in(options.out)));
+      with_passphrase(wanted.copies, passphrase.placeholder_for(passphrase_id_of_batch(options.out)));
   if (!wanted.names_recipients()) wanted.copies.push_back(default_recipient_or_its_like(console));
   const BatchRequest request = request_for(std::move(wanted), options, out);
   const BatchDescription& description = request.description;

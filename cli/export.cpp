@@ -1,4 +1,4 @@
-#include <array>
+#include <algorithm>
 
 #include "cli/key_use.hpp"
 #include "cli/shared.hpp"
@@ -8,8 +8,6 @@
 
 namespace hashgrove::cli {
 namespace {
-
-constexpr std::array<std::string_view, 5> public_formats = {"pem", "der", "raw", "c", "botan-public"};
 
 void require_applies(bool given, bool applies, const std::string& option, const std::string& format) {
   if (given && !applies) throw InputError(option + " does not apply to the format " + format);

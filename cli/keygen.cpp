@@ -1,6 +1,7 @@
 #include "cli/batch_making.hpp"
 #include "cli/batch_request.hpp"
 #include "cli/dry_run.hpp"
+#include "cli/key_use.hpp"
 #include "cli/passphrase.hpp"
 #include "cli/process.hpp"
 #include "cli/shared.hpp"
@@ -9,6 +10,8 @@ namespace hashgrove::cli {
 
 Exit run(const KeygenOptions& options, Console& console) {
   exit_on_stop_signals();
+  require_one_reader_of_standard_input(
+      {options.manifest.value_or(""), options.passphrase.source.file.value_or("")});
   std::optional<WantedKeys> wanted = read_wanted_keys(options, false, console);
   if (!wanted) return Exit::done;
   if (options.dry_run) return dry_run(std::move(*wanted), options, 1, console);
@@ -17,7 +20,7 @@ Exit run(const KeygenOptions& options, Console& console) {
   for (const ParameterSet& set : wanted->roster.sets) engines.for_kind(set.kind);
 
   forbid_memory_dumps();
-  const std::optional<PassphraseKey> key = passphrase.key_for(passphrase_id_begun_in(options.out));
+  const std::optional<PassphraseKey> key = passphrase.key_for(passphrase_id_of_batch(options.out));
   const Folder folder = Folder::create(options.out);
   if (!wanted->names_recipients() && !key) wanted->copies.push_back(default_recipient(folder, console));
   Findings findings(options.check, console);
@@ -32,7 +35,7 @@ Exit run(const KeygenOptions& options, Console& console) {
       return begin(*wanted, key);
     } catch (const InputError&) {
       // Runs that start together each draw a salt, and all go on with that of the first to claim the folder.
-      const std::optional<std::string> winner = passphrase_id_of_batch(folder);
+      const std::optional<std::string> winner = passphrase_id_of_batch(options.out);
       if (!winner || *winner == key->id_text()) throw;
       return begin(std::move(*wanted), passphrase.key_for(winner));
     }

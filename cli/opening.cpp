@@ -21,19 +21,22 @@ class OpenerSearch {
     if (options_.identity) {
       std::optional<Identity> named = load(*options_.identity, true);
       if (passphrase_used_ || !options_.passphrase.given()) return {std::move(named)};
+      refuse_passphrase("the identity " + shown(*options_.identity) +
+                        " is not encrypted, and only one of the two opens the keys");
     }
     if (options_.passphrase.given() && has_passphrase()) return by_passphrase();
-    OptionalOpener found = options_.identity ? OptionalOpener{} : by_default_identity();
-    if (options_.passphrase.given() && !passphrase_used_) {
-      throw InputError("the passphrase has no use: " + shown(keys_.path) +
-                       " is not sealed to one, and no encrypted identity is at hand" +
-                       options_.if_passphrase_unused);
-    }
+    OptionalOpener found = by_default_identity();
+    if (options_.passphrase.given() && !passphrase_used_)
+      refuse_passphrase(shown(keys_.path) + " is not sealed to one, and no encrypted identity is at hand");
     return found.identity || !has_passphrase() ? std::move(found) : by_passphrase();
   }
 
  private:
   struct NotAsked : std::exception {};
+
+  [[noreturn]] void refuse_passphrase(const std::string& cause) const {
+    throw InputError("the passphrase has no use: " + cause + options_.if_passphrase_unused);
+  }
 
   [[nodiscard]] bool has_passphrase() const { return !keys_.passphrase_id.empty(); }
   [[nodiscard]] bool may_ask() const { return !optional_ || Terminal::is_attended(); }
@@ -83,8 +86,7 @@ class OpenerSearch {
     try_passphrase(
         options_.passphrase,
         {shown(keys_.path), has_others ? "give --passphrase-file, or --identity" : "give --passphrase-file",
-         has_others && !options_.identity ? ". If it is that of an identity, name that with --identity" : "",
-         optional_},
+         has_others ? ". If it is that of an identity, name that with --identity" : "", optional_},
         console_,
         [&](const Passphrase& passphrase) { found.identity.emplace(PassphraseKey::derive(passphrase, id)); });
     return found;

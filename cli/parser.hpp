@@ -112,6 +112,20 @@ class Parser {
   /// Whether a command was given, and not only a request for help.
   [[nodiscard]] bool has_run() const { return chosen_ != nullptr; }
 
+  /// The commands that have been added so far.
+  [[nodiscard]] std::vector<CommandOutline> outline() const {
+    std::vector<CommandOutline> commands;
+    for (const CLI::App* command : app_.get_subcommands({})) {
+      commands.push_back({command->get_name(), command->get_description(), {}});
+      for (const CLI::Option* option : command->get_options()) {
+        commands.back().options.push_back(
+            {option->get_name(), option->get_items_expected_max() > 0 ? option->get_type_name() : "",
+             option->get_description()});
+      }
+    }
+    return commands;
+  }
+
   /// The options live as long as the parser.
   template <class Options>
   std::pair<CLI::App*, Options*> add_command(const std::string& name, const std::string& summary,

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/process.hpp"
 #include "cli/terminal.hpp"
 #include "host/util/text.hpp"
@@ -27,14 +29,23 @@ Terminal terminal_for(const std::string& subject, const std::string& remedy) {
   return std::move(*terminal);
 }
 
+/// An arrow key leaves an escape sequence in the line, unseen.
+bool has_stray_keys(ByteView line) { return std::ranges::any_of(line, Passphrase::is_control); }
+
 Passphrase typed_twice(const std::string& file_option, Console& console) {
   const Terminal terminal = terminal_for("a new passphrase", "give " + file_option);
   for (int attempt = 1;; ++attempt) {
-    Passphrase first(terminal.read_secret("New passphrase: "));
-    const SecretBytes second = terminal.read_secret("The same again: ");
-    if (!second.empty() && Passphrase(second) == first) return first;
-    if (attempt == attempts_at_a_prompt) throw InputError("the two passphrases differ");
-    console.say("The two differ. Try again.");
+    const SecretBytes first = terminal.read_secret("New passphrase: ");
+    std::string fault = "the passphrase has control characters, as arrow keys leave, or is not UTF-8";
+    if (!has_stray_keys(first) && is_utf8(as_text(first))) {
+      Passphrase passphrase(first);
+      if (const SecretBytes second = terminal.read_secret("The same again: ");
+          composed_secret(as_text(second)) == composed_secret(as_text(first)))
+        return passphrase;
+      fault = "the two passphrases differ";
+    }
+    if (attempt == attempts_at_a_prompt) throw InputError(fault);
+    console.say("Try again: " + fault + ".");
   }
 }
 
@@ -72,6 +83,7 @@ bool try_passphrase(const PassphraseSource& source, const PassphraseQuestion& qu
                                                   (question.skippable ? " (Enter skips): " : ": "));
     if (line.empty() && question.skippable) return false;
     try {
+      if (has_stray_keys(line)) throw wrong("");
       attempt(Passphrase(line));
       return true;
     } catch (const WrongPassphrase&) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/batch_request.hpp"
+#include "cli/key_use.hpp"
 #include "cli/opening.hpp"
 #include "cli/passphrase.hpp"
 #include "cli/process.hpp"
@@ -30,7 +31,8 @@ void require_new_owners(const ResealSource& source, const ResealOptions& options
 
 Identity opener_of_all(const ResealSource& source, const ResealOptions& options, Console& console) {
   const std::string in_pieces =
-      "; reseal each owner's keys or share on their own, after 'hashgrove unpack' if they are packed";
+      " (a passphrase has another salt in each run that seals to it); reseal each owner's keys or share on "
+      "their own, after 'hashgrove unpack' if they are packed";
   if (source.openers().empty())
     throw InputError("no one identity or passphrase opens all of " + shown(source.path()) + in_pieces);
   Identity identity =
@@ -52,12 +54,18 @@ void advise(const ResealSource& source, const ResealOptions& options, Console& c
         "To a ledger, a key and its new copy are one key. Sign through the same ledger as before, and never "
         "activate one copy as unused if another has signed.");
   }
+  if (source.has_stateful_keys() && source.batch() != nullptr && source.batch()->parts.packed())
+    console.say(
+        "Packed keys have no markers. If one was ever unpacked, reseal that file instead, and leave it in "
+        "this batch.");
+  if (options.recipients.empty() && options.share_recipients.empty())
+    console.say("Keep the passphrase safe: nothing else opens the new copies.");
   if (source.batch() != nullptr && !source.batch()->recipient_numbers.empty())
     console.say("The recipients that the manifest gave single keys were not carried over.");
   console.say(
       "Before you give up the originals, see that the new copies open" +
       (source.batch() == nullptr
-           ? ", with 'hashgrove check'."
+           ? ", with 'hashgrove check' on each .key file."
            : ":\n  " + command_text(
                            options.new_passphrase.wanted()
                                ? std::vector<std::string>{"check", options.out, "--passphrase"}
@@ -69,16 +77,16 @@ void advise(const ResealSource& source, const ResealOptions& options, Console& c
 Exit run(const ResealOptions& options, Console& console) {
   constexpr std::uint64_t most_problems_named = 20;
   ignore_broken_pipes();
+  require_one_reader_of_standard_input({options.source, options.identity.value_or(""),
+                                        options.passphrase.file.value_or(""),
+                                        options.new_passphrase.source.file.value_or("")});
   SealingPassphrase passphrase(options.new_passphrase, "--new-passphrase", options.out, console);
   const ResealSource source(options.source);
   require_new_owners(source, options);
   require_resealable_into(source, options.out);
   std::vector<Recipients> copies = load_recipients(options.recipients, options.share_recipients);
   const Identity identity = opener_of_all(source, options, console);
-  std::error_code unknown;
-  const std::optional<PassphraseKey> key = passphrase.key_for(
-      is_directory(Path(options.out), unknown) ? source.passphrase_id_begun_in(Folder::open(options.out))
-                                               : std::nullopt);
+  const std::optional<PassphraseKey> key = passphrase.key_for(source.passphrase_id_begun_in(options.out));
   copies = with_passphrase(copies, key);
   for (const std::string& fingerprint : Owners(copies).fingerprints())
     console.say("Recipient: " + recipient_text(fingerprint, key ? key->id_text() : ""));

@@ -30,7 +30,7 @@ class EchoOff {
     }
     termios quiet = settings_before;
     quiet.c_lflag = (quiet.c_lflag & ~tcflag_t{ECHO | ECHONL}) | ICANON;
-    quiet.c_iflag |= ICRNL;
+    quiet.c_iflag |= ICRNL | IUTF8;       // Backspace must take a whole character.
     quiet.c_cc[VSUSP] = _POSIX_VDISABLE;  // A shell would turn echo on, and not off again.
     // What was typed ahead has been shown, and is dropped.
     if (tcsetattr(device, TCSAFLUSH, &quiet) != 0) {

@@ -68,6 +68,15 @@ build_main() {
   [[ $build/env -ef $environment ]] || ln -sfn "$environment" "$build/env"
 }
 
+# Machine code for the cards in common use, and PTX from which the driver compiles it for any other.
+build_release() {
+  install_environment base cuda mpi dev
+  locked "$build/lock" compile "$build/release" "hashgrove_program hashgrove_bench" -DHASHGROVE_{MPI,TESTS}=OFF \
+    "-DCMAKE_CUDA_ARCHITECTURES=75-virtual;80-real;86-real;89-real;90-real;100-real;120-real" \
+    "-DCMAKE_CUDA_FLAGS=--threads=$(nproc)" \
+    "-DCMAKE_CUDA_COMPILER=$environment/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$environment/bin/g++"
+}
+
 build_sanitized() {
   install_environment base cuda mpi dev
   locked "$build/lock" compile "$build/sanitize" all -DHASHGROVE_SANITIZE=ON -DHASHGROVE_{CUDA,MPI,BENCH}=OFF

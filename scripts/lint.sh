@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mapfile -t sources < <(find bench cli host kernels server tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh|java)' | sort)
+mapfile -t sources < <(find api bench cli examples host kernels server tests -regextype egrep -regex '.*\.(cpp|hpp|h|cu|cuh|java)' | sort)
 
 if [[ ${1:-} == --fix ]]; then
   clang-format -i "${sources[@]}"

@@ -1,21 +1,24 @@
 #!/usr/bin/env bash
 # Run by './run package': an archive that runs wherever it is unpacked, given glibc 2.28 and, for the GPU,
 # the driver. The CUDA runtime is linked in, and the other libraries lie beside the programs.
+#
+#   scripts/package.sh BUILD-FOLDER ENVIRONMENT
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-name=$(build/bin/hashgrove --version | tr ' ' -)-linux-x86_64
+programs=("$1/bin/hashgrove" "$1/bin/hashgrove-bench")
+name=$("${programs[0]}" --version | tr ' ' -)-linux-x86_64
 stage=build/package/$name
-libraries=$(readlink -f build/env)/
+libraries=$(readlink -f "$2")/
 rm -rf build/package
 mkdir -p "$stage"/{bin,lib,share}
 
-cp build/bin/hashgrove build/bin/hashgrove-bench "$stage/bin"
+cp "${programs[@]}" "$stage/bin"
 cp scripts/check-gpu.sh "$stage"
-cp -r README.md docs examples proto "$stage/share"
+cp -r LICENSE README.md docs examples proto "$stage/share"
 cat tests/data/known-{answers,signatures}.jsonl >"$stage/share/known-answers.jsonl"
 
-ldd build/bin/hashgrove build/bin/hashgrove-bench | sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' |
+ldd "${programs[@]}" | sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' |
   while read -r soname path; do
     if [[ $(readlink -f "$path") == "$libraries"* ]]; then cp -L "$path" "$stage/lib/$soname"; fi
   done

@@ -106,6 +106,31 @@ if(HASHGROVE_MPI)
     HASHGROVE_FAULTY_MPI_PROGRAM="$<TARGET_FILE:hashgrove_mpi_with_faulty_device>")
 endif()
 
+add_tests(api api/library_test.cpp)
+target_link_libraries(api PRIVATE program_paths hashgrove::hashgrove)
+
+add_tests(product product/install_test.cpp product/limits_test.cpp product/manual_test.cpp product/seeds_test.cpp)
+target_link_libraries(product PRIVATE program_paths hashgrove)
+add_dependencies(product hashgrove_installable)
+target_compile_definitions(product PRIVATE HASHGROVE_CMAKE="${CMAKE_COMMAND}" HASHGROVE_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  HASHGROVE_CXX="${CMAKE_CXX_COMPILER}" HASHGROVE_GENERATOR="${CMAKE_GENERATOR}" HASHGROVE_MAKE="${CMAKE_MAKE_PROGRAM}"
+  HASHGROVE_HAS_SERVER=$<BOOL:${HASHGROVE_SERVER}>)
+# Only so that it is linted. A test builds it against an installation.
+add_library(library_example OBJECT ../examples/library/sign_firmware.cpp)
+target_link_libraries(library_example PRIVATE hashgrove::hashgrove)
+
+# The compiler's own root may hide the system's headers.
+find_program(HASHGROVE_VALGRIND valgrind)
+find_path(HASHGROVE_VALGRIND_INCLUDE memcheck.h PATHS /usr/include PATH_SUFFIXES valgrind)
+if(HASHGROVE_VALGRIND AND HASHGROVE_VALGRIND_INCLUDE AND NOT HASHGROVE_SANITIZE)
+  add_executable(constant_time kernels/constant_time.cpp)
+  target_include_directories(constant_time SYSTEM PRIVATE "${HASHGROVE_VALGRIND_INCLUDE}")
+  target_link_libraries(constant_time PRIVATE hashgrove)
+  add_test(NAME constant_time.NoBranchOrAddressDependsOnASeed
+    COMMAND "${HASHGROVE_VALGRIND}" --quiet $<TARGET_FILE:constant_time>)
+  set_tests_properties(constant_time.NoBranchOrAddressDependsOnASeed PROPERTIES TIMEOUT 1800 LABELS slow)
+endif()
+
 if(HASHGROVE_SERVER)
   add_subdirectory(server)
 endif()

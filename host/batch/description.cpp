@@ -200,8 +200,10 @@ BatchDescription describe_batch(Roster roster, const Owners& common, Packing pac
 
 bool holds_batch(const Folder& folder) { return folder.has(batch_file); }
 
-std::optional<std::string> passphrase_id_of_batch(const Folder& folder) {
-  return holds_batch(folder) ? std::optional(read_batch_file(folder).passphrase_id()) : std::nullopt;
+std::optional<std::string> passphrase_id_of_batch(const Path& folder) {
+  if (std::error_code unknown; !is_directory(folder, unknown)) return std::nullopt;
+  const Folder opened = Folder::open(folder);
+  return holds_batch(opened) ? std::optional(read_batch_file(opened).passphrase_id()) : std::nullopt;
 }
 
 BatchDescription read_description(const Folder& folder) {

@@ -34,8 +34,8 @@ BatchDescription describe_batch(Roster roster, const Owners& common, Packing pac
 bool holds_batch(const Folder& folder);
 
 /// The text of the PassphraseId that the folder's batch was begun with, which is empty if it has none.
-/// Nothing if there is no batch.
-std::optional<std::string> passphrase_id_of_batch(const Folder& folder);
+/// Nothing if there is no batch, or no such folder.
+std::optional<std::string> passphrase_id_of_batch(const Path& folder);
 
 /// Throws an InputError if the folder holds no batch, or a damaged description.
 BatchDescription read_description(const Folder& folder);

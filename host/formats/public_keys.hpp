@@ -1,6 +1,7 @@
 // Public keys as files: ours, and those that other programs write.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 
@@ -8,6 +9,9 @@
 #include "host/storage/files.hpp"
 
 namespace hashgrove {
+
+/// As `export` names them.
+inline constexpr std::array<std::string_view, 5> public_formats = {"pem", "der", "raw", "c", "botan-public"};
 
 /// From before RFC 9802. Botan still writes it, and reads no other.
 inline constexpr const char* older_xmss_oid = "0.4.0.127.0.15.1.1.13.0";

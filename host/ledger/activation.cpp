@@ -51,7 +51,11 @@ class Activation {
 
   [[nodiscard]] std::optional<Path> leave_marker() const {
     const Marker earlier = key_.activation();
-    if (earlier.exists()) doubt(earlier.says());
+    if (earlier.exists()) {
+      doubt(earlier.says());
+    } else if (const Marker unvouched = key_.unvouched(); unvouched.exists()) {
+      doubt(unvouched.says());
+    }
     std::optional<Path> left;
     try {
       left = earlier.leave_next(ledger_, next_);

@@ -23,6 +23,9 @@ std::uint64_t exportable_index(const StoredKey& key, const Ledger* ledger,
         "it is not a file in a folder, so no marker can show that it is unused, and the ledger does not "
         "have it. Run 'hashgrove activate' with --from first");
   }
+  if (const Marker unvouched = key.unvouched(); !entry && unvouched.exists())
+    key.refuse("export", unvouched.says() +
+                             ", and the ledger does not have it. Run 'hashgrove activate' with --from first");
   if (obstacles.exported && !order.again) {
     key.refuse("export",
                *obstacles.exported +

@@ -39,18 +39,26 @@ Bytes marker_text(const Path& path) {
   }
 }
 
+std::string word_for(Marker::Kind kind) {
+  constexpr std::array words = {"activated", "exported", "unvouched"};
+  return words.at(static_cast<std::size_t>(kind));
+}
+
+// The digest makes it this key's, whatever the file is called. The id keeps it with ID.key in listings and
+// globs.
+std::string marker_name(const v1::KeyRecord& key, Marker::Kind kind) {
+  const Digest digest = sha256(as_bytes(std::to_string(key.first_index()) + " " + key.public_key()));
+  const std::string id = what_is_wrong_with_id(key.id()).empty() ? key.id() : "key";
+  return id + "." + to_hex(ByteView(digest).first(8)) + "." + word_for(kind);
+}
+
 }  // namespace
 
-Marker::Marker(const Path& key_file, const v1::KeyRecord& key, Kind kind)
-    : word_(kind == Kind::activated ? "activated" : "exported") {
+Marker::Marker(const Path& key_file, const v1::KeyRecord& key, Kind kind) : kind_(kind) {
   std::error_code unknown;
   const Path file = canonical(key_file, unknown);
   if (unknown || !is_regular_file(file, unknown)) return;
-  // The digest makes it this key's, whatever the file is called. The id keeps it with ID.key in listings and
-  // globs.
-  const Digest digest = sha256(as_bytes(std::to_string(key.first_index()) + " " + key.public_key()));
-  const std::string id = what_is_wrong_with_id(key.id()).empty() ? key.id() : "key";
-  first_path_ = file.parent_path() / (id + "." + to_hex(ByteView(digest).first(8)) + "." + word_);
+  first_path_ = file.parent_path() / marker_name(key, kind);
 
   // People tidy up, so a few missing numbers do not end the search.
   constexpr unsigned longest_gap = 16;
@@ -77,11 +85,14 @@ void Marker::read() {
 }
 
 std::string Marker::says() const {
+  if (kind_ == Kind::unvouched)
+    return "it was resealed from a copy whose markers were not at hand (as " + shown(path_of(number_)) +
+           " says)";
   const std::string how = ledger_id_.empty()
                               ? " through an unknown ledger"
                               : printable(std::format(" at index {} through the ledger '{}' on {} at {}",
                                                       index_, ledger_path_, host_, time_));
-  return "it was " + word_ + how + " (as " + shown(path_of(number_)) + " says)";
+  return "it was " + word_for(kind_) + how + " (as " + shown(path_of(number_)) + " says)";
 }
 
 bool Marker::names_a_ledger_at(const Path& path) const {
@@ -101,6 +112,11 @@ std::optional<Path> Marker::leave_next(const Ledger& ledger, std::uint64_t next_
   const bool is_ours =
       Folder::open(path.parent_path()).publish(path.filename(), as_bytes(line + "\n"), public_file_mode);
   return is_ours ? std::optional(path) : std::nullopt;
+}
+
+void Marker::leave_unvouched(const Path& folder, const v1::KeyRecord& key) {
+  std::ignore =
+      Folder::create(folder).publish(marker_name(key, Kind::unvouched), as_bytes("{}\n"), public_file_mode);
 }
 
 void Marker::copy_to(const Path& folder) const {

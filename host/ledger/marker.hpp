@@ -14,7 +14,8 @@ namespace hashgrove {
 /// The latest of its kind, as of its construction. One that cannot be read counts too, and names no ledger.
 class Marker {
  public:
-  enum class Kind : std::uint8_t { activated, exported };
+  /// `unvouched` is for a copy that was made without sight of the original's markers.
+  enum class Kind : std::uint8_t { activated, exported, unvouched };
 
   Marker(const Path& key_file, const v1::KeyRecord& key, Kind kind);
 
@@ -36,11 +37,14 @@ class Marker {
   /// Durably copies this one, and those before it, to a folder that is about to get another copy of the key.
   void copy_to(const Path& folder) const;
 
+  /// Durably leaves an `unvouched` one for a key that is about to be written in `folder`.
+  static void leave_unvouched(const Path& folder, const v1::KeyRecord& key);
+
  private:
   [[nodiscard]] Path path_of(unsigned number) const;
   void read();
 
-  std::string word_;
+  Kind kind_;
   Path first_path_;
   unsigned number_ = 0;
   std::string ledger_id_, ledger_path_, host_, time_, index_;

@@ -36,6 +36,7 @@ class StoredKey {
   /// As they are now.
   [[nodiscard]] Marker activation() const { return {path_, record_, Marker::Kind::activated}; }
   [[nodiscard]] Marker exportation() const { return {path_, record_, Marker::Kind::exported}; }
+  [[nodiscard]] Marker unvouched() const { return {path_, record_, Marker::Kind::unvouched}; }
 
   /// For the ledger at `path`, which is null if there is none, and its entry for this key.
   [[nodiscard]] Obstacles obstacles(const Path& path, const Ledger* ledger,

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <format>
+#include <fstream>
 #include <vector>
 
 #include "host/limits.hpp"
@@ -21,12 +22,18 @@ namespace {
 constexpr std::array kdf_names = {"argon2id", "lyra2-blamka", "lyra2-blake2b"};
 constexpr std::uint64_t lyra2_row_kib = kernels::Lyra2Costs::row_bytes / 1024;
 
+/// The machine's, or that of the container if it has less.
+std::uint64_t memory_at_most() {
+  const auto installed = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  std::uint64_t allowed = 0;
+  return std::ifstream("/sys/fs/cgroup/memory.max") >> allowed ? std::min(installed, allowed) : installed;
+}
+
 /// Asked beforehand, since OpenSSL gives no reason for this failure, and the kernel would only end the
 /// process.
 void require_memory_for(const Kdf& kdf) {
   const std::size_t bytes = kdf.memory_kib * 1024;
-  const auto installed = static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  void* trial = bytes < installed
+  void* trial = bytes < memory_at_most()
                     ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                     : MAP_FAILED;
   if (trial == MAP_FAILED) {
@@ -68,8 +75,9 @@ void Kdf::require_sound() const {
                            ? lanes > 0 && memory_kib >= 8 * lanes
                            : lanes == 1 && memory_kib >= 3 * lyra2_row_kib && memory_kib % lyra2_row_kib == 0;
   if (passes == 0 || !defined) {
-    throw InputError(std::format("{} is not defined for {} KiB of memory, {} passes and {}",
-                                 name_of(function), memory_kib, passes, counted(lanes, "lane")));
+    throw InputError(std::format(
+        "{} is not defined for {} KiB of memory, {} passes and {}; 72 KiB is enough for any function",
+        name_of(function), memory_kib, passes, counted(lanes, "lane")));
   }
 }
 

@@ -1,7 +1,5 @@
 #include "host/passphrase/passphrase.hpp"
 
-#include <openssl/crypto.h>
-
 #include <algorithm>
 
 #include "host/limits.hpp"
@@ -12,8 +10,7 @@ namespace hashgrove {
 
 Passphrase::Passphrase(ByteView line) : given_(line.begin(), line.end()) {
   const StackWiper wiper;
-  if (std::ranges::any_of(line,
-                          [](std::uint8_t byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; }))
+  if (std::ranges::any_of(line, is_control))
     throw InputError("the passphrase has control characters, and must be one line of text");
   composed_ = composed_secret(as_text(line));
   if (stripped(as_text(composed_)).empty()) throw InputError("the passphrase is empty");
@@ -39,11 +36,6 @@ Passphrase Passphrase::load(const Path& path) {
   } catch (const InputError& error) {
     throw InputError("cannot use " + shown(path) + ": " + error.what());
   }
-}
-
-bool Passphrase::operator==(const Passphrase& other) const {
-  return composed_.size() == other.composed_.size() &&
-         CRYPTO_memcmp(composed_.data(), other.composed_.data(), composed_.size()) == 0;
 }
 
 }  // namespace hashgrove

@@ -23,7 +23,7 @@ class Passphrase {
   [[nodiscard]] ByteView bytes() const { return composed_; }
   /// What a program that does not normalise would have used.
   [[nodiscard]] ByteView as_given() const { return given_; }
-  [[nodiscard]] bool operator==(const Passphrase& other) const;
+  static bool is_control(std::uint8_t byte) { return (byte < ' ' && byte != '\t') || byte == 0x7f; }
 
  private:
   SecretBytes given_;

@@ -1,7 +1,7 @@
 #include "host/reseal/reseal.hpp"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "host/batch/part_survey.hpp"
 #include "host/ledger/marker.hpp"
@@ -43,8 +43,13 @@ bool same_but_for_envelopes(const v1::KeyRecord& found, const v1::KeyRecord& wan
 /// Before the key is written, so that it never lies there without them.
 void copy_markers(const v1::KeyRecord& record, const Path& file, const Path& to) {
   if (!find_parameter_set(record.params()).stateful()) return;
-  for (const Marker::Kind kind : {Marker::Kind::activated, Marker::Kind::exported})
-    Marker(file, record, kind).copy_to(to);
+  for (const Marker::Kind kind : {Marker::Kind::activated, Marker::Kind::exported, Marker::Kind::unvouched}) {
+    const Marker marker(file, record, kind);
+    marker.copy_to(to);
+    // As for a key from a pipe, or a share that has gone to its site.
+    if (kind == Marker::Kind::unvouched && !marker.is_possible() && record.shares().empty())
+      Marker::leave_unvouched(to, record);
+  }
   for (int share = 0; share < record.shares_size(); ++share) {
     const std::string site = share_folder_name(share);
     copy_markers(share_record(record, share), file.parent_path() / site / (record.id() + ".key"), to / site);
@@ -58,6 +63,32 @@ BatchDescription description_for(const BatchDescription& original, const Owners&
   batch.set_command(reseal_command);
   *batch.mutable_part_sizes() = original.batch.part_sizes();
   return {std::move(roster), std::move(batch)};
+}
+
+/// Batches of equal requests have equal descriptions, so only their keys tell them apart.
+void require_begun_from(const ResealSource& source, const Folder& folder,
+                        const BatchDescription& description) {
+  const auto digest_of = [](const v1::KeyRecord& record) {
+    return std::hash<std::string>()(record.public_key());
+  };
+  std::vector<std::size_t> there(description.ids.size());
+  bool begun = false;
+  survey(folder, description, [&](const SurveyedKey& key) {
+    if (key.index && key.record) there[*key.index] = digest_of(*key.record);
+    begun = begun || (key.index && key.state != KeyState::missing);
+  });
+  if (!begun) return;
+  bool some_match = false;
+  bool some_differ = false;
+  source.for_each([&](const SurveyedKey& key, const Path& /*file*/) {
+    if (key.index && key.record && there[*key.index] != 0)
+      (there[*key.index] == digest_of(*key.record) ? some_match : some_differ) = true;
+  });
+  if (some_match && !some_differ) return;
+  throw InputError(
+      shown(folder.path()) +
+      (some_differ ? " has another key for an id of " : " was begun, and has none of the keys of ") +
+      shown(source.path()) + "; choose another --out");
 }
 
 /// What KeyCopier does, for a packed batch. Records come part by part.
@@ -74,12 +105,8 @@ class PartCopier {
       const Stored stored = store_->add({&record, 1});
       stored_ += stored;
       waiting_ = stored.made + stored.earlier > 0 ? 0 : waiting_ + 1;
-    } else if (const auto found = public_keys_.find(record.id()); found != public_keys_.end()) {
-      if (found->second == record.public_key()) {
-        ++stored_.earlier;
-      } else {
-        report(KeyState::foreign, "is there already, and has another key for " + in_quotes(record.id()));
-      }
+    } else if (sound_ids_.contains(record.id())) {
+      ++stored_.earlier;
     }
     if (observer_.progress)
       observer_.progress(stored_.made + stored_.earlier + waiting_, description_.ids.size());
@@ -99,13 +126,13 @@ class PartCopier {
     finish();
     part_ = part;
     store_.emplace(to_, description_, observer_.written);
-    public_keys_.clear();
+    sound_ids_.clear();
     const bool has_part = to_.has(part_file_name(part));
     was_there_ = has_part || to_.has(receipt_file_name(part));
     if (was_there_ && !has_part)
       report(KeyState::taken_away, "was taken away, and is not written again while its receipt is there");
     const auto note = [&](const SurveyedKey& key) {
-      if (key.record) public_keys_.emplace(key.id, key.record->public_key());
+      if (key.record) sound_ids_.insert(key.id);
       if (key.state != KeyState::good) observer_.problem(key);
     };
     if (has_part && read_part(to_, description_, part, note)) restore_receipt(to_, description_, part);
@@ -122,7 +149,7 @@ class PartCopier {
   std::optional<PartStore> store_;  // of one part, so that an unfinished one is dropped
   std::uint32_t part_ = 0;
   bool was_there_ = false;
-  std::map<std::string, std::string> public_keys_;  // by id, in a part that was there
+  std::set<std::string> sound_ids_;  // in a part that was there
   std::uint64_t waiting_ = 0;
   Stored stored_;
 };
@@ -196,6 +223,7 @@ Stored reseal(const ResealSource& source, const Identity& identity, const Owners
     description = description_for(*original, owners);
     require_claimable(folder, *description);
     claim(folder, *description);
+    require_begun_from(source, folder, *description);
   }
 
   const auto report = [&](const SurveyedKey& key) {
@@ -203,7 +231,6 @@ Stored reseal(const ResealSource& source, const Identity& identity, const Owners
   };
   CopyObserver of_writing = observer;
   of_writing.problem = [&](const SurveyedKey& key) {
-    // To go on would mix the keys of two batches that have the same ids.
     if (key.state == KeyState::foreign) throw InputError(key.problem + "; choose another --out");
     report(key);
   };

@@ -101,11 +101,11 @@ void ResealSource::for_each(const std::function<void(const SurveyedKey&, const P
   }
 }
 
-std::optional<std::string> ResealSource::passphrase_id_begun_in(const Folder& folder) const {
+std::optional<std::string> ResealSource::passphrase_id_begun_in(const Path& folder) const {
   if (batch_) return passphrase_id_of_batch(folder);
   for (const std::string& id : ids_) {
     std::error_code unknown;
-    if (const Path file = folder.path() / (id + ".key");
+    if (const Path file = folder / (id + ".key");
         what_is_wrong_with_id(id).empty() && is_regular_file(file, unknown))
       return passphrase_id_of(read_record(file));
   }

@@ -32,7 +32,7 @@ class ResealSource {
   void for_each(const std::function<void(const SurveyedKey& key, const Path& file)>& visit) const;
 
   /// As passphrase_id_of_batch, for a folder that an earlier run may have begun to reseal these keys into.
-  [[nodiscard]] std::optional<std::string> passphrase_id_begun_in(const Folder& folder) const;
+  [[nodiscard]] std::optional<std::string> passphrase_id_begun_in(const Path& folder) const;
 
  private:
   void describe_batch();

@@ -1,4 +1,4 @@
-// The limits of calls, beside those of host/limits.hpp. docs/api.md lists them.
+// The limits of calls, beside those of host/limits.hpp. docs/commands.md lists them.
 #pragma once
 
 #include "host/limits.hpp"

@@ -48,6 +48,7 @@ TEST_F(WithPassphrase, ItRecoversEveryShareBesideTheRecipients) {
   expect(Words{"check", "keys/share-2/k.key"} + with_pass, 0, "1 opened");
   expect({"check", "keys/share-2/k.key", "--identity", "b"}, 0, "1 opened");
   expect({"check", "keys/share-2/k.key", "--identity", "a"}, 2, "is not sealed to the identity");
+  expect(Words{"check", "keys/share-2/k.key", "--identity", "a"} + with_pass, 2, "is not encrypted");
 }
 
 TEST_F(WithPassphrase, ABatchHasOneSaltThatOnlyItsOwnerCanRead) {

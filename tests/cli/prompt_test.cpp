@@ -83,7 +83,9 @@ TEST_F(Prompts, ANewPassphraseIsTypedTwiceWithoutEcho) {
   answer("New passphrase: ", right);
   answer("again: ", "cafe au lait\r");
   await("differ");
-  answer("New passphrase: ", right);
+  answer("New passphrase: ", "up\x1b[A\r");
+  await("arrow keys");
+  answer("New passphrase: ", "\u00e9\x7f" + right);
   answer("again: ", right);
   EXPECT_EQ(finish(), 0) << screen;
   expect(Words{"check", "keys"} + with_pass, 0, "1 opened");

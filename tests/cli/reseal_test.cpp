@@ -86,6 +86,32 @@ TEST_F(Resealing, KeepsSharesApart) {
   expect(reseal("keys/share-2", "one"), 2, "another share");
 }
 
+TEST_F(Resealing, ACopyWhoseMarkersWereNotAtHandIsNeverTakenForUnused) {
+  make_key("LMS_SHA256_H5_W4", to_old);
+  expect({"activate", key, "--unused", "--identity", "old"}, 0);
+  const Outcome piped = run_program(
+      {"sh", "-c", R"(cat keys/k.key | "$0" reseal /dev/stdin --identity old --to old.pub --out piped)",
+       HASHGROVE_PROGRAM},
+      scratch.path());
+  ASSERT_EQ(piped.status, 0) << piped.err;
+  expect(reseal("piped"), 0);
+  const Words elsewhere = {"--identity", "new", "--ledger", "another.db"};
+  expect(Words{"export", "again/k.key", "--format", "wolfssl", "--out", "k.prv"} + elsewhere, 2,
+         "not at hand");
+  expect(Words{"activate", "again/k.key", "--unused"} + elsewhere, 2, "not at hand");
+  expect({"sign", "again/k.key", "message", "--identity", "new"}, 0, "index 0");
+
+  expect({"keygen", "5/4", "--id", "k", "--share-to", "old.pub", "--share-to", "old.pub", "--out", "shared"},
+         0);
+  rename(scratch / "shared/share-1", scratch / "site");
+  expect({"reseal", "shared", "--identity", "old", "--share-to", "new.pub", "--share-to", "new.pub", "--out",
+          "both"},
+         0);
+  expect(Words{"activate", "both/share-1/k.key", "--unused"} + elsewhere, 2, "not at hand");
+  expect(Words{"activate", "both/share-1/k.key", "--from", "3"} + elsewhere, 0);
+  expect(Words{"activate", "both/share-2/k.key", "--unused"} + elsewhere, 0);
+}
+
 TEST_F(Resealing, AKillAtAnyStepIsFinishedByTheSameCommand) {
   for (const Words& layout : {Words{}, in_pairs}) {
     remove_all(scratch / "keys");
@@ -122,10 +148,13 @@ TEST_F(Resealing, NeverMixesTwoBatchesOrWritesOverOne) {
     rename(scratch / "keys", scratch / "twin");
     expect(keygen(3, to_old + layout), 0);
     expect(reseal(), 0);
-    for (const char* last : {"key-000003.key", "key-000003.pub", "part-000002.jsonl", "part-000002.receipt"})
-      remove(scratch / "again" / last);
+    for (const char* first : {"key-000001.key", "key-000001.pub", "part-000001.jsonl", "part-000001.receipt"})
+      remove(scratch / "again" / first);
     const auto before = files_in(scratch / "again");
     expect(reseal("twin"), 2, "another key");
+    for (const char* rest : {"key-000002.key", "key-000003.key", "part-000002.jsonl"})
+      remove(scratch / "twin" / rest);
+    expect(reseal("twin"), 2, "has none of the keys");
     EXPECT_EQ(files_in(scratch / "again"), before);
     expect(reseal("keys", "keys"), 2, "the originals are in");
     expect(reseal("keys", "twin"), 2, "holds another batch");

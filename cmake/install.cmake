@@ -1,0 +1,32 @@
+include(CMakePackageConfigHelpers)
+
+set(programs hashgrove_program)
+if(HASHGROVE_MPI)
+  list(APPEND programs hashgrove_mpi)
+endif()
+# They go on using the libraries that they were built with, wherever those lie.
+set_target_properties(${programs} hashgrove_api PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS ${programs})
+install(TARGETS hashgrove_api EXPORT hashgrove FILE_SET HEADERS)
+
+set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/hashgrove")
+install(EXPORT hashgrove NAMESPACE hashgrove:: FILE hashgrove-config.cmake DESTINATION "${package_folder}")
+write_basic_package_version_file("${PROJECT_BINARY_DIR}/hashgrove-config-version.cmake" COMPATIBILITY AnyNewerVersion)
+install(FILES "${PROJECT_BINARY_DIR}/hashgrove-config-version.cmake" DESTINATION "${package_folder}")
+
+install(DIRECTORY proto/hashgrove DESTINATION "${CMAKE_INSTALL_DATADIR}/hashgrove/proto")
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
+
+set(completions "${PROJECT_BINARY_DIR}/completions")
+file(MAKE_DIRECTORY "${completions}")
+add_custom_command(OUTPUT "${completions}/hashgrove" "${completions}/_hashgrove" "${completions}/hashgrove.fish"
+  COMMAND hashgrove_program completions bash > hashgrove
+  COMMAND hashgrove_program completions zsh > _hashgrove
+  COMMAND hashgrove_program completions fish > hashgrove.fish
+  DEPENDS hashgrove_program WORKING_DIRECTORY "${completions}" VERBATIM)
+add_custom_target(hashgrove_installable ALL DEPENDS "${completions}/hashgrove")
+add_dependencies(hashgrove_installable ${programs} hashgrove_api)
+install(FILES "${completions}/hashgrove" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+install(FILES "${completions}/_hashgrove" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+install(FILES "${completions}/hashgrove.fish" DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")

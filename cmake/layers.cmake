@@ -1,0 +1,38 @@
+# Fails the build if a file includes a header that its layer may not use. It is also the script that does so:
+#
+#   cmake -DROOT=CHECKOUT -P cmake/layers.cmake
+
+if(NOT CMAKE_SCRIPT_MODE_FILE)
+  file(GLOB_RECURSE layered api/*.?pp cli/*.?pp host/*.?pp kernels/*.?pp kernels/*.cu kernels/*.cuh server/*.?pp)
+  add_custom_command(OUTPUT layers.checked DEPENDS ${layered} "${CMAKE_CURRENT_LIST_FILE}" VERBATIM
+    COMMAND ${CMAKE_COMMAND} "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_LIST_FILE}"
+    COMMAND ${CMAKE_COMMAND} -E touch layers.checked)
+  add_custom_target(hashgrove_layers DEPENDS layers.checked)
+  add_dependencies(hashgrove_program hashgrove_layers)
+  add_dependencies(hashgrove_api hashgrove_layers)
+  return()
+endif()
+
+function(forbid folder headers reason)
+  file(GLOB_RECURSE files RELATIVE "${ROOT}" "${ROOT}/${folder}/*")
+  foreach(file IN LISTS files)
+    file(STRINGS "${ROOT}/${file}" lines REGEX "^ *# *include *[<\"](\\.\\./|${headers})")
+    foreach(line IN LISTS lines)
+      message(SEND_ERROR "${file} has ${line}, but ${reason}.")
+    endforeach()
+  endforeach()
+endfunction()
+
+set(service "server/|grpc|prometheus/|spdlog/|hashgrove/v1/service")
+set(programs "cli/|CLI/|mpi\\.h|bench/|tests/")
+set(public "api/|hashgrove/[a-z_]+\\.hpp")
+
+forbid(kernels "host/|${public}|${service}|${programs}|hashgrove/|google/|openssl/|sqlite|nlohmann/|fstream|iostream|filesystem"
+  "the kernels only hash")
+forbid(host "${public}|${service}|${programs}|cuda_runtime|thrust/" "host/ may use only kernels/ and the stored messages")
+forbid(host/reference "kernels/(hash|scheme|cpu|cuda)/" "the reference shares no code with the kernels")
+forbid(api "${service}|${programs}" "api/ may use only host/ and what lies below it")
+forbid(api/include "api/|host/|kernels/|hashgrove/v1/|google/|openssl/" "a public header needs only the standard library")
+forbid(server "${public}|${programs}" "server/ may use only host/ and what lies below it")
+forbid(server/jobs "grpc|google/|hashgrove/v1/" "server/jobs/ must run under ThreadSanitizer, which Protobuf and gRPC cannot")
+forbid(cli "bench/|tests/" "the programs do not use their tests")

@@ -1,0 +1,106 @@
+#include "hashgrove/hashgrove.hpp"
+#include "tests/cli/program.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+class Library : public Program {
+ protected:
+  Library() { api::make_identity(scratch / "identity"); }
+
+  [[nodiscard]] api::KeyAccess access(const std::string& key) const {
+    return {.key = scratch / key, .identity = scratch / "identity", .ledger = scratch / "ledger.db"};
+  }
+
+  api::BatchOptions three{.params = small_set, .count = 3, .recipients = {scratch / "identity.pub"}};
+  api::Bytes text = {'h', 'i'};
+};
+
+TEST_F(Library, AndTheProgramFinishEachOthersBatches) {
+  three.should_stop = [] { return true; };
+  const api::BatchResult stopped = api::make_batch(scratch / "keys", three);
+  EXPECT_EQ(stopped.missing, 3U);
+  EXPECT_FALSE(stopped.complete() || api::for_each_key(scratch / "keys", [](const api::KeyInfo&) {}));
+  expect(keygen(3, {"--to", "identity.pub", "--shard", "0/3"}), 0, "Made 1");
+
+  Words heard;
+  three.should_stop = {};
+  three.check = "cross";
+  three.on_key = [&](const api::KeyInfo& key) { heard.push_back(key.id); };
+  const api::BatchResult result = api::make_batch(scratch / "keys", three);
+  EXPECT_EQ(std::tuple(result.made, result.earlier, result.complete()), std::tuple(2U, 1U, true));
+  EXPECT_THAT(heard, ::testing::UnorderedElementsAre("key-000002", "key-000003"));
+  expect({"check", "keys", "--identity", "identity"}, 0, "3 rebuilt");
+
+  remove(scratch / "keys/key-000002.key");
+  EXPECT_EQ(api::make_batch(scratch / "keys", three).problems, 1U);
+}
+
+TEST_F(Library, SharesTheLedgerWithTheProgram) {
+  api::make_batch(scratch / "keys", three);
+  const api::KeyAccess first = access("keys/key-000001.key");
+  EXPECT_THAT([&] { api::Signer{first}; }, throws<api::InputError>("activate"));
+  api::activate_from(first, 7);
+  api::Signer signer(first);
+  const api::Signature signature = signer.sign(text);
+  EXPECT_EQ(signature.index, 7U);
+  write_text(scratch / "text", "hi");
+  expect({"sign", first.key, "text", "--identity", "identity", "--ledger", "ledger.db"}, 0, "index 8");
+  api::Signer moved = std::move(signer);
+  EXPECT_EQ(moved.sign_file(scratch / "text").index, 9U);
+
+  EXPECT_TRUE(api::verify_file(scratch / "keys/key-000001.pub", scratch / "text", signature.bytes));
+  EXPECT_FALSE(api::verify(scratch / "keys/key-000001.pub", api::Bytes{'h'}, signature.bytes));
+  EXPECT_TRUE(api::for_each_key(scratch / "keys", [&](const api::KeyInfo& key) {
+    EXPECT_EQ(api::verify(key, text, signature.bytes), key.id == "key-000001");
+  }));
+}
+
+TEST_F(Library, SealsAPackedBatchToAPassphrase) {
+  api::BatchOptions options{.params = "SLH-DSA-SHA2-128f",
+                            .ids = {"a", "b"},
+                            .passphrase = "green tea",
+                            .costs = {.memory_kib = 96},
+                            .pack = true};
+  EXPECT_EQ(api::make_batch(scratch / "keys", options).made, 2U);
+  EXPECT_EQ(api::make_batch(scratch / "keys", options).earlier, 2U);
+  options.passphrase = "black tea";
+  EXPECT_THROW(api::make_batch(scratch / "keys", options), api::WrongPassphrase);
+
+  api::unpack(scratch / "keys", {"b"}, scratch / "one");
+  const api::KeyAccess key{.key = scratch / "one/b.key", .passphrase = "green tea"};
+  api::activate_unused(key);
+  const api::Bytes signature = api::Signer(key).sign(text, {.context = {1}}).bytes;
+  EXPECT_TRUE(api::verify(scratch / "one/b.pub", text, signature, {.context = {1}}));
+  EXPECT_FALSE(api::verify(scratch / "one/b.pub", text, signature));
+}
+
+TEST_F(Library, RefusesBadRequestsWithItsOwnErrorsAndPassesOnTheCallers) {
+  const auto making = [&](const std::function<void(api::BatchOptions&)>& change) {
+    api::BatchOptions options = three;
+    change(options);
+    return [=, this] { api::make_batch(scratch / "keys", options); };
+  };
+  using Options = api::BatchOptions;
+  EXPECT_THAT(making([](Options& options) { options.params = "XMSS"; }), throws<api::InputError>("XMSS"));
+  EXPECT_THAT(making([](Options& options) { options.count = 0; }), throws<api::InputError>("keys"));
+  EXPECT_THAT(making([](Options& options) { options.count = 10'000'001; }),
+              throws<api::InputError>("10000000"));
+  EXPECT_THAT(making([](Options& options) { options.ids = {"../a"}; }), throws<api::InputError>("../a"));
+  EXPECT_THAT(making([](Options& options) { options.recipients = {}; }),
+              throws<api::InputError>("recipient"));
+  EXPECT_THAT(making([](Options& options) { options.passphrase = ""; }), throws<api::InputError>("empty"));
+  EXPECT_THAT(making([](Options& options) { options.check = "thrice"; }), throws<api::InputError>("thrice"));
+  EXPECT_THAT(making([](Options& options) { options.hardware.threads = 1025; }),
+              throws<api::InputError>("1024"));
+  EXPECT_THAT([&] { api::make_identity(scratch / "identity"); },
+              throws<api::InputError>("never overwritten"));
+  EXPECT_FALSE(exists(scratch / "keys"));
+  EXPECT_THAT(making([](Options& options) {
+                options.on_key = [](const api::KeyInfo&) { throw std::range_error("mine"); };
+              }),
+              throws<std::range_error>("mine"));
+}
+
+}  // namespace
+}  // namespace hashgrove::testing

@@ -1,0 +1,65 @@
+#include "tests/cli/program.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+class Tools : public Program {
+ protected:
+  Tools() { launcher = {}; }
+};
+using SlowInstallation = Tools;
+
+TEST_F(SlowInstallation, ServesAProgramOutsideTheCheckoutAfterBeingMoved) {
+  expect({HASHGROVE_CMAKE, "--install", HASHGROVE_BUILD_DIR, "--prefix", scratch / "first"}, 0);
+  const std::filesystem::path prefix = scratch / "my prefix";
+  rename(scratch / "first", prefix);
+  for (const char* file :
+       {"share/hashgrove/proto/hashgrove/v1/service.proto", "share/bash-completion/completions/hashgrove",
+        "share/zsh/site-functions/_hashgrove", "share/fish/vendor_completions.d/hashgrove.fish",
+        "share/doc/hashgrove/LICENSE"})
+    EXPECT_GT(read_text(prefix / file).size(), 1000U) << file;
+
+  expect({HASHGROVE_CMAKE, "-S", prefix / "share/doc/hashgrove/examples/library", "-B", "example", "-G",
+          HASHGROVE_GENERATOR, std::string("-DCMAKE_MAKE_PROGRAM=") + HASHGROVE_MAKE,
+          std::string("-DCMAKE_CXX_COMPILER=") + HASHGROVE_CXX, "-DCMAKE_PREFIX_PATH=" + prefix.native()},
+         0);
+  expect({HASHGROVE_CMAKE, "--build", "example"}, 0);
+  expect({"example/sign_firmware", "made", "example/sign_firmware"}, 0,
+         "Made 3 keys.\nThe signature of 2512 bytes is valid.");
+  expect({prefix / "bin/hashgrove", "check", "made/keys", "--identity", "made/identity.pem"}, 0, "3 rebuilt");
+}
+
+TEST_F(Tools, BashCompletesCommandsOptionsAndValues) {
+  const auto offers = [&](const Words& typed) {
+    Words command = {"bash", "-c",
+                     R"(source <("$0" completions bash); COMP_WORDS=(hashgrove "$@"); COMP_CWORD=$#
+        _hashgrove hashgrove "${COMP_WORDS[$#]}" "${COMP_WORDS[$# - 1]}"; echo -n "${COMPREPLY[*]}")",
+                     HASHGROVE_PROGRAM};
+    command.insert(command.end(), typed.begin(), typed.end());
+    return run(command).out;
+  };
+  EXPECT_EQ(offers({"res"}), "reseal");
+  EXPECT_EQ(offers({"keygen", "--pass"}), "--passphrase --passphrase-file");
+  EXPECT_EQ(offers({"keygen", "--pack", "SLH-DSA-SHA2-128"}), "SLH-DSA-SHA2-128s SLH-DSA-SHA2-128f");
+  EXPECT_EQ(offers({"keygen", "--check", ""}), "sample twice cross");
+  EXPECT_EQ(offers({"export", "k.key", "--format", "wolf"}), "wolfssl");
+  EXPECT_EQ(offers({"keygen", "--out", ""}), "");
+}
+
+TEST_F(Tools, TheBuildRefusesADependencyThatPointsUp) {
+  const std::string script = HASHGROVE_SOURCE_DIR "/cmake/layers.cmake";
+  const Words check = {HASHGROVE_CMAKE, "-DROOT=" + scratch.path().native(), "-P", script};
+  for (const auto& [folder, header] :
+       {std::pair("kernels/cpu", "host/params.hpp"), std::pair("kernels/cpu", "../../host/params.hpp"),
+        std::pair("host/batch", "server/server.hpp"), std::pair("host/reference", "kernels/hash/sha256.hpp"),
+        std::pair("api/include/hashgrove", "host/params.hpp"), std::pair("server/rpc", "cli/console.hpp")}) {
+    create_directories(scratch / folder);
+    write_text(scratch / folder / "a.hpp", std::string("#include \"") + header + "\"\n");
+    expect(check, 1, std::string(folder) + "/a.hpp");
+    write_text(scratch / folder / "a.hpp", "#include <vector>\n");
+    expect(check, 0);
+  }
+}
+
+}  // namespace
+}  // namespace hashgrove::testing

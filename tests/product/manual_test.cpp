@@ -1,0 +1,184 @@
+// Runs the commands that the README and the docs show.
+#include <regex>
+#include <set>
+
+#include "host/util/text.hpp"
+#include "tests/product/served_program.hpp"
+#include "tests/support/trees.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+const std::filesystem::path checkout = HASHGROVE_SOURCE_DIR;
+
+Words manual_pages() {
+  Words pages = {"README.md"};
+  for (const auto& entry : std::filesystem::directory_iterator(checkout / "docs")) {
+    if (entry.path().extension() == ".md") pages.push_back("docs/" + entry.path().filename().native());
+  }
+  std::ranges::sort(pages);
+  return pages;
+}
+
+struct Example {
+  std::string heading;
+  std::string command;  // with `hashgrove` for `./run`
+
+  /// With placeholders, so it cannot be run.
+  [[nodiscard]] bool is_synopsis() const {
+    return std::regex_search(command, std::regex(R"(\[|\b(KEY|DIR|FILE|SET|SHELL)\b)"));
+  }
+};
+
+/// Indented lines that call the program, with the further indented ones that continue them. The other verbs
+/// of ./run are .ci/run's to try.
+std::vector<Example> examples_in(const std::string& page) {
+  const std::regex call(
+      R"(    (?:\$ )?(?:hashgrove|\./run) (?!(?:test|build|install|bench|package|lint|fuzz)\b)(.*))");
+  std::vector<Example> examples;
+  std::string heading;
+  bool continues = false;
+  for (const std::string& line : lines_of(read_text(checkout / page))) {
+    if (line.starts_with('#')) heading = line.substr(line.find(' ') + 1);
+    std::smatch parts;
+    if (continues && line.starts_with("     ")) {
+      examples.back().command += "\n" + line;
+    } else if ((continues = std::regex_match(line, parts, call))) {
+      examples.push_back({heading, "hashgrove " + parts[1].str()});
+    }
+  }
+  return examples;
+}
+
+/// The files that examples take for granted.
+constexpr const char* given_everywhere = R"(mkdir images; cp -r "$CHECKOUT/examples" "$CHECKOUT/README.md" .
+  for name in image.bin images/a.bin images/b.bin image_v1_digest.bin header.digest; do echo $name > $name; done
+  printf 'SN-0041\nSN-0042\n' > serials.csv
+  for name in berlin lima safe old.pem new.pem; do hashgrove identity $name; done)";
+
+/// What a section's examples need beyond those.
+std::string given_in(const std::string& heading) {
+  const std::map<std::string, std::string> given = {
+      {"Big batches", "hashgrove identity factory"},
+      {"Adding to earlier batches",
+       "hashgrove identity factory; hashgrove keygen 5/4 --id SN-0041 --out january; hashgrove keygen 5/4 "
+       "--out february"},
+      {"Many files",
+       "hashgrove keygen 5/4 --id firmware --out keys; hashgrove activate keys/firmware.key --unused"},
+      {"Resealing",
+       "hashgrove identity config/hashgrove/identity.pem; hashgrove keygen 5/4 --id firmware --out keys --to "
+       "old.pem.pub "
+       "--to config/hashgrove/identity.pem.pub"}};
+  return given.contains(heading) ? given.at(heading) : "";
+}
+
+class SlowManual : public ServedProgram, public ::testing::WithParamInterface<std::string> {
+ protected:
+  /// Passphrases come from a file and are cheap, and the server has another port.
+  void run_example(std::string command) {
+    const bool needs_server =
+        std::regex_search(command, std::regex("^hashgrove (serve|submit|jobs|health|token)"));
+    if (needs_server && HASHGROVE_HAS_SERVER == 0) return;
+    if (command.starts_with("hashgrove serve") && command.find("--init") == std::string::npos) {
+      serve(split(trimmed(command.substr(0, command.find('#')).substr(10)), ' '));
+      return;
+    }
+    if (command.find("# asks for it") != std::string::npos)
+      command.insert(command.find('#'), " --passphrase ");
+    const bool seals = std::regex_search(command, std::regex("^hashgrove (keygen|reseal).*passphrase"));
+    command = std::regex_replace(
+        command, std::regex("passphrase( |$)"),
+        seals ? "passphrase-file image.bin --kdf-memory 1M " : "passphrase-file image.bin ");
+    run_script(std::regex_replace(command, std::regex("localhost:50051"), address));
+  }
+
+  void run_script(const std::string& script) const {
+    const Outcome outcome =
+        Child({"bash", "-ec", R"(hashgrove() { "$PROGRAM" "$@"; }; )" + script}, scratch.path(),
+              {{"PROGRAM", HASHGROVE_PROGRAM},
+               {"CHECKOUT", checkout},
+               {"XDG_CONFIG_HOME", scratch / "config"},
+               {"XDG_STATE_HOME", scratch / "ledgers"}})
+            .wait();
+    EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome.out << outcome.err;
+  }
+
+  void start_afresh(const std::string& heading) {
+    server.reset();
+    for (const auto& entry : std::filesystem::directory_iterator(scratch.path())) remove_all(entry.path());
+    run_script(std::string(given_everywhere) + "\n" + given_in(heading));
+  }
+};
+
+TEST_P(SlowManual, ShowsCommandsThatWork) {
+  std::optional<std::string> section;
+  for (const Example& example : examples_in(GetParam())) {
+    if (example.is_synopsis()) continue;
+    if (std::exchange(section, example.heading) != example.heading) start_afresh(example.heading);
+    run_example(example.command);
+  }
+  EXPECT_TRUE(section) << "the page has no example";
+}
+
+Words pages_with_examples() {
+  Words pages = manual_pages();
+  std::erase_if(pages, [](const std::string& page) {
+    return std::ranges::all_of(examples_in(page), &Example::is_synopsis);
+  });
+  return pages;
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, SlowManual, ::testing::ValuesIn(pages_with_examples()),
+                         [](const auto& test) { return test_name(test.param); });
+
+std::set<std::string> matches_in(const std::string& text, const std::string& pattern) {
+  const std::regex expression(pattern);
+  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
+}
+
+using Manual = Program;
+
+TEST_F(Manual, AndTheProgramHaveTheSameOptions) {
+  constexpr const char* option = "(--[a-z][a-z-]*)";
+  std::string all_pages;
+  for (const std::string& page : manual_pages()) {
+    all_pages += read_text(checkout / page);
+    for (const Example& example : examples_in(page)) {
+      const std::string help = run({split(example.command, ' ').at(1), "--help"}).out;
+      EXPECT_THAT(matches_in(example.command, option), ::testing::IsSubsetOf(matches_in(help, option)))
+          << example.command;
+    }
+  }
+  const std::set<std::string> commands = matches_in(run({"--help"}).out, "\n  ([a-z]+)  ");
+  EXPECT_GE(commands.size(), 20U);
+  const std::set<std::string> documented = matches_in(all_pages, option);
+  for (const std::string& command : commands) {
+    EXPECT_THAT(all_pages, HasSubstr(command));
+    for (const std::string& name : matches_in(run({command, "--help"}).out, option))
+      EXPECT_TRUE(documented.contains(name)) << command << " " << name;
+  }
+}
+
+TEST_F(Manual, HasNoBrokenLinks) {
+  const auto anchors_of = [](const std::filesystem::path& page) {
+    std::set<std::string> anchors;
+    for (std::string heading : matches_in("\n" + read_text(page), "\n#+ (.*)")) {
+      std::ranges::transform(heading, heading.begin(),
+                             [](unsigned char c) { return c == ' ' ? '-' : std::tolower(c); });
+      anchors.insert(std::regex_replace(heading, std::regex("[^a-z0-9_-]"), ""));
+    }
+    return anchors;
+  };
+  for (const std::string& page : manual_pages()) {
+    for (const std::string& link : matches_in(read_text(checkout / page), R"(\]\(([^):]*)\))")) {
+      const Words parts = split(link, '#');
+      const std::filesystem::path target =
+          parts[0].empty() ? checkout / page : (checkout / page).parent_path() / parts[0];
+      EXPECT_TRUE(exists(target) && (parts.size() == 1 || anchors_of(target).contains(parts[1])))
+          << page << ": " << link;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace hashgrove::testing
