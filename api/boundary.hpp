@@ -1,42 +1,52 @@
 // Where the library's own types become the public ones, which can then stay as they are while those change.
 #pragma once
 
-#include <filesystem>
+#include <exception>
+#include <functional>
 #include <optional>
 
 #include "hashgrove/common.hpp"
-#include "host/limits.hpp"
 #include "host/passphrase/passphrase.hpp"
-#include "host/util/text.hpp"
 
 namespace hashgrove::api {
+
+struct Boundary {
+  /// Carries what a caller's function threw past the library's handlers.
+  struct FromCaller {
+    std::exception_ptr error;
+  };
+
+  static const hashgrove::Passphrase& inner(const Passphrase& passphrase) {
+    return *static_cast<const hashgrove::Passphrase*>(passphrase.held_.get());
+  }
+  [[noreturn]] static void rethrow_as_public();
+};
 
 /// Returns work(), with public exceptions in place of the library's.
 template <class Work>
 auto guarded(const Work& work) {
   try {
     return work();
-  } catch (const hashgrove::WrongPassphrase& error) {
-    throw WrongPassphrase(error.what());
-  } catch (const hashgrove::InputError& error) {
-    throw InputError(error.what());
-  } catch (const hashgrove::MismatchError& error) {
-    throw MismatchError(error.what());
-  } catch (const hashgrove::MachineError& error) {
-    throw MachineError(error.what());
-  } catch (const std::filesystem::filesystem_error& error) {
-    throw MachineError(error.what());
+  } catch (...) {
+    Boundary::rethrow_as_public();
   }
 }
 
-inline std::optional<hashgrove::Passphrase> passphrase_of(Passphrase given) {
-  return given ? std::optional(hashgrove::Passphrase(as_bytes(*given))) : std::nullopt;
+/// A caller's function, whose exceptions guarded() hands back as they are.
+template <class Result, class... Arguments>
+std::function<Result(Arguments...)> shielded(const std::function<Result(Arguments...)>& function) {
+  if (!function) return {};
+  return [function](Arguments... arguments) {
+    try {
+      return function(arguments...);
+    } catch (...) {
+      throw Boundary::FromCaller{
+          std::current_exception()};  // NOLINT(bugprone-std-exception-baseclass): see there
+    }
+  };
 }
 
-inline unsigned threads_of(const Hardware& hardware) {
-  if (hardware.threads > limits::threads)
-    throw InputError("the limit is " + counted(limits::threads, "thread"));
-  return hardware.threads;
-}
+/// So that an unset variable does not pass for a choice.
+const Path& nonempty(const Path& path, const char* what);
 
 }  // namespace hashgrove::api

@@ -7,28 +7,36 @@
 #include "host/batch/batch_run.hpp"
 #include "host/batch/unpack.hpp"
 #include "host/sealing/identity.hpp"
+#include "host/util/text.hpp"
 #include "host/util/unicode.hpp"
 
 namespace hashgrove::api {
 namespace {
 
-KeyInfo info_of(const v1::KeyRecord& record) {
-  return {record.id(), record.params(), to_bytes(as_bytes(record.public_key()))};
+/// Empty if `visit` is.
+KeyListener listener_for(const std::function<void(const KeyInfo&)>& visit) {
+  if (!visit) return {};
+  return [visit = shielded(visit)](const v1::KeyRecord& record) {
+    visit({record.id(), record.params(), to_bytes(as_bytes(record.public_key()))});
+  };
 }
 
 IdList ids_of(const BatchOptions& options) {
-  if (options.ids.empty()) return IdList::numbered(options.count);
-  std::vector<std::string> ids = options.ids;
+  if (!options.ids) return IdList::numbered(options.count.value_or(1));
+  if (options.count) throw InputError("give a count or ids, not both");
+  if (options.ids->empty()) throw InputError("the list of ids is empty");
+  std::vector<std::string> ids = *options.ids;
   for (std::string& id : ids) id = composed(id);
   return IdList::named(ids);
 }
 
 Engine engine_for(const ParameterSet& set, const BatchOptions& options) {
-  const auto level =
+  const auto* level =
       std::ranges::find(check_levels, options.check, [](CheckLevel each) { return name_of(each); });
   if (level == check_levels.end())
     throw InputError("the check level " + in_quotes(options.check) + " is not sample, twice or cross");
-  const BackendOptions how{.threads = threads_of(options.hardware), .fastest_for = set.kind};
+  const BackendOptions how{
+      .threads = options.hardware.threads, .fastest_for = set.kind, .device_dropped = shielded(options.warn)};
   const std::shared_ptr<Backend> backend = open_backend(options.hardware.backend, how);
   return {set.kind, backend, *level,
           *level == CheckLevel::cross ? open_other_backend(*backend, how) : nullptr};
@@ -38,9 +46,10 @@ PassphraseKey key_for(const hashgrove::Passphrase& passphrase, const PassphraseC
                       const Path& folder) {
   const KdfChoice choice{costs.kdf ? std::optional(kdf_function_named(*costs.kdf)) : std::nullopt,
                          costs.memory_kib, costs.passes};
-  const std::string begun = passphrase_id_of_batch(folder).value_or("");
-  if (begun.empty()) return PassphraseKey::create(passphrase, choice.settle());
-  const PassphraseId id = PassphraseId::parse(begun);
+  const std::optional<std::string> begun = passphrase_id_of_batch(folder);
+  if (!begun) return PassphraseKey::create(passphrase, choice.settle());
+  if (begun->empty()) throw InputError(shown(folder) + " was begun without a passphrase");
+  const PassphraseId id = PassphraseId::parse(*begun);
   if (!choice.allows(id.kdf))
     throw InputError(shown(folder) + " was begun with other costs for its passphrase (" +
                      id.kdf.description() + ")");
@@ -48,22 +57,34 @@ PassphraseKey key_for(const hashgrove::Passphrase& passphrase, const PassphraseC
 }
 
 Recipients recipients_of(const BatchOptions& options, const Path& folder) {
+  const PassphraseCosts& costs = options.costs;
+  if (!options.passphrase && (costs.kdf || costs.memory_kib || costs.passes))
+    throw InputError("there are costs for a passphrase, but no passphrase");
   std::vector<Recipient> all;
   all.reserve(options.recipients.size() + 1);
   for (const Path& path : options.recipients) all.push_back(Recipient::load(path));
-  if (const auto passphrase = passphrase_of(options.passphrase))
-    all.emplace_back(key_for(*passphrase, options.costs, folder));
+  if (options.passphrase) all.emplace_back(key_for(Boundary::inner(*options.passphrase), costs, folder));
   return Recipients(std::move(all));
+}
+
+void unpack_or_throw(const UnpackOrder& order) {
+  guarded([&] {
+    std::string first_problem;
+    nonempty(order.to, "the folder to unpack into");
+    hashgrove::unpack(order, {.problem = [&](const SurveyedKey& key) {
+                        if (first_problem.empty()) first_problem = key.problem;
+                      }});
+    if (!first_problem.empty()) throw InputError(first_problem);
+  });
 }
 
 }  // namespace
 
-std::string version() { return HASHGROVE_VERSION; }
-
-std::string make_identity(const Path& file, Passphrase passphrase) {
+std::string make_identity(const Path& file, const std::optional<Passphrase>& passphrase) {
   return guarded([&] {
     const Identity identity = Identity::generate();
-    if (!identity.save(file, passphrase_of(passphrase)))
+    if (!identity.save(nonempty(file, "the identity"),
+                       passphrase ? std::optional(Boundary::inner(*passphrase)) : std::nullopt))
       throw InputError(shown(file) + " already exists, and an identity is never overwritten");
     return identity.fingerprint();
   });
@@ -74,42 +95,40 @@ BatchResult make_batch(const Path& folder, const BatchOptions& options) {
     const ParameterSet set = find_parameter_set(options.params);
     Roster roster = Roster::uniform(set, ids_of(options));
     const Engine engine = engine_for(set, options);
-    const Recipients recipients = recipients_of(options, folder);
+    const Recipients recipients = recipients_of(options, nonempty(folder, "the batch"));
     BatchRequest request = make_request(std::move(roster), {}, recipients, {.packed = options.pack});
     const Folder out = Folder::create(folder);
     adopt_part_sizes(out, request.description);
 
     std::uint64_t problems = 0;
-    BatchRun batch(out, std::move(request),
-                   [&](const SurveyedKey& key) { problems += key.state == KeyState::good ? 0 : 1; });
-    MakingObserver observer{.should_stop = options.should_stop};
-    if (options.on_key)
-      observer.published = [&](const v1::KeyRecord& record) { options.on_key(info_of(record)); };
-    batch.make(engine, observer);
-    return BatchResult{batch.tally().made, batch.tally().earlier, batch.tally().missing, problems};
+    BatchRun batch(out, std::move(request), [&](const SurveyedKey& key) {
+      problems += key.state == hashgrove::KeyState::good ? 0 : 1;
+    });
+    batch.make(engine,
+               {.should_stop = shielded(options.should_stop), .published = listener_for(options.on_key)});
+    const BatchTally& tally = batch.tally();
+    return BatchResult{tally.made, tally.earlier, tally.missing, problems, engine.backend().name()};
   });
 }
 
 bool for_each_key(const Path& folder, const std::function<void(const KeyInfo&)>& visit) {
   return guarded([&] {
     const Folder batch = Folder::open(folder);
+    const KeyListener listener = listener_for(visit);
     bool sound = true;
     survey(batch, read_description(batch), [&](const SurveyedKey& key) {
-      sound = sound && key.state == KeyState::good;
-      if (key.record) visit(info_of(*key.record));
+      sound = sound && key.state == hashgrove::KeyState::good;
+      if (key.record && listener) listener(*key.record);
     });
     return sound;
   });
 }
 
 void unpack(const Path& batch, const std::vector<std::string>& ids, const Path& out) {
-  guarded([&] {
-    std::string first_problem;
-    hashgrove::unpack({batch, ids, out}, {.problem = [&](const SurveyedKey& key) {
-                        if (first_problem.empty()) first_problem = key.problem;
-                      }});
-    if (!first_problem.empty()) throw InputError(first_problem);
-  });
+  if (ids.empty()) throw InputError("the list of ids is empty");
+  unpack_or_throw({batch, ids, out});
 }
+
+void unpack_all(const Path& batch, const Path& out) { unpack_or_throw({batch, {}, out}); }
 
 }  // namespace hashgrove::api

@@ -39,6 +39,7 @@ target_link_libraries(hashgrove_commands INTERFACE hashgrove_service_commands)
 add_executable(hashgrove_program)
 target_link_libraries(hashgrove_program PRIVATE hashgrove_commands hashgrove)
 set_target_properties(hashgrove_program PROPERTIES OUTPUT_NAME hashgrove)
+check_layers_of(hashgrove_program)
 
 set(libraries hashgrove_cli hashgrove_commands hashgrove_service_commands)
 if(HASHGROVE_MPI)

@@ -16,7 +16,7 @@ std::string choices_for(const std::string& name) {
   std::vector<std::string> words;
   if (name == "--backend" || name == "--require" || name == "--skip") {
     words = backend_names();
-    words.insert(words.begin(), {"auto", "cpu"});
+    if (name == "--backend") words.insert(words.begin(), {"auto", "cpu"});
   } else if (name == "SET" || name == "FILTER" || name == "--params") {
     for (const ParameterSet& set : parameter_sets()) words.push_back(set.name);
   } else if (name == "--format") {

@@ -1,46 +1,40 @@
 #include <google/protobuf/util/time_util.h>
 
+#include <array>
 #include <format>
 
 #include "cli/key_use.hpp"
 #include "cli/shared.hpp"
-#include "host/ledger/stored_key.hpp"
+#include "host/ledger/standing.hpp"
 #include "host/sealing/private_state.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
 namespace {
 
-std::string state_of(const std::optional<LedgerEntry>& entry, bool exported, bool elsewhere) {
-  if (exported) return "exported";
-  if (!entry || elsewhere) return "inactive";
-  return entry->signatures_left() == 0 ? "exhausted" : "active";
-}
-
-/// It makes no ledger, and a default one that cannot be read does not keep the record from being shown.
+/// A default ledger that cannot be read does not keep the record from being shown.
 void add_ledger_fields(const StoredKey& key, const InspectOptions& options, JsonFields& fields,
                        Console& console) {
+  constexpr std::array state_names = {"inactive", "inactive", "active", "exhausted", "exported"};
   const Path path = ledger_path(options.ledger);
-  std::unique_ptr<Ledger> ledger;
-  std::optional<LedgerEntry> entry;
+  Standing standing{};
   try {
-    if (Ledger::exists(path)) ledger = std::make_unique<Ledger>(path);
-    if (ledger) entry = ledger->find(key.record());
+    standing = standing_of(key, path);
   } catch (const std::runtime_error& error) {
     if (options.ledger) throw;
     console.say(error.what());
     fields.emplace_back("state", std::string("unknown"));
     return;
   }
-  const auto [exported, elsewhere] = key.obstacles(path, ledger.get(), entry);
-  fields.emplace_back("state", state_of(entry, exported.has_value(), elsewhere.has_value()));
-  if (exported || elsewhere)
-    console.say("The key cannot sign here: " + exported.value_or(elsewhere.value_or("")) + ".");
-  if (!entry || elsewhere) return;
-  fields.emplace_back("next_index", std::to_string(entry->next_index));
-  fields.emplace_back("signatures_left", std::to_string(exported ? 0 : entry->signatures_left()));
+  fields.emplace_back("state", std::string(state_names.at(static_cast<std::size_t>(standing.state))));
+  if (!standing.obstacle.empty()) console.say("The key cannot sign here: " + standing.obstacle + ".");
+  if (!standing.entry) return;
+  const LedgerEntry& entry = *standing.entry;
+  fields.emplace_back("next_index", std::to_string(entry.next_index));
+  fields.emplace_back("signatures_left",
+                      std::to_string(standing.obstacle.empty() ? entry.signatures_left() : 0));
   fields.emplace_back("ledger", path.native());
-  warn_if_few_left(*entry, console);
+  warn_if_few_left(entry, console);
 }
 
 std::string passphrase_costs(const std::string& id) {

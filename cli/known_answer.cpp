@@ -199,8 +199,7 @@ void Answerer::answer(std::string_view line, KnownAnswer& answer) {
 const SigningKey& Answerer::key_from(const ParameterSet& set, ByteView seed) {
   if (last_key_ && last_key_->set().name == set.name && std::ranges::equal(last_key_->seed, seed))
     return *last_key_;
-  if (!engines_.contains(set.kind))
-    engines_.emplace(set.kind, open_engine(options_.backend, set.kind, CheckLevel::sample, console_));
+  const Engine& engine = engines_.for_kind(set.kind);
   SigningKey key{{set, {}}, {seed.begin(), seed.end()}, 0, {}};
   const auto keep = [&](std::span<const BuiltKey> built) {
     key.public_key.raw = built[0].public_key;
@@ -209,7 +208,7 @@ const SigningKey& Answerer::key_from(const ParameterSet& set, ByteView seed) {
   };
   ProgressBar bar(console_, 1, set.tree_height());
   build_keys(
-      engines_.at(set.kind),
+      engine,
       {.set = set,
        .count = 1,
        .seeds = [&](std::uint64_t, std::span<std::uint8_t> out) { std::ranges::copy(seed, out.begin()); },

@@ -1,12 +1,11 @@
 // One line of `kat`. docs/commands.md says what a line may ask.
 #pragma once
 
-#include <map>
 #include <optional>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "host/keygen/engine.hpp"
+#include "cli/shared.hpp"
 #include "host/signing/keys.hpp"
 #include "host/signing/signing_backends.hpp"
 
@@ -37,7 +36,7 @@ class Answerer {
   const KatOptions& options_;
   Console& console_;
   SigningBackends backends_;
-  std::map<TreeKind, Engine> engines_;
+  Engines engines_{options_.backend, CheckLevel::sample, console_};
   std::optional<SigningKey> last_key_;
 };
 

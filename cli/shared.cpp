@@ -34,10 +34,6 @@ const Engine& Engines::for_kind(TreeKind kind) {
   return engines_.try_emplace(kind, kind, backend, level_, other).first->second;
 }
 
-Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console) {
-  return Engines(choice, level, console).for_kind(kind);
-}
-
 std::string recipient_text(const std::string& fingerprint, const std::string& passphrase_id) {
   return printable(fingerprint) +
          (fingerprint == passphrase_fingerprint(passphrase_id) ? " (the passphrase)" : "");

@@ -27,9 +27,6 @@ class Engines {
   std::string last_said_;
 };
 
-/// The same for one kind.
-Engine open_engine(const BackendChoice& choice, TreeKind kind, CheckLevel level, Console& console);
-
 /// A fingerprint for people, marked if it is that of the passphrase.
 std::string recipient_text(const std::string& fingerprint, const std::string& passphrase_id);
 

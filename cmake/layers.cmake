@@ -3,13 +3,11 @@
 #   cmake -DROOT=CHECKOUT -P cmake/layers.cmake
 
 if(NOT CMAKE_SCRIPT_MODE_FILE)
-  file(GLOB_RECURSE layered api/*.?pp cli/*.?pp host/*.?pp kernels/*.?pp kernels/*.cu kernels/*.cuh server/*.?pp)
-  add_custom_command(OUTPUT layers.checked DEPENDS ${layered} "${CMAKE_CURRENT_LIST_FILE}" VERBATIM
-    COMMAND ${CMAKE_COMMAND} "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_LIST_FILE}"
-    COMMAND ${CMAKE_COMMAND} -E touch layers.checked)
-  add_custom_target(hashgrove_layers DEPENDS layers.checked)
-  add_dependencies(hashgrove_program hashgrove_layers)
-  add_dependencies(hashgrove_api hashgrove_layers)
+  # Before each link of `target`, and so whenever anything in it has changed.
+  function(check_layers_of target)
+    add_custom_command(TARGET ${target} PRE_LINK VERBATIM
+      COMMAND ${CMAKE_COMMAND} "-DROOT=${PROJECT_SOURCE_DIR}" -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}")
+  endfunction()
   return()
 endif()
 

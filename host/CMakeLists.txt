@@ -39,6 +39,7 @@ add_library(hashgrove_host STATIC
   batch/exclusion.cpp
   batch/ids.cpp
   batch/key_copier.cpp
+  batch/part_copier.cpp
   batch/part_maker.cpp
   batch/part_store.cpp
   batch/part_survey.cpp
@@ -63,6 +64,7 @@ add_library(hashgrove_host STATIC
   ledger/ledger.cpp
   ledger/marker.cpp
   ledger/signer.cpp
+  ledger/standing.cpp
   ledger/stored_key.cpp
   manifest/json_rows.cpp
   manifest/manifest.cpp

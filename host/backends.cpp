@@ -41,12 +41,12 @@ std::unique_ptr<Backend> open_gpus(const BackendOptions& options, unsigned threa
   return pool_devices(std::move(devices), threads, options.device_dropped);
 }
 
-/// As open_backend, but a MachineError holds only the reason.
 [[noreturn]] void refuse_name(std::string_view name) {
   throw InputError("unknown back end " + in_quotes(name) + "; choose auto, cpu, " +
                    joined(backend_names(), ", "));
 }
 
+/// As open_backend, but a MachineError holds only the reason.
 std::unique_ptr<Backend> open_named(std::string_view name, const BackendOptions& options) {
   const unsigned threads = thread_count(options);
   if (name == "auto" || name == "cuda") {

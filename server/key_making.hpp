@@ -9,7 +9,7 @@
 
 namespace hashgrove::server {
 
-/// One for every tree kind and check level, on the back ends that keygen would take.
+/// One for every tree kind and check level, on the back end that keygen would take. `cross` checks on a CPU.
 std::vector<Engine> open_engines(const std::string& backend, unsigned threads);
 
 /// Its records are KeyRecords in Protobuf's binary encoding.

@@ -123,6 +123,8 @@ def schemes(results: Results) -> Figure | None:
                 shift, side = (5, -3), "left"
                 if name.startswith("Falcon"):
                     shift, side = (0, 6 if level == 5 else -12), "center"
+                elif name in ("ML-DSA-44", "ML-DSA-87"):
+                    shift = (5, 1 if level == 5 else -8)
                 elif level == 3 and name.startswith("SLH"):
                     shift, side = (-5, -3), "right"
                 axes.annotate(name, point, xytext=shift, textcoords="offset points", fontsize=8, ha=side)

@@ -15,13 +15,14 @@ int main(int argc, char** argv) try {
   hg::make_identity(folder / "identity.pem");
   const hg::BatchResult batch =
       hg::make_batch(folder / "keys", {.params = "LMS_SHA256_H10_W4",
-                                       .ids = {"sensor", "gateway", "camera"},
+                                       .ids = {{"sensor", "gateway", "camera"}},
                                        .recipients = {folder / "identity.pem.pub"}});
+  if (!batch.complete()) throw std::runtime_error("the batch is incomplete");
   std::cout << "Made " << batch.made << " keys.\n";
 
-  const hg::KeyAccess access{
-      .key = folder / "keys/sensor.key", .identity = folder / "identity.pem", .ledger = folder / "ledger.db"};
-  hg::activate_unused(access);
+  // The ledger is the user's default one. It must never lie where it would be backed up with the keys.
+  const hg::KeyAccess access{.key = folder / "keys/sensor.key", .identity = folder / "identity.pem"};
+  hg::activate_unused(access);  // once, since the key is new
   const hg::Signature signature = hg::Signer(access).sign_file(image);
 
   const bool valid = hg::verify_file(folder / "keys/sensor.pub", image, signature.bytes);

@@ -38,6 +38,31 @@ std::optional<SurveyedKey> reason_to_hold_back(const v1::KeyRecord& record, cons
                      "the key " + in_quotes(record.id()) + " is held back, since " + doubt->second};
 }
 
+void require_begun_from(const Folder& from, const BatchDescription& original, const Folder& to,
+                        const BatchDescription& copy) {
+  const auto digest_of = [](const v1::KeyRecord& record) {
+    return std::hash<std::string>()(record.public_key());
+  };
+  std::vector<std::size_t> there;
+  survey(to, copy, [&](const SurveyedKey& key) {
+    if (!key.index || !key.record) return;
+    there.resize(copy.ids.size());
+    there[*key.index] = digest_of(*key.record);
+  });
+  if (there.empty()) return;
+  bool some_match = false;
+  bool some_differ = false;
+  survey(from, original, [&](const SurveyedKey& key) {
+    if (key.index && key.record && there[*key.index] != 0)
+      (there[*key.index] == digest_of(*key.record) ? some_match : some_differ) = true;
+  });
+  if (some_match && !some_differ) return;
+  throw InputError(
+      shown(to.path()) +
+      (some_differ ? " has another key for an id of " : " was begun, and has none of the keys of ") +
+      shown(from.path()) + "; choose another --out");
+}
+
 void KeyCopier::add(const SurveyedKey& key) {
   if (key.state != KeyState::good && observer_.problem) observer_.problem(key);
   if (!key.record) return;

@@ -29,6 +29,11 @@ Doubts doubts_in(const Folder& folder, const BatchDescription& description, Surv
 std::optional<SurveyedKey> reason_to_hold_back(const v1::KeyRecord& record, const std::string& source,
                                                const Doubts& doubts);
 
+/// Throws an InputError if the batch in `to` has been begun with other keys than those in `from`. Batches of
+/// equal requests have equal descriptions, so only their keys tell them apart.
+void require_begun_from(const Folder& from, const BatchDescription& original, const Folder& to,
+                        const BatchDescription& copy);
+
 /// Writes records in groups, and makes sure of those that were there before. Its arguments must outlive it.
 class KeyCopier {
  public:

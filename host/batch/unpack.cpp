@@ -44,6 +44,7 @@ Stored unpack_batch(const UnpackOrder& order, const CopyObserver& observer) {
   if (indices.empty() || holds_batch(to)) {
     require_claimable(to, copy);
     claim(to, copy);
+    if (indices.empty()) require_begun_from(from, description, to, copy);
   }
 
   SurveyScope scope;

@@ -100,9 +100,7 @@ CrosscheckResult crosscheck(const ParameterSet& set, std::uint64_t count, ByteVi
 
     for (std::uint32_t job = 0; job < jobs.size(); ++job) {
       GrowingKey& key = *pieces[job].key;
-      const ByteView part = nodes.row(job, cutting.row_level);
-      std::ranges::copy(part, key.row.data() + pieces[job].index * part.size());
-      if (--key.pieces_missing > 0) continue;
+      if (!key.hand_in(pieces[job].index, nodes.row(job, cutting.row_level))) continue;
 
       TreeJob whole{};
       set.prepare_job(key.seed.bytes(), 0, whole);

@@ -4,6 +4,7 @@
 #include "host/formats/peer_layouts.hpp"
 #include "host/signing/lms_keys.hpp"
 #include "host/signing/schemes.hpp"
+#include "host/util/text.hpp"
 #include "host/util/wire.hpp"
 
 namespace hashgrove {
@@ -20,6 +21,14 @@ SecretBytes hss_for_hash_sigs(KeyTrees& trees, std::uint64_t next_index) {
   return out;
 }
 
+/// Not inlined, so that its caller's wiper reaches the key.
+[[gnu::noinline]] Bytes aux_mac(ByteView seed, ByteView aux) {
+  Hasher hash(HashId::sha256, 32);
+  const Value mac_key = hash({Bytes(20), Bytes{0xfd, 0xfd}, seed.first(32)});
+  const Value mac = Hmac(HashId::sha256, hash.view(mac_key)).add({aux}).finish();
+  return to_bytes(hash.view(mac));
+}
+
 // Every row down to the key's cache, or to half the height if that is lower, since hash-sigs picks its rows
 // by the memory that it is given.
 Bytes hash_sigs_aux(KeyTrees& trees) {
@@ -32,10 +41,7 @@ Bytes hash_sigs_aux(KeyTrees& trees) {
   constexpr std::uint32_t in_use = 1U << 31;
   Bytes aux = big_endian(in_use | ((2U << (height - lowest)) - 2), 4);  // a bit for each depth from 1
   for (unsigned level = height; level-- > lowest;) append(aux, {nodes.row(0, level)});
-  Hasher hash(HashId::sha256, 32);
-  const Value mac_key = hash({Bytes(20), Bytes{0xfd, 0xfd}, ByteView(key.seed).first(32)});
-  const Value mac = Hmac(HashId::sha256, hash.view(mac_key)).add({aux}).finish();
-  append(aux, {hash.view(mac)});
+  append(aux, {aux_mac(key.seed, aux)});
   return aux;
 }
 

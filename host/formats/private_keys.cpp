@@ -17,14 +17,10 @@ namespace {
 
 constexpr const char* encoding_private_key = "encoding a private key";
 
-Bio secret_bio() { return Bio(check_openssl(BIO_new(BIO_s_secmem()), "allocating a buffer")); }
-
 SecretBytes secret_contents_of(const Bio& bio) {
   const ByteView contents = contents_of(bio.get());
   return {contents.begin(), contents.end()};
 }
-
-using PrivateKeyInfo = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
 
 /// In DER. With `wrapped`, the key gets a second OCTET STRING around it.
 SecretBytes pkcs8(const std::string& oid, ByteView key, bool wrapped) {
@@ -180,7 +176,7 @@ SecretBytes encode_private_key(const PrivateFormat& format, KeyTrees& trees, std
   const StackWiper wiper;
   const ParameterSet& set = trees.key().set();
   if (const std::string cause = format.why_not(set, next_index); !cause.empty()) throw InputError(cause);
-  trees.top().path(set.stateful() ? LayerPlace(set, 0, next_index).leaf : 0);
+  trees.top().require_seed_of(set.stateful() ? LayerPlace(set, 0, next_index).leaf : 0);
   const SecretBytes encoded = format.encode(trees, next_index);
   return format.as_pem && !der ? private_pem(encoded) : encoded;
 }

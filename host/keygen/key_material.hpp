@@ -1,11 +1,13 @@
 // A key on its way from a seed to a public key.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 
 #include "host/util/openssl.hpp"
+#include "host/util/text.hpp"
 #include "kernels/backend.hpp"
 #include "kernels/secret.hpp"
 
@@ -40,10 +42,32 @@ struct BuiltKey {
 
 /// A key whose top tree is being built in pieces, perhaps by several launches at once.
 struct GrowingKey {
+  /// Takes a checked piece's part of the row. True for the last piece. Thread-safe.
+  bool hand_in(std::uint32_t piece, ByteView part) {
+    row_sum += sum_of(piece, part);
+    std::ranges::copy(part, row.data() + piece * part.size());
+    return --pieces_missing == 0;
+  }
+
+  /// Whether `copy` of the row is what the pieces handed in. They may have waited in memory for hours, and no
+  /// later check would notice a changed bit.
+  [[nodiscard]] bool row_is(ByteView copy, std::uint32_t pieces) const {
+    const std::size_t size = copy.size() / pieces;
+    std::uint64_t sum = 0;
+    for (std::uint32_t piece = 0; piece < pieces; ++piece)
+      sum += sum_of(piece, copy.subspan(piece * size, size));
+    return sum == row_sum;
+  }
+
+  static std::uint64_t sum_of(std::uint64_t piece, ByteView part) {
+    return (2 * piece + 1) * std::hash<std::string_view>()(as_text(part));
+  }
+
   std::uint64_t number;
   Seed seed;
-  Bytes row;  // each checked piece fills in its part
+  Bytes row;
   std::atomic<std::uint32_t> pieces_missing;
+  std::atomic<std::uint64_t> row_sum = 0;
 };
 
 }  // namespace hashgrove

@@ -89,9 +89,7 @@ std::vector<BuiltKey> LaunchRunner::finish(const ComputedLaunch& launch) {
       built.push_back(built_key(*key, launch.nodes, job));
       continue;
     }
-    const ByteView part = launch.nodes.row(job, cutting_.row_level);
-    std::ranges::copy(part, key->row.data() + index * part.size());
-    if (--key->pieces_missing == 0) completed.push_back({key, 0});
+    if (key->hand_in(index, launch.nodes.row(job, cutting_.row_level))) completed.push_back({key, 0});
   }
   return completed.empty() ? built : join_pieces(completed);
 }
@@ -116,6 +114,14 @@ std::vector<BuiltKey> LaunchRunner::join_pieces(const std::vector<Piece>& whole_
   const TreeNodes top = engine_.backend().reduce(request, cutting_.row_level, rows);
   const TreeNodes expected = reference::make_backend(1)->reduce(request, cutting_.row_level, rows);
   reject_if(first_difference(request, expected, top), top, "the reference");
+  const std::size_t row_bytes = rows.size() / whole_keys.size();
+  for (std::size_t i = 0; i < whole_keys.size(); ++i) {
+    if (whole_keys[i].key->row_is(ByteView(rows).subspan(i * row_bytes, row_bytes), cutting_.pieces_per_key))
+      continue;
+    throw MismatchError(
+        "a part of a tree changed in memory while the rest was built. No key of that launch was "
+        "released. Have this machine's memory tested");
+  }
 
   std::vector<BuiltKey> built;
   built.reserve(whole_keys.size());

@@ -19,7 +19,7 @@ struct ComputedLaunch {
   std::optional<TreeNodes> nodes_again;
 };
 
-/// Both steps are thread-safe. They are apart so that a back end can go on while others check.
+/// Its tasks are thread-safe. Their steps are apart so that a back end can go on while others check.
 class LaunchRunner {
  public:
   /// If it is known how many `keys` there will be, a few are cut finer, so that every device gets some.
@@ -29,16 +29,13 @@ class LaunchRunner {
   [[nodiscard]] const ParameterSet& set() const { return set_; }
   [[nodiscard]] const Cutting& cutting() const { return cutting_; }
 
-  ComputedLaunch compute(std::vector<Piece> pieces);
-
-  /// Returns the keys whose last missing piece was in `launch`. On a MismatchError, no key with a piece
-  /// in it is ever returned.
-  std::vector<BuiltKey> finish(const ComputedLaunch& launch);
-
-  /// Those two steps, and then `deliver` with what the second returned, which may be no keys.
+  /// Builds and checks the pieces, and calls `deliver` with the keys that they complete, which may be none.
+  /// On a MismatchError, no key with a piece among them is ever delivered.
   LaunchTask task(std::vector<Piece> pieces, std::function<void(std::vector<BuiltKey>)> deliver);
 
  private:
+  ComputedLaunch compute(std::vector<Piece> pieces);
+  std::vector<BuiltKey> finish(const ComputedLaunch& launch);
   [[nodiscard]] SecretVector<TreeJob> jobs_for(const std::vector<Piece>& pieces) const;
   [[nodiscard]] TreeRequest request_for(std::span<const TreeJob> jobs,
                                         std::span<const LeafRef> samples) const;

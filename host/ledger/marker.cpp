@@ -28,6 +28,14 @@ std::string full_path(const Path& path) {
   return weakly_canonical(absolute(path, unknown), unknown);
 }
 
+/// A disk that fails must not hide a marker.
+bool marker_exists(const Path& path) {
+  std::error_code error;
+  const std::filesystem::file_status status = symlink_status(path, error);
+  if (!status_known(status)) throw_file_error(error.value(), "look for", path);
+  return exists(status);
+}
+
 /// Empty if it cannot be read.
 Bytes marker_text(const Path& path) {
   std::error_code unknown;
@@ -63,7 +71,7 @@ Marker::Marker(const Path& key_file, const v1::KeyRecord& key, Kind kind) : kind
   // People tidy up, so a few missing numbers do not end the search.
   constexpr unsigned longest_gap = 16;
   for (unsigned number = 1; number <= number_ + longest_gap; ++number) {
-    if (std::filesystem::exists(symlink_status(path_of(number), unknown))) number_ = number;
+    if (marker_exists(path_of(number))) number_ = number;
   }
   if (exists()) read();
 }
@@ -123,7 +131,7 @@ void Marker::copy_to(const Path& folder) const {
   for (unsigned number = 1; number <= number_; ++number) {
     const Path path = path_of(number);
     // One that is there already was copied before, or left by a later use of the new copy.
-    if (std::error_code unknown; std::filesystem::exists(symlink_status(path, unknown)))
+    if (marker_exists(path))
       std::ignore = Folder::create(folder).publish(path.filename(), marker_text(path), public_file_mode);
   }
 }

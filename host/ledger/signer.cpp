@@ -29,7 +29,8 @@ Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, Sign
       key_(stored_.open(identity)),
       ledger_path_(ledger),
       backends_(backends),
-      process_(getpid()) {
+      process_(getpid()),
+      had_markers_(stored_.activation().is_possible()) {
   if (!key_.set().stateful()) return;
   if (ledger.empty() || Ledger::exists(ledger)) ledger_ = std::make_unique<Ledger>(ledger);
   entry_ = usable(ledger_ ? ledger_->find(stored_.record()) : std::nullopt, 1);
@@ -40,6 +41,8 @@ Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, Sign
 
 LedgerEntry Signer::usable(const std::optional<LedgerEntry>& entry, std::uint64_t count) const {
   const auto refuse = [&](const std::string& cause) { stored_.refuse("sign with", cause); };
+  if (had_markers_ && !stored_.activation().is_possible())
+    refuse("its file has gone, and with it the markers by which another ledger would be noticed");
   const Obstacles obstacles = stored_.obstacles(ledger_path_, ledger_.get(), entry);
   if (obstacles.exported) refuse(*obstacles.exported + ", and signs only in the signer that got it");
   if (obstacles.other_ledger) refuse(*obstacles.other_ledger);
@@ -55,8 +58,14 @@ LedgerEntry Signer::usable(const std::optional<LedgerEntry>& entry, std::uint64_
   return *entry;
 }
 
+void Signer::require_own_process() const {
+  if (getpid() != process_)
+    throw InputError("a Signer cannot be used after a fork, which copies its indices");
+}
+
 void Signer::reserve(std::uint64_t count) {
   if (!ledger_ || count == 0) return;
+  require_own_process();
   // The trees come first, so that a fault in them, or giving up on a long wait, costs no index.
   trees_->seek(usable(ledger_->find(stored_.record()), count).next_index);
   const LedgerEntry after = ledger_->update(stored_.record(), [&](const std::optional<LedgerEntry>& before) {
@@ -71,8 +80,7 @@ void Signer::reserve(std::uint64_t count) {
 
 Signature Signer::sign(const Message& message, const SignOptions& options) {
   if (!ledger_) return {sign_stateless(key_, backends_, message, options), std::nullopt};
-  if (getpid() != process_)
-    throw std::logic_error("a Signer cannot be used after a fork, which copies its indices");
+  require_own_process();
   options.form.require_fit(key_.set());
   if (next_reserved_ == end_reserved_) reserve(1);
   const std::uint64_t index = next_reserved_++;

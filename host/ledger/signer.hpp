@@ -41,6 +41,8 @@ class Signer {
  private:
   [[nodiscard]] LedgerEntry usable(const std::optional<LedgerEntry>& entry, std::uint64_t count) const;
 
+  void require_own_process() const;
+
   StoredKey stored_;
   SigningKey key_;
   Path ledger_path_;
@@ -52,6 +54,7 @@ class Signer {
   std::uint64_t next_reserved_ = 0;
   std::uint64_t end_reserved_ = 0;
   pid_t process_;
+  bool had_markers_;
 };
 
 }  // namespace hashgrove

@@ -14,8 +14,8 @@ namespace hashgrove {
 /// What keeps a ledger from using a key, each as a sentence about "it".
 struct Obstacles {
   std::optional<std::string> exported;
-  std::optional<std::string>
-      other_ledger;  // the latest activation was not in this one, or this one has lost it
+  /// The latest activation was not in this one, or this one has lost it.
+  std::optional<std::string> other_ledger;
 };
 
 /// Errors name the file.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <utility>
 
 #include "host/limits.hpp"
 #include "host/manifest/rows.hpp"
@@ -16,6 +17,39 @@ using manifest::Row;
 
 /// Ends the reading of a file that is wrong throughout.
 struct EnoughProblems {};
+constexpr std::size_t most_problems = 1000;
+
+/// Keeps nothing, so that too many rows are refused before memory is taken for them.
+class RowCounter final : public manifest::RowSink {
+ public:
+  void add(const Row& /*row*/) override {
+    if (++rows_ > limits::keys_in_batch)
+      throw InputError("it has more than " + counted(limits::keys_in_batch, "key") +
+                       ", which is the limit of a batch");
+  }
+  void problem(std::uint64_t /*line*/, const std::string& /*what*/) override {
+    if (++problems_ > most_problems) throw EnoughProblems();
+  }
+  void note(const std::string& /*what*/) override {}
+  std::string decoded(std::string_view saved, std::uint64_t /*line*/) override {
+    return is_utf8(saved) ? std::string(stripped(saved)) : to_utf8(saved, "WINDOWS-1252");
+  }
+
+ private:
+  std::uint64_t rows_ = 0;
+  std::uint64_t problems_ = 0;
+};
+
+/// Stops early if the sink has heard of enough problems.
+void read_manifest_rows(std::string_view text, const ManifestOptions& options, manifest::RowSink& sink) try {
+  const manifest::ColumnChoice choice{options.id_column, options.ignored_columns};
+  if (manifest::looks_like_json(text)) {
+    manifest::read_json_lines(text, choice, sink);
+  } else {
+    manifest::read_table(text, choice, sink);
+  }
+} catch (const EnoughProblems&) {  // NOLINT(bugprone-empty-catch): the sink has them
+}
 
 /// Checks rows, and makes a roster of them.
 class RowChecker final : public manifest::RowSink {
@@ -23,9 +57,6 @@ class RowChecker final : public manifest::RowSink {
   RowChecker(const Path& folder, const ManifestOptions& options) : folder_(folder), options_(options) {}
 
   void add(const Row& row) override {
-    if (lines_.size() == limits::keys_in_batch)
-      throw InputError("it has more than " + counted(limits::keys_in_batch, "key") +
-                       ", which is the limit of a batch");
     try {
       const std::string id = sound_id(row);
       const ParameterSet& set = set_of(row);
@@ -103,8 +134,6 @@ class RowChecker final : public manifest::RowSink {
   }
 
  private:
-  static constexpr std::size_t most_problems = 1000;
-
   static std::string sound_id(const Row& row) {
     if (row.id.empty()) throw InputError("the row has no id; fill it in, or remove the row");
     std::string id = composed(row.id);
@@ -250,15 +279,12 @@ Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder
     if (text.ends_with('\x1a')) text.remove_suffix(1);
     require_manifest_text(text);
 
+    if (RowCounter counter; std::cmp_greater_equal(std::ranges::count(text, '\n'), limits::keys_in_batch))
+      read_manifest_rows(text, options, counter);
     RowChecker checker(folder, options);
+    read_manifest_rows(text, options, checker);
+    saved = Bytes();
     try {
-      const manifest::ColumnChoice choice{options.id_column, options.ignored_columns};
-      if (manifest::looks_like_json(text)) {
-        manifest::read_json_lines(text, choice, checker);
-      } else {
-        manifest::read_table(text, choice, checker);
-      }
-      saved = Bytes();
       checker.compare_rows();
     } catch (const EnoughProblems&) {  // NOLINT(bugprone-empty-catch): finish() reports them
     }

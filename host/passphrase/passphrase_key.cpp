@@ -51,8 +51,6 @@ std::string PassphraseId::text() const {
                      kdf.passes, kdf.lanes, to_hex(salt), to_hex(check));
 }
 
-std::string PassphraseId::fingerprint() const { return passphrase_fingerprint(text()); }
-
 bool is_passphrase_id(std::string_view text) { return text.starts_with(id_prefix); }
 
 std::string passphrase_fingerprint(std::string_view id_text) { return to_hex(sha256(as_bytes(id_text))); }

@@ -19,7 +19,6 @@ struct PassphraseId {
   /// An InputError about "its passphrase" if it is malformed, or asks for costs past a limit.
   static PassphraseId parse(std::string_view text);
   [[nodiscard]] std::string text() const;
-  [[nodiscard]] std::string fingerprint() const;
 };
 
 /// Whether a key identifier claims to be a PassphraseId.

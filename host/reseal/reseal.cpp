@@ -1,9 +1,8 @@
 #include "host/reseal/reseal.hpp"
 
 #include <algorithm>
-#include <set>
 
-#include "host/batch/part_survey.hpp"
+#include "host/batch/part_copier.hpp"
 #include "host/ledger/marker.hpp"
 #include "host/limits.hpp"
 #include "host/sealing/private_state.hpp"
@@ -64,95 +63,6 @@ BatchDescription description_for(const BatchDescription& original, const Owners&
   *batch.mutable_part_sizes() = original.batch.part_sizes();
   return {std::move(roster), std::move(batch)};
 }
-
-/// Batches of equal requests have equal descriptions, so only their keys tell them apart.
-void require_begun_from(const ResealSource& source, const Folder& folder,
-                        const BatchDescription& description) {
-  const auto digest_of = [](const v1::KeyRecord& record) {
-    return std::hash<std::string>()(record.public_key());
-  };
-  std::vector<std::size_t> there(description.ids.size());
-  bool begun = false;
-  survey(folder, description, [&](const SurveyedKey& key) {
-    if (key.index && key.record) there[*key.index] = digest_of(*key.record);
-    begun = begun || (key.index && key.state != KeyState::missing);
-  });
-  if (!begun) return;
-  bool some_match = false;
-  bool some_differ = false;
-  source.for_each([&](const SurveyedKey& key, const Path& /*file*/) {
-    if (key.index && key.record && there[*key.index] != 0)
-      (there[*key.index] == digest_of(*key.record) ? some_match : some_differ) = true;
-  });
-  if (some_match && !some_differ) return;
-  throw InputError(
-      shown(folder.path()) +
-      (some_differ ? " has another key for an id of " : " was begun, and has none of the keys of ") +
-      shown(source.path()) + "; choose another --out");
-}
-
-/// What KeyCopier does, for a packed batch. Records come part by part.
-class PartCopier {
- public:
-  PartCopier(const Folder& to, const BatchDescription& description, const CopyObserver& observer)
-      : to_(to), description_(description), observer_(observer) {}
-
-  void add(const v1::KeyRecord& record, std::uint32_t index) {
-    const Parts& parts = description_.parts;
-    if (const std::uint32_t part = parts.part_at(parts.place_of(index)); !store_ || part != part_)
-      begin(part);
-    if (!was_there_) {
-      const Stored stored = store_->add({&record, 1});
-      stored_ += stored;
-      waiting_ = stored.made + stored.earlier > 0 ? 0 : waiting_ + 1;
-    } else if (sound_ids_.contains(record.id())) {
-      ++stored_.earlier;
-    }
-    if (observer_.progress)
-      observer_.progress(stored_.made + stored_.earlier + waiting_, description_.ids.size());
-  }
-
-  Stored finish() {
-    if (const std::uint64_t left = std::exchange(waiting_, 0); left > 0) {
-      report(KeyState::missing,
-             "is written whole or not at all, so " + counted(left, "sound key") +
-                 " went unwritten too. Restore the original part, or unpack it and reseal what that gives");
-    }
-    return stored_;
-  }
-
- private:
-  void begin(std::uint32_t part) {
-    finish();
-    part_ = part;
-    store_.emplace(to_, description_, observer_.written);
-    sound_ids_.clear();
-    const bool has_part = to_.has(part_file_name(part));
-    was_there_ = has_part || to_.has(receipt_file_name(part));
-    if (was_there_ && !has_part)
-      report(KeyState::taken_away, "was taken away, and is not written again while its receipt is there");
-    const auto note = [&](const SurveyedKey& key) {
-      if (key.record) sound_ids_.insert(key.id);
-      if (key.state != KeyState::good) observer_.problem(key);
-    };
-    if (has_part && read_part(to_, description_, part, note)) restore_receipt(to_, description_, part);
-  }
-
-  void report(KeyState state, const std::string& problem) const {
-    observer_.problem({part_file_name(part_), std::nullopt, state,
-                       shown(to_.path() / part_file_name(part_)) + " " + problem});
-  }
-
-  const Folder& to_;
-  const BatchDescription& description_;
-  const CopyObserver& observer_;
-  std::optional<PartStore> store_;  // of one part, so that an unfinished one is dropped
-  std::uint32_t part_ = 0;
-  bool was_there_ = false;
-  std::set<std::string> sound_ids_;  // in a part that was there
-  std::uint64_t waiting_ = 0;
-  Stored stored_;
-};
 
 /// Visits the keys that open, with their new records, and tells `problem` of the rest.
 void for_each_resealed(const ResealSource& source, const Identity& identity, const Owners& owners,
@@ -223,7 +133,7 @@ Stored reseal(const ResealSource& source, const Identity& identity, const Owners
     description = description_for(*original, owners);
     require_claimable(folder, *description);
     claim(folder, *description);
-    require_begun_from(source, folder, *description);
+    require_begun_from(Folder::open(source.path()), *original, folder, *description);
   }
 
   const auto report = [&](const SurveyedKey& key) {

@@ -13,8 +13,6 @@
 namespace hashgrove {
 namespace {
 
-using PlainKey = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
-
 /// Null unless the algorithm is `nid`, and has such parameters.
 template <class Parameters, auto Free>
 Owned<Parameters, Free> parameters_of(const X509_ALGOR* algorithm, int nid, const ASN1_ITEM* item) {
@@ -34,7 +32,7 @@ double cost_of(const ASN1_INTEGER* number) {
 }
 
 EvpKey try_to_decrypt(const EncryptedKey& encrypted, ByteView passphrase) {
-  const PlainKey plain(
+  const PrivateKeyInfo plain(
       PKCS8_decrypt(encrypted.get(), as_text(passphrase).data(), static_cast<int>(passphrase.size())));
   EvpKey key(plain ? EVP_PKCS82PKEY(plain.get()) : nullptr);
   ERR_clear_error();
@@ -50,7 +48,7 @@ EncryptedKey encrypt_key(EVP_PKEY* key, const Passphrase& passphrase) {
   constexpr std::uint64_t block_size = 8;
   constexpr std::uint64_t parallelism = 32;
   const StackWiper wiper;
-  const PlainKey plain(check_openssl(EVP_PKEY2PKCS8(key), doing));
+  const PrivateKeyInfo plain(check_openssl(EVP_PKEY2PKCS8(key), doing));
   const Bytes salt = public_random(16);
   Owned<X509_ALGOR, X509_ALGOR_free> scheme(
       check_openssl(PKCS5_pbe2_set_scrypt(EVP_aes_256_cbc(), salt.data(), static_cast<int>(salt.size()),

@@ -54,7 +54,7 @@ bool Identity::save(const Path& path, const std::optional<Passphrase>& protectio
                      shown(path) + ", or remove the .pub file to make a new identity");
   }
 
-  const Bio private_pem(check_openssl(BIO_new(BIO_s_secmem()), "allocating a buffer"));
+  const Bio private_pem = secret_bio();
   const Bio public_pem = writing_bio();
   const int written =
       protection ? PEM_write_bio_PKCS8(private_pem.get(), encrypt_key(key(), *protection).get())
@@ -63,7 +63,7 @@ bool Identity::save(const Path& path, const std::optional<Passphrase>& protectio
   // Staged first, so that a full disk leaves neither file.
   StagedFile public_half(folder, name + ".pub", contents_of(public_pem.get()), public_file_mode);
   public_half.sync();
-  if (!folder.publish(name, contents_of(private_pem.get()), private_file_mode)) return false;
+  if (!folder.publish_secret(name, contents_of(private_pem.get()))) return false;
   if (!public_half.link())
     throw InputError(shown(path.native() + ".pub") + " appeared meanwhile, and is not this identity's");
   folder.sync();

@@ -28,9 +28,9 @@ auto version_of(const struct stat& status) {
 
 void read_to_end(const Descriptor& file, const Path& path, const Message::Sink& sink) {
   Bytes buffer(std::size_t{64} << 10);
-  for (ssize_t count = 0; (count = read(file.get(), buffer.data(), buffer.size())) != 0;) {
-    if (count < 0 && errno != EINTR) throw_file_error(errno, "read", path);
-    if (count > 0) sink(ByteView(buffer).first(static_cast<std::size_t>(count)));
+  for (std::size_t count = buffer.size(); count == buffer.size();) {
+    count = read_some(file, buffer, path);
+    sink(ByteView(buffer).first(count));
   }
 }
 
@@ -51,7 +51,7 @@ Message Message::file(const Path& path) {
   const struct stat first = status_of(opened, path);
   if (path == standard_input || (!S_ISREG(first.st_mode) && !S_ISBLK(first.st_mode))) {
     return Message([copy = nameless_copy(opened, path), path](const Sink& sink) {
-      lseek(copy->get(), 0, SEEK_SET);
+      if (lseek(copy->get(), 0, SEEK_SET) != 0) throw_file_error(errno, "read the copy of", path);
       read_to_end(*copy, path, sink);
     });
   }

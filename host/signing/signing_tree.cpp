@@ -18,6 +18,13 @@ constexpr unsigned tallest_band = 12;
 // The subtrees that a band's leaves are built in.
 constexpr unsigned tallest_part = 10;
 
+[[noreturn]] void refuse_seed(const Backend& backend) {
+  throw MismatchError(
+      "the tree that back end " + backend.name() +
+      " builds from the key's seed does not lead to its public key. 'hashgrove check' with another "
+      "--backend tells whether the key or the back end is at fault");
+}
+
 }  // namespace
 
 SigningTree::SigningTree(const SigningKey& key, const Workshop& workshop, std::size_t depth,
@@ -77,6 +84,16 @@ Bytes SigningTree::path(std::uint32_t leaf) {
   return siblings;
 }
 
+void SigningTree::require_seed_of(std::uint32_t leaf) {
+  path(leaf);
+  const Band& last = bands_.back();
+  Backend& backend = workshop_->backends.builder(layer().kind, 1);
+  const TreeNodes built = build(backend, {0, 0, leaf});
+  if (!last.nodes ||
+      !std::ranges::equal(built.root(0), last.nodes->node(0, 0, leaf - (last.index << last.top))))
+    refuse_seed(backend);
+}
+
 TreeNodes SigningTree::rows_down_to(unsigned level) {
   Band band{layer().height, std::min(level, bands_.front().bottom)};
   load(band, 0, root_);
@@ -99,12 +116,7 @@ void SigningTree::load(Band& band, std::uint32_t index, ByteView above) {
   }
   Backend& backend = workshop_->backends.builder(layer().kind, std::uint64_t{1} << band.top);
   TreeNodes nodes = build(backend, band);
-  if (!std::ranges::equal(nodes.root(0), above)) {
-    throw MismatchError(
-        "the tree that back end " + backend.name() +
-        " builds from the key's seed does not lead to its public key. 'hashgrove check' with another "
-        "--backend tells whether the key or the back end is at fault");
-  }
+  if (!std::ranges::equal(nodes.root(0), above)) refuse_seed(backend);
   if (store != nullptr) store->cache(slot(band), position(band), nodes.row(0, band.bottom));
   band.nodes = std::move(nodes);
 }

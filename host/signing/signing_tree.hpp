@@ -30,11 +30,14 @@ class SigningTree {
   [[nodiscard]] ByteView root() const { return root_; }
   /// For a root that a verified signature vouches for.
   void trust_root(ByteView root) { root_.assign(root.begin(), root.end()); }
-  /// Builds the whole tree on two back ends, and throws a MismatchError unless they agree.
+  /// Builds the whole tree. If the workshop has a store, it does so on two back ends, and throws a
+  /// MismatchError unless they agree.
   void build_root();
 
   /// The siblings from the leaf up. Throws a MismatchError if the seed does not lead to the root.
   Bytes path(std::uint32_t leaf);
+  /// As path(), but the leaf is built from the seed even if a cache has it.
+  void require_seed_of(std::uint32_t leaf);
   /// Every row from `level` up, as one job.
   TreeNodes rows_down_to(unsigned level);
 

@@ -65,7 +65,8 @@ class Statement {
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
 };
 
-/// One connection. Not thread-safe. Failures are MachineErrors that name the file.
+/// One connection. Not thread-safe. Errors name the file: InputErrors if it is busy, unwritable or no
+/// database, and otherwise MachineErrors.
 class Database {
  public:
   /// Creates the file, for its owner alone, if it is missing.

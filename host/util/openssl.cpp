@@ -30,6 +30,8 @@ Bio reading_bio(ByteView bytes) {
 
 Bio writing_bio() { return Bio(check_openssl(BIO_new(BIO_s_mem()), "allocating a buffer")); }
 
+Bio secret_bio() { return Bio(check_openssl(BIO_new(BIO_s_secmem()), "allocating a buffer")); }
+
 ByteView contents_of(BIO* memory_bio) {
   char* data = nullptr;
   const long size = BIO_get_mem_data(memory_bio, &data);

@@ -26,6 +26,7 @@ using Owned = std::unique_ptr<T, FreeWith<Free>>;
 using Bio = Owned<BIO, BIO_free_all>;
 using EvpKey = Owned<EVP_PKEY, EVP_PKEY_free>;
 using Certificate = Owned<X509, X509_free>;
+using PrivateKeyInfo = Owned<PKCS8_PRIV_KEY_INFO, PKCS8_PRIV_KEY_INFO_free>;
 using EncryptedKey = Owned<X509_SIG, X509_SIG_free>;  // PKCS#8's EncryptedPrivateKeyInfo
 
 /// For calls that fail only if the machine does: throws a MachineError with OpenSSL's reason.
@@ -45,6 +46,8 @@ void set_up_openssl();
 /// Reads `bytes` in place.
 Bio reading_bio(ByteView bytes);
 Bio writing_bio();
+/// The same, but it wipes what it frees.
+Bio secret_bio();
 ByteView contents_of(BIO* memory_bio);
 
 /// The DER encoding of `object`, given its i2d function.

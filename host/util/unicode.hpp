@@ -1,4 +1,5 @@
-// Text beyond ASCII. All but to_utf8 and is_utf8 take UTF-8, and hand anything else back as it is.
+// Text beyond ASCII. All but to_utf8, is_utf8 and composed_secret take UTF-8, and hand anything else back as
+// it is.
 #pragma once
 
 #include <optional>

@@ -39,12 +39,6 @@ Time time_at(const Statement& row, int column) {
   return Time(std::chrono::milliseconds(row.integer(column)));
 }
 
-std::vector<std::string> split_at_spaces(const std::string& text) {
-  std::vector<std::string> words;
-  for (const auto word : std::views::split(text, ' ')) words.emplace_back(word.begin(), word.end());
-  return words;
-}
-
 std::optional<Tombstone> find_tombstone(const Database& database, const std::string& column,
                                         const std::string& tenant, const std::string& value) {
   Statement row = database.query(
@@ -90,7 +84,7 @@ std::vector<Job> JobStore::all_jobs() {
                              .check = check_level_named(row.text(5)),
                              .count = row.count(6),
                              .named_ids = row.integer(7) != 0,
-                             .fingerprints = split_at_spaces(row.text(8)),
+                             .fingerprints = split(row.text(8), ' '),
                              .sealing_work = row.count(9),
                              .key_bytes = row.count(10),
                              .request_bytes = row.count(11),

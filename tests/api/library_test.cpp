@@ -1,3 +1,6 @@
+#include <future>
+#include <set>
+
 #include "hashgrove/hashgrove.hpp"
 #include "tests/cli/program.hpp"
 
@@ -37,10 +40,15 @@ TEST_F(Library, AndTheProgramFinishEachOthersBatches) {
 }
 
 TEST_F(Library, SharesTheLedgerWithTheProgram) {
-  api::make_batch(scratch / "keys", three);
+  ASSERT_TRUE(api::make_batch(scratch / "keys", three).complete());
   const api::KeyAccess first = access("keys/key-000001.key");
   EXPECT_THAT([&] { api::Signer{first}; }, throws<api::InputError>("activate"));
+  EXPECT_EQ(api::status(first).state, api::KeyState::inactive);
   api::activate_from(first, 7);
+  EXPECT_EQ(api::status(first).signatures_left, (1U << 20) - 7);
+  EXPECT_EQ(api::status({.key = first.key, .ledger = scratch / "other.db"}).state, api::KeyState::elsewhere);
+  EXPECT_THAT([&] { std::ignore = api::status({.key = first.key, .ledger = ""}); },
+              throws<api::InputError>("is empty"));
   api::Signer signer(first);
   const api::Signature signature = signer.sign(text);
   EXPECT_EQ(signature.index, 7U);
@@ -56,19 +64,36 @@ TEST_F(Library, SharesTheLedgerWithTheProgram) {
   }));
 }
 
+TEST_F(Library, ThreadsThatShareASignerNeverShareAnIndex) {
+  ASSERT_TRUE(api::make_batch(scratch / "keys", three).complete());
+  const api::KeyAccess key = access("keys/key-000001.key");
+  api::activate_unused(key);
+  api::Signer signer(key, {.threads = 1});
+  signer.reserve(80);
+  std::vector<std::future<api::Signature>> signatures(80);
+  for (auto& signature : signatures)
+    signature = std::async(std::launch::async, [&] { return signer.sign(text); });
+  std::set<std::optional<std::uint64_t>> indices;
+  for (auto& signature : signatures) indices.insert(signature.get().index);
+  EXPECT_EQ(indices.size(), 80U);
+
+  rename(key.key, scratch / "moved.key");
+  EXPECT_THAT([&] { signer.reserve(1); }, throws<api::InputError>("its file has gone"));
+}
+
 TEST_F(Library, SealsAPackedBatchToAPassphrase) {
   api::BatchOptions options{.params = "SLH-DSA-SHA2-128f",
-                            .ids = {"a", "b"},
-                            .passphrase = "green tea",
+                            .ids = Words{"a", "b"},
+                            .passphrase = api::Passphrase("green tea"),
                             .costs = {.memory_kib = 96},
                             .pack = true};
   EXPECT_EQ(api::make_batch(scratch / "keys", options).made, 2U);
   EXPECT_EQ(api::make_batch(scratch / "keys", options).earlier, 2U);
-  options.passphrase = "black tea";
-  EXPECT_THROW(api::make_batch(scratch / "keys", options), api::WrongPassphrase);
+  options.passphrase = api::Passphrase("black tea");
+  EXPECT_THROW(std::ignore = api::make_batch(scratch / "keys", options), api::WrongPassphrase);
 
   api::unpack(scratch / "keys", {"b"}, scratch / "one");
-  const api::KeyAccess key{.key = scratch / "one/b.key", .passphrase = "green tea"};
+  const api::KeyAccess key{.key = scratch / "one/b.key", .passphrase = api::Passphrase("green tea")};
   api::activate_unused(key);
   const api::Bytes signature = api::Signer(key).sign(text, {.context = {1}}).bytes;
   EXPECT_TRUE(api::verify(scratch / "one/b.pub", text, signature, {.context = {1}}));
@@ -79,17 +104,26 @@ TEST_F(Library, RefusesBadRequestsWithItsOwnErrorsAndPassesOnTheCallers) {
   const auto making = [&](const std::function<void(api::BatchOptions&)>& change) {
     api::BatchOptions options = three;
     change(options);
-    return [=, this] { api::make_batch(scratch / "keys", options); };
+    return [=, this] { std::ignore = api::make_batch(scratch / "keys", options); };
   };
   using Options = api::BatchOptions;
   EXPECT_THAT(making([](Options& options) { options.params = "XMSS"; }), throws<api::InputError>("XMSS"));
   EXPECT_THAT(making([](Options& options) { options.count = 0; }), throws<api::InputError>("keys"));
   EXPECT_THAT(making([](Options& options) { options.count = 10'000'001; }),
               throws<api::InputError>("10000000"));
-  EXPECT_THAT(making([](Options& options) { options.ids = {"../a"}; }), throws<api::InputError>("../a"));
+  EXPECT_THAT(making([](Options& options) {
+                options.count.reset();
+                options.ids = Words{"../a"};
+              }),
+              throws<api::InputError>("../a"));
   EXPECT_THAT(making([](Options& options) { options.recipients = {}; }),
               throws<api::InputError>("recipient"));
-  EXPECT_THAT(making([](Options& options) { options.passphrase = ""; }), throws<api::InputError>("empty"));
+  EXPECT_THAT([] { api::Passphrase(""); }, throws<api::InputError>("empty"));
+  EXPECT_THAT(making([](Options& options) { options.ids = Words{"a"}; }),
+              throws<api::InputError>("not both"));
+  EXPECT_THAT(making([](Options& options) { options.costs.passes = 3; }),
+              throws<api::InputError>("no passphrase"));
+  EXPECT_THAT([&] { api::unpack(scratch / "keys", {}, scratch / "out"); }, throws<api::InputError>("empty"));
   EXPECT_THAT(making([](Options& options) { options.check = "thrice"; }), throws<api::InputError>("thrice"));
   EXPECT_THAT(making([](Options& options) { options.hardware.threads = 1025; }),
               throws<api::InputError>("1024"));

@@ -156,6 +156,10 @@ TEST_F(Resealing, NeverMixesTwoBatchesOrWritesOverOne) {
       remove(scratch / "twin" / rest);
     expect(reseal("twin"), 2, "has none of the keys");
     EXPECT_EQ(files_in(scratch / "again"), before);
+    if (!layout.empty()) {
+      expect({"unpack", "keys", "--out", "loose"}, 0);
+      expect({"unpack", "twin", "--out", "loose"}, 2, "has another key");
+    }
     expect(reseal("keys", "keys"), 2, "the originals are in");
     expect(reseal("keys", "twin"), 2, "holds another batch");
   }

@@ -152,6 +152,17 @@ TEST_F(PrivateKeyFiles, AreRefusedWhereThePeerLacksTheSetOrTheSeedIsWrong) {
     key.seed[0] ^= 1;
     EXPECT_THROW(encoded(key, format), MismatchError);
   }
+
+  // A cache of all the leaves leads to the public key without the seed.
+  SigningKey cached = fixed_key("5/1");
+  SecretVector<TreeJob> job(1);
+  cached.set().prepare_job(cached.seed, 0, job[0]);
+  cached.cache = to_bytes(
+      open_backend("portable")->trees({.kind = cached.set().kind, .height = 5, .jobs = job}).row(0, 0));
+  cached.cache_level = 0;
+  EXPECT_NO_THROW(encoded(cached, "wolfssl"));
+  cached.seed[0] ^= 1;
+  EXPECT_THROW(encoded(cached, "wolfssl"), MismatchError);
 }
 
 /// The rows of hash-sigs' cache by depth, if its MAC is right.

@@ -271,7 +271,7 @@ TEST_F(Ledgers, DoNotLetAForkedSignerUseItsParentsBlock) {
   if (child == 0) {
     try {
       signer.sign(text_message("in the child"));
-    } catch (const std::logic_error&) {
+    } catch (const InputError&) {
       _exit(7);
     }
     _exit(0);

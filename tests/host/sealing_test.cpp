@@ -1,5 +1,6 @@
 #include <set>
 
+#include "host/keygen/launch.hpp"
 #include "host/keygen/rebuild.hpp"
 #include "host/sealing/envelope.hpp"
 #include "tests/host/sealed_keys.hpp"
@@ -190,6 +191,23 @@ TEST_F(Sealing, RebuildingFindsAWrongSecretSeedOrCache) {
   keys[3].rest.mutable_cache()->set_nodes(as_text(set.root_of(as_bytes(record.public_key()))));
   EXPECT_THAT(rebuild_keys(engine, set, keys),
               ::testing::ElementsAre("", HasSubstr("another public key"), HasSubstr("tree cache"), ""));
+}
+
+TEST_F(Sealing, APieceThatChangedWhileItWaitedIsNotJoined) {
+  set = find_parameter_set("LMS_SHA256_H15_W1");
+  const Engine cpu(set.kind, open_backend("cpu"));
+  LaunchRunner runner(set, cpu, set.default_cache_level());
+  Planner planner(set, runner.cutting(), 1, fresh_seed);
+  std::vector<Piece> pieces;
+  while (!planner.done()) std::ranges::move(planner.next_launch(), std::back_inserter(pieces));
+  const auto run = [&](std::vector<Piece> some) {
+    const LaunchTask task = runner.task(std::move(some), [](const std::vector<BuiltKey>&) {});
+    task.compute();
+    task.check();
+  };
+  run({pieces.begin(), pieces.end() - 1});
+  pieces[0].key->row[5] ^= 1;
+  EXPECT_THAT([&] { run({pieces.back()}); }, throws<MismatchError>("changed in memory"));
 }
 
 TEST_F(Sealing, ASeedThatChangedInMemoryIsNotReleased) {

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -49,8 +51,20 @@ struct Hardware {
   unsigned threads = 0;          ///< 0 follows OMP_NUM_THREADS and the CPU affinity
 };
 
-/// One line of UTF-8. The caller owns it, and wipes it after the call; the library wipes its own copies.
-using Passphrase = std::optional<std::string_view>;
+/// Its own copy of one line of UTF-8, which is wiped when the last object that shares it goes.
+class Passphrase {
+ public:
+  /// An InputError if it is empty, past the limit, or has control characters.
+  explicit Passphrase(std::string_view text);
+
+ private:
+  friend struct Boundary;
+  std::shared_ptr<const void> held_;
+};
+
+/// Hears what a person should, such as that a GPU was dropped or a damaged cache rebuilt. Calls may come from
+/// any thread.
+using Warn = std::function<void(const std::string& sentence)>;
 
 /// Such as "0.1.0".
 std::string version();

@@ -1,5 +1,6 @@
-// The whole of hashgrove's C++ interface. A program written against it keeps compiling and working with every
-// later release; structs may gain members at their ends.
+// The whole of hashgrove's C++ interface. A program written against it works with every later release, once
+// it is compiled again. Structs may gain members at their ends, enums values, and functions overloads; so use
+// no structured bindings on these structs, and take no function's address.
 #pragma once
 
 #include "hashgrove/common.hpp"
