@@ -47,6 +47,6 @@ std::function<Result(Arguments...)> shielded(const std::function<Result(Argument
 }
 
 /// So that an unset variable does not pass for a choice.
-const Path& nonempty(const Path& path, const char* what);
+Path nonempty(const Path& path, const char* what);
 
 }  // namespace hashgrove::api

@@ -27,7 +27,7 @@ void Boundary::rethrow_as_public() {
   }
 }
 
-const Path& nonempty(const Path& path, const char* what) {
+Path nonempty(const Path& path, const char* what) {
   if (path.empty()) throw InputError(std::string("the path of ") + what + " is empty");
   return path;
 }

@@ -104,8 +104,10 @@ BatchResult make_batch(const Path& folder, const BatchOptions& options) {
     BatchRun batch(out, std::move(request), [&](const SurveyedKey& key) {
       problems += key.state == hashgrove::KeyState::good ? 0 : 1;
     });
-    batch.make(engine,
-               {.should_stop = shielded(options.should_stop), .published = listener_for(options.on_key)});
+    MakingObserver observer;
+    observer.should_stop = shielded(options.should_stop);
+    observer.published = listener_for(options.on_key);
+    batch.make(engine, observer);
     const BatchTally& tally = batch.tally();
     return BatchResult{tally.made, tally.earlier, tally.missing, problems, engine.backend().name()};
   });

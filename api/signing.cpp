@@ -47,6 +47,12 @@ void activate_at(const KeyAccess& access, std::optional<std::uint64_t> from) {
   });
 }
 
+SigningObserver observer_of(const KeyAccess& access) {
+  SigningObserver observer;
+  observer.warn = shielded(access.warn);
+  return observer;
+}
+
 hashgrove::SignatureForm inner_form(const SignatureForm& form) {
   return {.context = form.context, .bare = form.bare};
 }
@@ -73,7 +79,7 @@ void activate_from(const KeyAccess& access, std::uint64_t index) { activate_at(a
 struct Signer::Parts {
   Parts(const StoredKey& key, const KeyAccess& access, const Hardware& hardware)
       : backends(hardware.backend, hardware.threads),
-        signer(key, opener_of(key, access), ledger_of(access), backends, {.warn = shielded(access.warn)}) {}
+        signer(key, opener_of(key, access), ledger_of(access), backends, observer_of(access)) {}
 
   Signature sign(const Message& message, const SignatureForm& form) {
     const std::scoped_lock lock(turn);

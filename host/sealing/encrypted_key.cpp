@@ -31,9 +31,11 @@ double cost_of(const ASN1_INTEGER* number) {
   return fits ? static_cast<double>(value) : HUGE_VAL;
 }
 
+const char* characters_of(ByteView bytes) { return reinterpret_cast<const char*>(bytes.data()); }
+
 EvpKey try_to_decrypt(const EncryptedKey& encrypted, ByteView passphrase) {
   const PrivateKeyInfo plain(
-      PKCS8_decrypt(encrypted.get(), as_text(passphrase).data(), static_cast<int>(passphrase.size())));
+      PKCS8_decrypt(encrypted.get(), characters_of(passphrase), static_cast<int>(passphrase.size())));
   EvpKey key(plain ? EVP_PKCS82PKEY(plain.get()) : nullptr);
   ERR_clear_error();
   return key;
@@ -55,7 +57,7 @@ EncryptedKey encrypt_key(EVP_PKEY* key, const Passphrase& passphrase) {
                                           nullptr, cost, block_size, parallelism),
                     doing));
   EncryptedKey encrypted(
-      check_openssl(PKCS8_set0_pbe(as_text(passphrase.bytes()).data(),
+      check_openssl(PKCS8_set0_pbe(characters_of(passphrase.bytes()),
                                    static_cast<int>(passphrase.bytes().size()), plain.get(), scheme.get()),
                     doing));
   std::ignore = scheme.release();  // It is the result's now.

@@ -1,12 +1,12 @@
 #include "kernels/lyra2/lyra2.hpp"
 
 #include <algorithm>
-#include <random>
 #include <set>
 
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 #include "tests/support/system.hpp"
+#include "tests/support/trees.hpp"
 
 namespace {
 
@@ -35,16 +35,14 @@ using kernels::Lyra2Sponge;
 
 TEST(Lyra2, EveryPathGivesTheSameBytes) {
   ASSERT_GE(kernels::lyra2_paths().size(), 2U);
-  std::mt19937 random(
-      8);  // NOLINT(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): it must repeat
-  const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
+  Random random(8);
   std::set<Bytes> outputs;
   for (std::uint32_t length = 0; length < 130; ++length) {
-    const Lyra2Costs costs{length % 2 == 0 ? Lyra2Sponge::blake2b : Lyra2Sponge::blamka, 3 + below(16),
-                           1 + below(2)};
-    const Bytes password(length, static_cast<std::uint8_t>(below(256)));
-    const Bytes salt(below(20), 7);
-    Bytes first(8 + below(300));
+    const Lyra2Costs costs{length % 2 == 0 ? Lyra2Sponge::blake2b : Lyra2Sponge::blamka, 3 + random.below(16),
+                           1 + random.below(2)};
+    const Bytes password(length, static_cast<std::uint8_t>(random.below(256)));
+    const Bytes salt(random.below(20), 7);
+    Bytes first(8 + random.below(300));
     kernels::lyra2(costs, password, salt, first);
     outputs.insert(first);
     for (const kernels::Lyra2Path& path : kernels::lyra2_paths()) {

@@ -43,8 +43,9 @@ std::vector<Example> examples_in(const std::string& page) {
     std::smatch parts;
     if (continues && line.starts_with("     ")) {
       examples.back().command += "\n" + line;
-    } else if ((continues = std::regex_match(line, parts, call))) {
-      examples.push_back({heading, "hashgrove " + parts[1].str()});
+    } else {
+      continues = std::regex_match(line, parts, call);
+      if (continues) examples.push_back({heading, "hashgrove " + parts[1].str()});
     }
   }
   return examples;
