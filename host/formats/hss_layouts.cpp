@@ -8,6 +8,17 @@
 #include "host/util/wire.hpp"
 
 namespace hashgrove {
+namespace {
+
+/// Not inlined, so that its caller's wiper reaches the key.
+[[gnu::noinline]] Bytes aux_mac(ByteView seed, ByteView aux) {
+  Hasher hash(HashId::sha256, 32);
+  const Value mac_key = hash({Bytes(20), Bytes{0xfd, 0xfd}, seed.first(32)});
+  const Value mac = Hmac(HashId::sha256, hash.view(mac_key)).add({aux}).finish();
+  return to_bytes(hash.view(mac));
+}
+
+}  // namespace
 
 SecretBytes hss_for_hash_sigs(KeyTrees& trees, std::uint64_t next_index) {
   const SigningKey& key = trees.key();
@@ -19,14 +30,6 @@ SecretBytes hss_for_hash_sigs(KeyTrees& trees, std::uint64_t next_index) {
   SecretBytes out;
   append(out, {big_endian(next_index, 8), types, key.seed});
   return out;
-}
-
-/// Not inlined, so that its caller's wiper reaches the key.
-[[gnu::noinline]] Bytes aux_mac(ByteView seed, ByteView aux) {
-  Hasher hash(HashId::sha256, 32);
-  const Value mac_key = hash({Bytes(20), Bytes{0xfd, 0xfd}, seed.first(32)});
-  const Value mac = Hmac(HashId::sha256, hash.view(mac_key)).add({aux}).finish();
-  return to_bytes(hash.view(mac));
 }
 
 // Every row down to the key's cache, or to half the height if that is lower, since hash-sigs picks its rows
