@@ -40,8 +40,8 @@ std::function<Result(Arguments...)> shielded(const std::function<Result(Argument
     try {
       return function(arguments...);
     } catch (...) {
-      throw Boundary::FromCaller{
-          std::current_exception()};  // NOLINT(bugprone-std-exception-baseclass): see there
+      // NOLINTNEXTLINE(bugprone-std-exception-baseclass): no handler for std::exception may take it
+      throw Boundary::FromCaller{std::current_exception()};
     }
   };
 }

@@ -42,11 +42,12 @@ Engine engine_for(const ParameterSet& set, const BatchOptions& options) {
           *level == CheckLevel::cross ? open_other_backend(*backend, how) : nullptr};
 }
 
-PassphraseKey key_for(const hashgrove::Passphrase& passphrase, const PassphraseCosts& costs,
-                      const Path& folder) {
+/// `begun` is as passphrase_id_of_batch gives it.
+PassphraseKey key_for(const Passphrase& given, const PassphraseCosts& costs, const Path& folder,
+                      const std::optional<std::string>& begun) {
+  const hashgrove::Passphrase& passphrase = Boundary::inner(given);
   const KdfChoice choice{costs.kdf ? std::optional(kdf_function_named(*costs.kdf)) : std::nullopt,
                          costs.memory_kib, costs.passes};
-  const std::optional<std::string> begun = passphrase_id_of_batch(folder);
   if (!begun) return PassphraseKey::create(passphrase, choice.settle());
   if (begun->empty()) throw InputError(shown(folder) + " was begun without a passphrase");
   const PassphraseId id = PassphraseId::parse(*begun);
@@ -56,15 +57,31 @@ PassphraseKey key_for(const hashgrove::Passphrase& passphrase, const PassphraseC
   return PassphraseKey::derive(passphrase, id);
 }
 
-Recipients recipients_of(const BatchOptions& options, const Path& folder) {
+/// `out` gets the folder, which is made only for a sound request.
+BatchRun begin_batch(const Path& folder, std::optional<Folder>& out, Roster roster,
+                     const BatchOptions& options, const SurveyVisitor& report) {
+  std::vector<Recipient> keys;
+  keys.reserve(options.recipients.size());
+  for (const Path& path : options.recipients) keys.push_back(Recipient::load(path));
+  const auto begin = [&](Roster keys_wanted, const Recipients& recipients) {
+    BatchRequest request = make_request(std::move(keys_wanted), {}, recipients, {.packed = options.pack});
+    adopt_part_sizes(out.emplace(Folder::create(folder)), request.description);
+    return BatchRun(*out, std::move(request), report);
+  };
+
   const PassphraseCosts& costs = options.costs;
-  if (!options.passphrase && (costs.kdf || costs.memory_kib || costs.passes))
-    throw InputError("there are costs for a passphrase, but no passphrase");
-  std::vector<Recipient> all;
-  all.reserve(options.recipients.size() + 1);
-  for (const Path& path : options.recipients) all.push_back(Recipient::load(path));
-  if (options.passphrase) all.emplace_back(key_for(Boundary::inner(*options.passphrase), costs, folder));
-  return Recipients(std::move(all));
+  if (!options.passphrase) {
+    if (costs.kdf || costs.memory_kib || costs.passes)
+      throw InputError("there are costs for a passphrase, but no passphrase");
+    return begin(std::move(roster), Recipients(std::move(keys)));
+  }
+  const auto derive = std::bind_front(key_for, *options.passphrase, costs, folder);
+  return begin_with_passphrase(folder, derive(passphrase_id_of_batch(folder)), derive,
+                               [&](const PassphraseKey& key) {
+                                 std::vector<Recipient> all = keys;
+                                 all.emplace_back(key);
+                                 return begin(roster, Recipients(std::move(all)));
+                               });
 }
 
 void unpack_or_throw(const UnpackOrder& order) {
@@ -95,15 +112,11 @@ BatchResult make_batch(const Path& folder, const BatchOptions& options) {
     const ParameterSet set = find_parameter_set(options.params);
     Roster roster = Roster::uniform(set, ids_of(options));
     const Engine engine = engine_for(set, options);
-    const Recipients recipients = recipients_of(options, nonempty(folder, "the batch"));
-    BatchRequest request = make_request(std::move(roster), {}, recipients, {.packed = options.pack});
-    const Folder out = Folder::create(folder);
-    adopt_part_sizes(out, request.description);
-
+    std::optional<Folder> out;
     std::uint64_t problems = 0;
-    BatchRun batch(out, std::move(request), [&](const SurveyedKey& key) {
-      problems += key.state == hashgrove::KeyState::good ? 0 : 1;
-    });
+    BatchRun batch = begin_batch(
+        nonempty(folder, "the batch"), out, std::move(roster), options,
+        [&](const SurveyedKey& key) { problems += key.state == hashgrove::KeyState::good ? 0 : 1; });
     MakingObserver observer;
     observer.should_stop = shielded(options.should_stop);
     observer.published = listener_for(options.on_key);

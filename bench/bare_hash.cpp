@@ -1,12 +1,11 @@
 #include "bench/bare_hash.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <future>
 #include <map>
 
+#include "bench/timing.hpp"
 #include "kernels/cpu/instruction_sets.hpp"
 
 namespace hashgrove::bench {
@@ -20,7 +19,7 @@ double BareLoop::rate(const std::vector<int>& cpus, double seconds) const {
     double elapsed = 0;
     while (elapsed < seconds) {
       compressions += static_cast<double>(run(2'000));
-      elapsed = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      elapsed = seconds_since(start);
     }
     return compressions / elapsed;
   };
@@ -71,24 +70,6 @@ double best_bare_rate(const std::vector<int>& cpus, double seconds) {
   for (const BareLoop& loop : contenders)
     best = std::max(best, loop.rate(cpus, seconds / static_cast<double>(contenders.size())));
   return best;
-}
-
-std::vector<int> allowed_cpus(std::size_t count) {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  std::vector<int> cpus;
-  for (int cpu = 0; cpu < CPU_SETSIZE && cpus.size() < count; ++cpu) {
-    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
-  }
-  return cpus;
-}
-
-void pin_this_thread(const std::vector<int>& cpus) {
-  cpu_set_t chosen;
-  CPU_ZERO(&chosen);
-  for (const int cpu : cpus) CPU_SET(cpu, &chosen);
-  sched_setaffinity(0, sizeof chosen, &chosen);
 }
 
 }  // namespace hashgrove::bench

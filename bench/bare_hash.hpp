@@ -30,8 +30,4 @@ const std::vector<BareLoop>& fastest_bare_loops();
 /// Compressions a second of the fastest loop, on all of `cpus` at once. It takes about `seconds`.
 double best_bare_rate(const std::vector<int>& cpus, double seconds);
 
-/// The first `count` CPUs that this process may use, or all if there are fewer.
-std::vector<int> allowed_cpus(std::size_t count);
-void pin_this_thread(const std::vector<int>& cpus);
-
 }  // namespace hashgrove::bench

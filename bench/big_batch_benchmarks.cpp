@@ -4,7 +4,6 @@
 #include <array>
 #include <ctime>
 
-#include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
 #include "bench/timing.hpp"

@@ -2,7 +2,6 @@
 #include <array>
 #include <map>
 
-#include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/timing.hpp"
 #include "host/passphrase/kdf.hpp"

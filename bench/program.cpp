@@ -13,7 +13,6 @@
 #include <stdexcept>
 #include <utility>
 
-#include "bench/bare_hash.hpp"
 #include "bench/timing.hpp"
 #include "host/sealing/identity.hpp"
 

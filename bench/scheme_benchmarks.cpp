@@ -1,7 +1,6 @@
 // Each scheme reports the same counters, from one core and with messages of 32 bytes.
 #include <fstream>
 
-#include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
 #include "bench/signers.hpp"

@@ -3,7 +3,7 @@
 #include <fstream>
 #include <thread>
 
-#include "bench/bare_hash.hpp"
+#include "bench/timing.hpp"
 #include "host/limits.hpp"
 #include "host/util/text.hpp"
 #include "server/config/setup.hpp"

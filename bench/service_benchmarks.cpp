@@ -5,7 +5,6 @@
 #include <latch>
 #include <thread>
 
-#include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/served.hpp"
 #include "bench/timing.hpp"
@@ -183,10 +182,7 @@ void flat_memory(benchmark::State& state) {
 
 void register_service_benchmarks() {
   const auto add = [](const std::string& name, void (*function)(benchmark::State&)) {
-    return benchmark::RegisterBenchmark("service/" + name, function)
-        ->Iterations(1)
-        ->UseRealTime()
-        ->Unit(benchmark::kSecond);
+    return register_once("service/" + name, function)->UseRealTime();
   };
   add("big_job", big_job);
   add("200_clients", many_clients)->ArgName("tenants")->Arg(1)->Arg(8)->Arg(40);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "bench/bare_hash.hpp"
 #include "bench/benchmarks.hpp"
 #include "bench/timing.hpp"
 #include "host/params.hpp"

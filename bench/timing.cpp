@@ -1,9 +1,9 @@
 #include "bench/timing.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <future>
-
-#include "bench/bare_hash.hpp"
 
 namespace hashgrove::bench {
 
@@ -14,6 +14,24 @@ double seconds_since(std::chrono::steady_clock::time_point start) {
 double median(std::vector<double> values) {
   std::ranges::sort(values);
   return values.at(values.size() / 2);
+}
+
+std::vector<int> allowed_cpus(std::size_t count) {
+  cpu_set_t allowed;
+  CPU_ZERO(&allowed);
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < CPU_SETSIZE && cpus.size() < count; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+void pin_this_thread(const std::vector<int>& cpus) {
+  cpu_set_t chosen;
+  CPU_ZERO(&chosen);
+  for (const int cpu : cpus) CPU_SET(cpu, &chosen);
+  sched_setaffinity(0, sizeof chosen, &chosen);
 }
 
 double seconds_a_call(const std::vector<int>& cpus, double turn_seconds, const TimedWork& work) {

@@ -10,6 +10,10 @@ namespace hashgrove::bench {
 double seconds_since(std::chrono::steady_clock::time_point start);
 double median(std::vector<double> values);
 
+/// The first `count` CPUs that this process may use, or all if there are fewer.
+std::vector<int> allowed_cpus(std::size_t count);
+void pin_this_thread(const std::vector<int>& cpus);
+
 using TimedWork = std::function<void(std::uint64_t call)>;
 
 /// The mean over about `turn_seconds`, after a first call that counts only if it is longer than that. It runs

@@ -9,6 +9,7 @@ add_library(hashgrove_commands OBJECT
   arguments.cpp
   backends.cpp
   check.cpp
+  checker.cpp
   completions.cpp
   crosscheck.cpp
   export.cpp

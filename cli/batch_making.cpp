@@ -3,7 +3,7 @@
 #include <format>
 
 #include "cli/shared.hpp"
-#include "host/storage/record.hpp"
+#include "host/formats/record.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {

@@ -29,17 +29,11 @@ Exit run(const KeygenOptions& options, Console& console) {
     return BatchRun(folder, request_for(std::move(keys), options, &folder),
                     std::bind_front(&Findings::add, &findings), options.shard.value_or(Shard{}));
   };
-  BatchRun batch = [&] {
-    if (!key) return begin(std::move(*wanted), key);
-    try {
-      return begin(*wanted, key);
-    } catch (const InputError&) {
-      // Runs that start together each draw a salt, and all go on with that of the first to claim the folder.
-      const std::optional<std::string> winner = passphrase_id_of_batch(options.out);
-      if (!winner || *winner == key->id_text()) throw;
-      return begin(std::move(*wanted), passphrase.key_for(winner));
-    }
-  }();
+  const auto key_for = [&](const std::string& id) { return passphrase.key_for(id).value(); };
+  BatchRun batch =
+      key ? begin_with_passphrase(options.out, *key, key_for,
+                                  [&](const PassphraseKey& with) { return begin(*wanted, with); })
+          : begin(std::move(*wanted), key);
   show_recipients(batch.description(), console);
 
   catch_stop_signals();

@@ -47,8 +47,7 @@ Identity opener_of_all(const ResealSource& source, const ResealOptions& options,
 void advise(const ResealSource& source, const ResealOptions& options, Console& console) {
   console.say(
       "The originals are untouched, so this revokes nothing: whoever could open them, or a backup, still "
-      "can. "
-      "If that secret has leaked, make new keys.");
+      "can. If that secret has leaked, make new keys.");
   if (source.has_stateful_keys()) {
     console.say(
         "To a ledger, a key and its new copy are one key. Sign through the same ledger as before, and never "

@@ -24,6 +24,7 @@ add_library(hashgrove_trees STATIC
   storage/database.cpp
   storage/files.cpp
   util/hasher.cpp
+  util/host_name.cpp
   util/openssl.cpp
   util/text.cpp
   version.cpp)
@@ -55,6 +56,7 @@ add_library(hashgrove_host STATIC
   formats/private_keys.cpp
   formats/public_key_reading.cpp
   formats/public_key_writing.cpp
+  formats/record.cpp
   formats/xmss_layouts.cpp
   keygen/generate.cpp
   keygen/owners.cpp
@@ -94,7 +96,6 @@ add_library(hashgrove_host STATIC
   signing/xmss.cpp
   storage/json_message.cpp
   storage/lines.cpp
-  storage/record.cpp
   util/json_line.cpp
   util/unicode.cpp)
 target_include_directories(hashgrove_host SYSTEM PRIVATE "${HASHGROVE_UTF8PROC_INCLUDE}")

@@ -8,12 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "kernels/bytes.hpp"
 #include "kernels/tree_job.hpp"
 
 namespace hashgrove {
-
-using Bytes = std::vector<std::uint8_t>;
-using ByteView = std::span<const std::uint8_t>;
 
 /// The least work that makes a leaf. Work is counted in SHA-256 compressions; a SHA-512 compression or a
 /// Keccak permutation counts as four. Throws std::invalid_argument if there is no such kind.

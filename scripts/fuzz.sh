@@ -19,5 +19,5 @@ fuzz_one() {
 }
 export -f fuzz_one
 
-printf '%s\n' record private_state public_key signature set_name |
+printf '%s\n' record private_state public_key signature set_name manifest passphrase_id |
   xargs -P "$(nproc)" -I{} bash -c 'fuzz_one "$@"' fuzz {} "$seconds" || exit 1

@@ -107,7 +107,7 @@ if(HASHGROVE_MPI)
 endif()
 
 add_tests(api api/library_test.cpp)
-target_link_libraries(api PRIVATE program_paths hashgrove::hashgrove)
+target_link_libraries(api PRIVATE program_paths hashgrove::hashgrove hashgrove_proto)
 
 add_tests(product product/install_test.cpp product/limits_test.cpp product/manual_test.cpp product/seeds_test.cpp)
 target_link_libraries(product PRIVATE program_paths hashgrove)

@@ -1,13 +1,10 @@
 #include "cli/mpi/worker.hpp"
 
-#include <unistd.h>
-
-#include <array>
-
 #include "cli/failure.hpp"
 #include "cli/process.hpp"
 #include "cli/shared.hpp"
 #include "host/batch/part_maker.hpp"
+#include "host/util/host_name.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove::cli {
@@ -16,10 +13,8 @@ namespace {
 Folder open_shared_folder(const Setup& setup) {
   std::error_code unknown;
   if (exists(Path(setup.folder) / setup.probe, unknown)) return Folder::open(setup.folder);
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
   throw InputError(
-      shown(setup.folder) + " on " + in_quotes(host.data()) +
+      shown(setup.folder) + " on " + in_quotes(host_name()) +
       " is not the folder that rank 0 sees; --out must be on a file system that all nodes share");
 }
 

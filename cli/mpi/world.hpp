@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 
 namespace hashgrove::cli {
 

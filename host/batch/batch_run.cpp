@@ -4,7 +4,7 @@
 
 #include "host/batch/cost.hpp"
 #include "host/batch/store.hpp"
-#include "host/storage/record.hpp"
+#include "host/formats/record.hpp"
 
 namespace hashgrove {
 namespace {
@@ -28,10 +28,6 @@ std::vector<std::uint32_t> unmade_parts(const Folder* folder, const BatchDescrip
   }
   return unmade;
 }
-
-BatchRun::BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Owners& owners,
-                   const SurveyVisitor& report)
-    : BatchRun(folder, make_request(Roster::uniform(set, std::move(ids)), {}, owners), report) {}
 
 BatchRun::BatchRun(const Folder& folder, BatchRequest request, const SurveyVisitor& report, Shard shard)
     : folder_(folder), request_(std::move(request)), shard_(shard) {
@@ -146,6 +142,18 @@ void BatchRun::tidy() const {
   for (int share = 0; share < description().batch.shares_size(); ++share) {
     if (const std::string name = share_folder_name(share); folder_.has(name))
       Folder::open(folder_.path() / name).remove_staged_files();
+  }
+}
+
+BatchRun begin_with_passphrase(const Path& folder, const PassphraseKey& key,
+                               const std::function<PassphraseKey(const std::string& id)>& key_for,
+                               const std::function<BatchRun(const PassphraseKey&)>& begin) {
+  try {
+    return begin(key);
+  } catch (const InputError&) {
+    const std::optional<std::string> winner = passphrase_id_of_batch(folder);
+    if (!winner || *winner == key.id_text()) throw;
+    return begin(key_for(*winner));
   }
 }
 

@@ -32,10 +32,6 @@ class BatchRun {
   /// anything is written. `report` hears of everything in the shard that the folder has files for.
   BatchRun(const Folder& folder, BatchRequest request, const SurveyVisitor& report = {}, Shard shard = {});
 
-  /// For keys that are all alike, and not packed.
-  BatchRun(const Folder& folder, const ParameterSet& set, IdList ids, const Owners& owners,
-           const SurveyVisitor& report = {});
-
   [[nodiscard]] const BatchTally& tally() const { return tally_; }
   /// Its description is as the folder has it.
   [[nodiscard]] const BatchRequest& request() const { return request_; }
@@ -69,5 +65,11 @@ class BatchRun {
   std::vector<Parts::Range> undealt_;   // for each set, a stretch of those
   BatchTally tally_;
 };
+
+/// Runs that start together each draw a salt, and all must go on with that of the first to claim the folder.
+/// So this returns begin(key), or else begin(key_for(id)) with the winner's identifier.
+BatchRun begin_with_passphrase(const Path& folder, const PassphraseKey& key,
+                               const std::function<PassphraseKey(const std::string& id)>& key_for,
+                               const std::function<BatchRun(const PassphraseKey&)>& begin);
 
 }  // namespace hashgrove

@@ -4,7 +4,7 @@
 
 #include "host/batch/part_survey.hpp"
 #include "host/batch/store.hpp"
-#include "host/storage/record.hpp"
+#include "host/formats/record.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {

@@ -11,7 +11,7 @@
 namespace hashgrove {
 namespace {
 
-/// Lets only so many threads in at a time.
+/// Lets only so many threads in at a time. Unlike a counting_semaphore, it works with scoped_lock.
 class Gate {
  public:
   explicit Gate(std::ptrdiff_t places) : free_(places) {}
@@ -53,12 +53,11 @@ class PartMaker {
         engine,
         {.set = set_,
          .count = at_most,
-         .recipients = Owners(std::span<const Recipients>()),
-         .id_of = [&](std::uint64_t number) { return request_.description.ids.at(index_of(number)); },
-         .store = std::bind_front(&PartMaker::store, this),
          .cache_level = request_.cache_levels.at(set_number_),
+         .id_of = [&](std::uint64_t number) { return request_.description.ids.at(index_of(number)); },
+         .owners_of = [&](std::uint64_t number) { return owners_.of_key(index_of(number)); },
+         .store = std::bind_front(&PartMaker::store, this),
          .supply = [&](std::uint64_t wanted) { return take_on(deal, wanted); },
-         .recipients_of = [&](std::uint64_t number) { return owners_.of_key(index_of(number)); },
          .out_of_time = std::bind_front(&PartMaker::out_of_time, this),
          .takers = takers},
         {.progress = [&](std::uint64_t leaves) { tell(leaves - std::exchange(leaves_told, leaves), {}); },
@@ -154,15 +153,6 @@ class PartMaker {
 void make_parts(const Folder& folder, const BatchRequest& request, unsigned set_number, const Engine& engine,
                 const Dealer& deal, std::uint64_t at_most, const MakingObserver& observer, unsigned takers) {
   PartMaker(folder, request, set_number, observer).run(engine, deal, at_most, takers);
-}
-
-Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records,
-                      const KeyListener& published) {
-  const std::vector<const v1::KeyRecord*> winners = store_keys(folder, records);
-  for (const v1::KeyRecord* record : winners) {
-    if (published) published(*record);
-  }
-  return {.made = winners.size(), .earlier = records.size() - winners.size()};
 }
 
 }  // namespace hashgrove

@@ -32,8 +32,4 @@ void make_parts(const Folder& folder, const BatchRequest& request, unsigned set_
                 const Dealer& deal, std::uint64_t at_most, const MakingObserver& observer,
                 unsigned takers = 1);
 
-/// Publishes the records of a batch that is not packed. `published` may be empty.
-Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records,
-                      const KeyListener& published);
-
 }  // namespace hashgrove

@@ -2,7 +2,6 @@
 // any number of processes may do this at once, and die at any point.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -10,23 +9,9 @@
 
 #include "hashgrove/v1/key.pb.h"
 #include "host/batch/description.hpp"
+#include "host/batch/store.hpp"
 
 namespace hashgrove {
-
-/// What a store did with the keys that it was given.
-struct Stored {
-  std::uint64_t made = 0;     // they are published, durably
-  std::uint64_t earlier = 0;  // their ids already had keys, so they were dropped unseen
-
-  Stored& operator+=(const Stored& more) {
-    made += more.made;
-    earlier += more.earlier;
-    return *this;
-  }
-};
-
-/// Hears of a key once it is durable. For a packed key, the record has only its id, params and public_key.
-using KeyListener = std::function<void(const v1::KeyRecord&)>;
 
 /// Streams records into their parts, in the order of their ids, and publishes each part that is whole. Parts
 /// that are unfinished when it goes leave nothing. The folder and the description must outlive it.

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "host/batch/receipt.hpp"
+#include "host/formats/record.hpp"
 #include "host/limits.hpp"
 #include "host/storage/lines.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {

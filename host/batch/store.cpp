@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "host/formats/record.hpp"
 #include "host/storage/json_message.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {
@@ -71,6 +71,15 @@ std::vector<const v1::KeyRecord*> store_keys(const Folder& folder, std::span<con
   for (std::size_t first = 0; first < records.size(); first += group)
     store_group(folder, records.subspan(first, std::min(group, records.size() - first)), published);
   return published;
+}
+
+Stored store_unpacked(const Folder& folder, std::span<const v1::KeyRecord> records,
+                      const KeyListener& published) {
+  const std::vector<const v1::KeyRecord*> winners = store_keys(folder, records);
+  for (const v1::KeyRecord* record : winners) {
+    if (published) published(*record);
+  }
+  return {.made = winners.size(), .earlier = records.size() - winners.size()};
 }
 
 unsigned restore_shares(const Folder& folder, const v1::KeyRecord& record) {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "host/batch/part_survey.hpp"
+#include "host/formats/record.hpp"
 #include "host/limits.hpp"
 #include "host/sealing/key_file.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 
@@ -103,13 +103,28 @@ std::optional<std::uint32_t> part_with_file(const BatchDescription& description,
   return index ? std::optional(parts.place_of(*index)) : std::nullopt;
 }
 
+bool is_named_as_keys(std::string_view name) {
+  return (name.ends_with(".key") && !name.starts_with('.')) ||
+         (name.starts_with("part-") && name.ends_with(".jsonl"));
+}
+
+/// Manifests and lists are JSON Lines too, may be large, and are welcome in the folder.
+bool is_renamed_part(const Path& path) {
+  constexpr std::string_view start_of_a_record = R"({"format":)";
+  std::error_code unknown;
+  if (!is_regular_file(path, unknown) || access(path.c_str(), R_OK) != 0) return false;
+  Bytes start(start_of_a_record.size());
+  read_some(open_to_read(path), start, path);
+  return as_text(start) == start_of_a_record;
+}
+
 Listing list_files(const Folder& folder, const BatchDescription& description) {
   Listing listing{std::vector<bool>(description.parts.count()), {}};
   folder.for_each_name([&](std::string_view name) {
     if (const auto part = part_with_file(description, name)) {
       listing.has_a_file[*part] = true;
-    } else if ((name.ends_with(".key") && !name.starts_with('.')) ||
-               (name.starts_with("part-") && name.ends_with(".jsonl"))) {
+    } else if (is_named_as_keys(name) ||
+               (name.ends_with(".jsonl") && is_renamed_part(folder.path() / name))) {
       listing.strangers.emplace_back(name);
     }
   });
@@ -137,7 +152,7 @@ void survey_stranger(const Path& path, const BatchDescription& description, cons
     reported = true;
   };
   if (readable) for_each_record(path, report);
-  if (reported) return;
+  if (reported || !is_named_as_keys(path.filename().native())) return;
   visit({path.extension() == ".key" ? path.stem() : path.filename(), std::nullopt, KeyState::foreign,
          shown(path) + " is not this batch's: the batch has no such file"});
 }

@@ -5,10 +5,10 @@
 #include <array>
 
 #include "host/formats/public_keys.hpp"
+#include "host/formats/record.hpp"
 #include "host/limits.hpp"
 #include "host/sealing/key_file.hpp"
 #include "host/signing/lms_keys.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "host/util/wire.hpp"
 #include "kernels/errors.hpp"

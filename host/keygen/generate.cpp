@@ -2,8 +2,8 @@
 
 #include <ctime>
 
+#include "host/formats/record.hpp"
 #include "host/sealing/private_state.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "host/version.hpp"
 #include "kernels/errors.hpp"
@@ -69,15 +69,13 @@ std::size_t record_bytes_bound(const ParameterSet& set, std::size_t id_bytes, co
 }
 
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer) {
-  if (order.recipients.shared()) require_shareable(order.set, order.recipients.copies.size());
   const auto seal_and_store = [&](std::span<const BuiltKey> keys) {
     std::vector<v1::KeyRecord> records;
     records.reserve(keys.size());
     for (const BuiltKey& key : keys) {
       if (order.out_of_time && order.out_of_time()) return;
-      const auto own = order.recipients_of ? order.recipients_of(key.number) : nullptr;
-      records.push_back(
-          seal_key(key, order.id_of(key.number), order.set, engine, own ? Owners(*own) : order.recipients));
+      const auto copies = order.owners_of(key.number);
+      records.push_back(seal_key(key, order.id_of(key.number), order.set, engine, Owners(*copies)));
     }
     order.store(records);
   };
@@ -86,8 +84,7 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
                      .count = order.count,
                      .seeds = fresh_seed,
                      .deliver = seal_and_store,
-                     .cache_level = order.cache_level.value_or(
-                         choose_cache_level(order.set, std::nullopt, order.recipients)),
+                     .cache_level = order.cache_level,
                      .supply = order.supply,
                      .takers = order.takers},
                     observer);

@@ -15,14 +15,12 @@ namespace hashgrove {
 struct KeyOrder {
   const ParameterSet& set;
   std::uint64_t count;
-  Owners recipients;
-  /// These two are called from several threads at once.
+  unsigned cache_level;
+  /// These three are called from several threads at once.
   std::function<std::string(std::uint64_t number)> id_of;
+  std::function<std::shared_ptr<const std::vector<Recipients>>(std::uint64_t number)> owners_of;
   std::function<void(std::span<const v1::KeyRecord>)> store;
-  std::optional<unsigned> cache_level{};  // by default as choose_cache_level has it
-  KeySupply supply{};                     // see BuildOrder
-  /// If given, each key is sealed to these in place of `recipients`.
-  std::function<std::shared_ptr<const std::vector<Recipients>>(std::uint64_t number)> recipients_of{};
+  KeySupply supply{};  // see BuildOrder
   /// If given, a launch is dropped as soon as this holds while it is being sealed.
   std::function<bool()> out_of_time{};
   unsigned takers = 1;  // see BuildOrder

@@ -10,18 +10,13 @@
 
 #include "host/batch/ids.hpp"
 #include "host/limits.hpp"
+#include "host/util/host_name.hpp"
 #include "host/util/json_line.hpp"
 #include "host/util/openssl.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {
 namespace {
-
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 std::string full_path(const Path& path) {
   std::error_code unknown;

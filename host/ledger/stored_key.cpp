@@ -2,8 +2,8 @@
 
 #include <format>
 
+#include "host/formats/record.hpp"
 #include "host/sealing/private_state.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {

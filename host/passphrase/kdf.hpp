@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 #include "kernels/secret.hpp"
 
 namespace hashgrove {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "host/batch/part_copier.hpp"
+#include "host/formats/record.hpp"
 #include "host/ledger/marker.hpp"
 #include "host/limits.hpp"
 #include "host/sealing/private_state.hpp"
 #include "host/storage/json_message.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 
 namespace hashgrove {

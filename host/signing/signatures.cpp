@@ -18,8 +18,7 @@ Bytes verified(Bytes signature, const PublicKey& key, const Message& message, co
   if (verify(key, message, signature, form, chains).valid) return signature;
   throw MismatchError(
       "the signature does not verify, so it was dropped. Either the message changed while it was read, or "
-      "this "
-      "machine computes wrongly; 'hashgrove crosscheck' helps to find a fault");
+      "this machine computes wrongly; 'hashgrove crosscheck' helps to find a fault");
 }
 
 }  // namespace

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <utility>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 #include "kernels/errors.hpp"
 
 namespace hashgrove {

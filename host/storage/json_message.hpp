@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 #include "kernels/errors.hpp"
 
 namespace hashgrove {

@@ -8,7 +8,8 @@
 #include <span>
 
 #include "host/util/openssl.hpp"
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
+#include "kernels/tree_job.hpp"
 
 namespace hashgrove {
 

@@ -11,7 +11,7 @@
 #include <span>
 #include <string>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 
 namespace hashgrove {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 #include "kernels/secret.hpp"
 
 namespace hashgrove {

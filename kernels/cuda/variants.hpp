@@ -6,9 +6,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <span>
 #include <string_view>
-#include <vector>
 
 #include "kernels/backend.hpp"
 

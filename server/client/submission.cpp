@@ -4,7 +4,7 @@
 #include <map>
 #include <thread>
 
-#include "host/storage/record.hpp"
+#include "host/formats/record.hpp"
 #include "host/util/text.hpp"
 #include "host/version.hpp"
 #include "kernels/errors.hpp"

@@ -3,12 +3,12 @@
 #include <openssl/x509v3.h>
 #include <unistd.h>
 
-#include <array>
 #include <climits>
 #include <format>
 #include <map>
 #include <set>
 
+#include "host/util/host_name.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 #include "server/config/tls_files.hpp"
@@ -89,9 +89,8 @@ std::string server_names(const Address& listen) {
       names.insert((address.is_numeric() ? "IP:" : "DNS:") + address.host);
   };
   add(listen);
-  std::array<char, HOST_NAME_MAX + 1> host{};
   try {
-    if (gethostname(host.data(), host.size() - 1) == 0) add(Address::parse(std::string(host.data()) + ":0"));
+    add(Address::parse(host_name() + ":0"));
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): no client could ask for such a name
   }
   return joined({names.begin(), names.end()}, ",");

@@ -70,9 +70,8 @@ std::vector<Job> JobStore::all_jobs() {
   const std::scoped_lock lock(mutex_);
   Statement row = database_.query(
       "SELECT number, id, tenant, request_id, params, check_level, count, named_ids, fingerprints, "
-      "sealing_work, "
-      "key_bytes, request_bytes, digest, state, made, error, warning, create_time, end_time, expire_time "
-      "FROM jobs ORDER BY number");
+      "sealing_work, key_bytes, request_bytes, digest, state, made, error, warning, create_time, end_time, "
+      "expire_time FROM jobs ORDER BY number");
   std::vector<Job> jobs;
   while (row.next()) {
     const auto set = std::make_shared<ParameterSet>(find_parameter_set(row.text(4)));
@@ -176,6 +175,7 @@ std::int64_t JobStore::add(const Job& job, const JobRequest& request) {
 
 void JobStore::update(std::span<const JobUpdate> updates) {
   const std::scoped_lock lock(mutex_);
+  // Before the commit, which writes to that space. It stays free if that fails, for the next attempt.
   for (const JobUpdate& update : updates) {
     if (update.job.ended()) {
       promises_.erase(update.job.number);

@@ -6,6 +6,9 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
+#include <mutex>
+#include <utility>
+
 #include "kernels/errors.hpp"
 
 namespace hashgrove::server {
@@ -47,6 +50,9 @@ struct Metrics::Families {
   Gauges& unfinished_jobs = gauges("unfinished_jobs", "Jobs that are queued or running");
   Gauges& pending_work = gauges("pending_work", "Work ordered and not yet done, in SHA-256 compressions");
   Gauges& stored_bytes = gauges("stored_bytes", "What jobs take or have been promised");
+
+  std::mutex tenants_mutex;
+  std::map<std::string, Usage> tenants_shown;
 
   std::unique_ptr<prometheus::Exposer> exposer;
 };
@@ -104,6 +110,12 @@ void Metrics::show(const Condition& condition) {
   set(all.config_ok, {}, condition.config_is_current);
   if (condition.certificate_expiry)
     set(all.certificate_expiry, {}, condition.certificate_expiry->time_since_epoch().count());
+  const std::scoped_lock lock(all.tenants_mutex);
+  for (const auto& [tenant, usage] : std::exchange(all.tenants_shown, condition.tenants)) {
+    if (condition.tenants.contains(tenant)) continue;
+    for (Families::Gauges* family : {&all.jobs, &all.unfinished_jobs, &all.pending_work, &all.stored_bytes})
+      family->Remove(&family->Add({{"tenant", tenant}}));
+  }
   for (const auto& [tenant, usage] : condition.tenants) {
     set(all.jobs, {{"tenant", tenant}}, usage.jobs);
     set(all.unfinished_jobs, {{"tenant", tenant}}, usage.unfinished_jobs);

@@ -6,7 +6,7 @@
 #include <format>
 #include <limits>
 
-#include "host/storage/record.hpp"
+#include "host/formats/record.hpp"
 #include "host/version.hpp"
 #include "server/rpc/limits.hpp"
 #include "server/rpc/messages.hpp"

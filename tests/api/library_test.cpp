@@ -1,7 +1,10 @@
+#include <google/protobuf/util/json_util.h>
+
 #include <future>
 #include <set>
 
 #include "hashgrove/hashgrove.hpp"
+#include "hashgrove/v1/key.pb.h"
 #include "tests/cli/program.hpp"
 
 namespace hashgrove::testing {
@@ -98,6 +101,29 @@ TEST_F(Library, SealsAPackedBatchToAPassphrase) {
   const api::Bytes signature = api::Signer(key).sign(text, {.context = {1}}).bytes;
   EXPECT_TRUE(api::verify(scratch / "one/b.pub", text, signature, {.context = {1}}));
   EXPECT_FALSE(api::verify(scratch / "one/b.pub", text, signature));
+}
+
+TEST_F(Library, CallsThatBeginOneBatchTogetherAgreeOnItsSalt) {
+  const api::BatchOptions options{.params = small_set,
+                                  .count = 3,
+                                  .passphrase = api::Passphrase("green tea"),
+                                  .costs = {.memory_kib = 65536}};
+  std::vector<std::future<api::BatchResult>> calls(4);
+  for (auto& call : calls)
+    call = std::async(std::launch::async, [&] { return api::make_batch(scratch / "keys", options); });
+  std::uint64_t made = 0;
+  for (auto& call : calls) made += call.get().made;
+  EXPECT_EQ(made, 3U);
+  EXPECT_TRUE(api::for_each_key(scratch / "keys", {}));
+}
+
+TEST_F(Library, LivesBesideAProgramsOwnCopyOfTheSchemas) {
+  ASSERT_TRUE(api::make_batch(scratch / "keys", three).complete());
+  v1::KeyRecord record;
+  ASSERT_TRUE(
+      google::protobuf::util::JsonStringToMessage(read_text(scratch / "keys/key-000002.key"), &record).ok());
+  EXPECT_EQ(record.GetTypeName(), "hashgrove.v1.KeyRecord");
+  EXPECT_EQ(record.id(), "key-000002");
 }
 
 TEST_F(Library, RefusesBadRequestsWithItsOwnErrorsAndPassesOnTheCallers) {

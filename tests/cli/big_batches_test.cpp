@@ -7,7 +7,7 @@ namespace {
 class BigBatches : public Workers {
  protected:
   static Words from_manifest(const std::string& out, const Words& more = {}) {
-    return plus({"keygen", small_set, "--manifest", "m.csv", "--to", "owner.pub", "--out", out}, more);
+    return Words{"keygen", small_set, "--manifest", "m.csv", "--to", "owner.pub", "--out", out} + more;
   }
 
   [[nodiscard]] Words ids_of(const std::string& folder) const {
@@ -51,7 +51,7 @@ TEST_F(BigBatches, EachRowIsSealedToItsOwnRecipientAndToTheCommonOne) {
     {"id":"b","recipient":"oslo.pub"}
     {"id":"c","recipient":"lima.pub"})");
   const Words command = {"keygen", "5/8", "--manifest", "lot/m.jsonl", "--pack", "--out"};
-  expect(plus(command, {"keys", "--to", "owner.pub"}), 0, "Made 3 keys");
+  expect(command + Words{"keys", "--to", "owner.pub"}, 0, "Made 3 keys");
   expect_whole(3);
   expect({"check", "keys", "--identity", "lot/lima"}, 0, "2 opened, 2 rebuilt");
   expect({"unpack", "keys", "a", "--out", "one"}, 0, "Wrote 1 key");
@@ -59,7 +59,7 @@ TEST_F(BigBatches, EachRowIsSealedToItsOwnRecipientAndToTheCommonOne) {
   expect({"sign", "one/a.key", "owner.pub", "--identity", "lot/lima"}, 0);
   expect({"verify", "one/a.pub", "owner.pub", "owner.pub.sig"}, 0);
 
-  expect(plus(command, {"theirs", "--shard", "0/1"}), 0, "Made 3 keys");
+  expect(command + Words{"theirs", "--shard", "0/1"}, 0, "Made 3 keys");
   expect({"check", "theirs", "--identity", "owner"}, 2, "not sealed to");
   EXPECT_FALSE(exists(scratch / "config"));
 }
@@ -89,7 +89,7 @@ TEST_F(BigBatches, WhatIsMissingIsListedAsAManifest) {
   EXPECT_EQ(missing.status, 1);
   write_text(scratch / "m.csv", missing.out);
   expect(from_manifest("rest"), 0);
-  EXPECT_EQ(plus(ids_of("rest"), ids_of("keys")), (Words{"a1", "=b2"}));
+  EXPECT_EQ(ids_of("rest") + ids_of("keys"), (Words{"a1", "=b2"}));
   expect({"list", "rest", "--missing"}, 0, "id,params");
 }
 
@@ -122,6 +122,28 @@ TEST_F(BigBatches, CheckCountsMissingDuplicateDamagedAndForeignRecords) {
   expect({"unpack", "keys", "--out", "loose"}, 1, "Wrote 5 keys");
 }
 
+TEST_F(BigBatches, CheckFindsARenamedCopyOfAPartAndLeavesListsAlone) {
+  expect(order(4, {"--part-size", "4"}), 0);
+  write_text(scratch / "keys/list.jsonl", run({"list", "keys", "--json"}).out);
+  expect({"check", "keys"}, 0);
+  copy_file(scratch / "keys/part-000001.jsonl", scratch / "keys/copy.jsonl");
+  expect({"check", "keys"}, 1, "4 duplicate");
+}
+
+TEST_F(BigBatches, ADescriptionOrAReceiptOfANewerFormatIsNamedAsSuch) {
+  expect(order(4, {"--part-size", "4"}), 0);
+  for (const auto& [name, status] :
+       {std::pair("keys/part-000001.receipt", 1), std::pair("keys/batch.json", 2)}) {
+    nlohmann::json file = nlohmann::json::parse(read_text(scratch / name));
+    file.update({{"format", 2}, {"new_field", true}});
+    write_text(scratch / name, file.dump());
+    const Files before = published();
+    expect({"check", "keys"}, status, "of format 2");
+    expect(order(4, {"--part-size", "4"}), status, "use a newer hashgrove");
+    EXPECT_TRUE(published() == before);
+  }
+}
+
 TEST_F(BigBatches, PackedSharesComeOutInTheirFoldersAndSign) {
   expect({"identity", "second"}, 0);
   expect({"keygen", "10/4", "--id", "k", "--share-to", "owner.pub", "--share-to", "second.pub", "--pack",
@@ -134,7 +156,7 @@ TEST_F(BigBatches, PackedSharesComeOutInTheirFoldersAndSign) {
 
 TEST_F(BigBatches, ADryRunWritesNothingAndCountsWhatIsLeft) {
   const auto plan = [&](const Words& command, const Environment& added = {}) {
-    return json_lines(run(plus(command, {"--dry-run", "--json"}), added).out).at(0);
+    return json_lines(run(command + Words{"--dry-run", "--json"}, added).out).at(0);
   };
   const nlohmann::json whole = plan(keygen(10, {"--part-size", "4"}));
   EXPECT_EQ(std::tuple(whole.at("keys_to_make"), whole.at("parts_to_make"), whole.at("fits")),

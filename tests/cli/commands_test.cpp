@@ -6,8 +6,10 @@ namespace {
 using Commands = Program;
 
 TEST_F(Commands, EachHasHelpWithAnExample) {
-  for (const std::string command : {"identity", "keygen", "list", "inspect", "activate", "sign", "verify",
-                                    "export", "check", "crosscheck", "kat", "params", "backends"}) {
+  for (const std::string command :
+       {"identity", "keygen", "list",       "inspect", "activate", "sign",     "verify",
+        "export",   "check",  "crosscheck", "kat",     "params",   "backends", "unpack",
+        "reseal",   "serve",  "token",      "submit",  "jobs",     "health",   "completions"}) {
     expect({"--help"}, 0, "  " + command);
     expect({command, "--help"}, 0, "Examples:\n  hashgrove " + command);
   }

@@ -2,9 +2,8 @@
 //
 //   DISK_FAULT=kill, DISK_FAULT_AT=N   SIGKILL in place of call N
 //   DISK_FAULT=full, DISK_FAULT_AT=N   call N, and every later one but unlinking, fails with ENOSPC
-//   DISK_FAULT=nfs, DISK_FAULT_AT=N    SIGSTOP before call N. As on NFS, a link that succeeds says EEXIST,
-//   and
-//                                      a file that another process has removed is stale
+//   DISK_FAULT=nfs, DISK_FAULT_AT=N    SIGSTOP before call N. As on NFS, a link that succeeds says
+//                                      EEXIST, and a file that another process has removed is stale
 //   DISK_FAULT=denied                  no file can be created
 //   DISK_FAULT=small                   the disk has ten free blocks
 //   DISK_FAULT=no-links                the file system has no hard links

@@ -13,11 +13,10 @@ class Interruption : public Program {
  protected:
   /// Runs the command again, and expects a whole batch in which every file published so far is unchanged.
   void expect_finishes(const Words& command, unsigned count) const {
-    auto published = files_in(scratch / "keys");
-    std::erase_if(published, [](const auto& file) { return file.first.starts_with('.'); });
+    const auto earlier = published();
     expect(command, 0, "is complete");
     const auto finished = files_in(scratch / "keys");
-    EXPECT_TRUE(std::ranges::includes(finished, published));
+    EXPECT_TRUE(std::ranges::includes(finished, earlier));
     EXPECT_EQ(finished.size(), 2 * count + 1 + finished.count("ids.txt"));
     expect({"check", "keys", "--sample", "2"}, 0, std::to_string(count) + " opened");
   }
@@ -37,12 +36,6 @@ class Interruption : public Program {
       expect_finishes(command, 2);
     }
     EXPECT_GT(call, 40U);
-  }
-
-  void wait_for_a_key() const {
-    for (int waits = 0; waits < 60'000 && !exists(scratch / "keys/key-000001.pub"); ++waits) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
   }
 };
 
@@ -66,7 +59,7 @@ TEST_F(SlowInterruption, BySignalSaysHowToCarryOn) {
   for (const int signal : {SIGINT, SIGTERM, SIGKILL}) {
     remove_all(scratch / "keys");
     const auto child = start(keygen(600, {"--threads", "1", "--backend", "portable"}));
-    wait_for_a_key();
+    await_a_key();
     child->signal(signal);
     const Outcome outcome = child->wait();
     EXPECT_EQ(outcome.status, signal == SIGKILL ? 128 + SIGKILL : 1);

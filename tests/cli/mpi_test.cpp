@@ -18,9 +18,8 @@ class Mpi : public Workers {
                      "--mca", "pml", "ob1", "--mca", "btl", "self,sm"};
     for (const Words& rank : ranks) {
       if (&rank != ranks.data()) command.emplace_back(":");
-      command = plus(
-          plus(plus(command, {"-n", "1", "sh", "-c", R"(echo $$ >pid-$PMIX_RANK; exec "$@")", "sh"}), rank),
-          arguments);
+      command = command + Words{"-n", "1", "sh", "-c", R"(echo $$ >pid-$PMIX_RANK; exec "$@")", "sh"} + rank +
+                arguments;
     }
     return std::make_unique<Child>(
         command, scratch.path(),
@@ -46,7 +45,7 @@ class Mpi : public Workers {
 
   /// A rank whose `cuda` is that of faulty_device.cpp.
   static Words faulty(const Words& settings) {
-    return plus(plus({"env"}, settings), {HASHGROVE_FAULTY_MPI_PROGRAM});
+    return Words{"env"} + settings + Words{HASHGROVE_FAULTY_MPI_PROGRAM};
   }
 
   static Words on_cuda(unsigned count) {
@@ -115,7 +114,7 @@ TEST_F(SlowMpi, AJobKilledAtRandomMomentsIsFinishedByFewerRanksOrByShards) {
     if (turn % 2 == 0) {
       finishers.push_back(launch(2, command));
     } else {
-      for (const char* shard : {"0/2", "1/2"}) finishers.push_back(start(plus(command, {"--shard", shard})));
+      for (const char* shard : {"0/2", "1/2"}) finishers.push_back(start(command + Words{"--shard", shard}));
     }
     std::string reported = killed.out.substr(0, killed.out.rfind('\n') + 1);
     for (const auto& finisher : finishers) reported += expect_end(*finisher, 0, "Made ").out;

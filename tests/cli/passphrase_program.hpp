@@ -5,11 +5,6 @@
 
 namespace hashgrove::testing {
 
-inline Words operator+(Words first, const Words& more) {
-  first.insert(first.end(), more.begin(), more.end());
-  return first;
-}
-
 class PassphraseProgram : public SigningProgram {
  protected:
   PassphraseProgram() {

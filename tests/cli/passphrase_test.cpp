@@ -1,8 +1,8 @@
 #include <csignal>
 
+#include "host/formats/record.hpp"
 #include "host/sealing/envelope.hpp"
 #include "host/storage/json_message.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "tests/cli/passphrase_program.hpp"
 

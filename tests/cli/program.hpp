@@ -12,6 +12,11 @@ using ::testing::HasSubstr;
 /// 32 leaves a key.
 inline constexpr const char* small_set = "XMSSMT-SHA2_20/4_256";
 
+inline Words operator+(Words first, const Words& more) {
+  first.insert(first.end(), more.begin(), more.end());
+  return first;
+}
+
 class Program : public ::testing::Test {
  protected:
   [[nodiscard]] std::unique_ptr<Child> start(const Words& arguments, Environment added = {},
@@ -41,6 +46,17 @@ class Program : public ::testing::Test {
     Words arguments = {"keygen", small_set, "--count", std::to_string(count), "--out", "keys"};
     arguments.insert(arguments.end(), more.begin(), more.end());
     return arguments;
+  }
+
+  void await_a_key() const {
+    ASSERT_TRUE(eventually([&] { return exists(scratch / "keys/key-000001.pub"); }));
+  }
+
+  /// The files in `keys`, without those that a killed run had staged.
+  [[nodiscard]] std::map<std::string, std::string> published() const {
+    auto files = files_in(scratch / "keys");
+    std::erase_if(files, [](const auto& file) { return file.first.starts_with('.'); });
+    return files;
   }
 
   /// For failing_disk.cpp.

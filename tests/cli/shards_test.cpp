@@ -37,12 +37,12 @@ class Shards : public Workers {
   void overtake_on_nfs(const Words& packing) const {
     const Words command = order(3, packing);
     at_every_call(command, [&](const std::string& call) {
-      const auto slow = start(plus(command, {"--json"}), disk("nfs", call));
+      const auto slow = start(command + Words{"--json"}, disk("nfs", call));
       if (!slow->await_stop()) {
         EXPECT_EQ(lines_of(slow->wait().out).size(), 3U);
         return false;
       }
-      const Outcome quick = run(plus(command, {"--json"}), disk("nfs"));
+      const Outcome quick = run(command + Words{"--json"}, disk("nfs"));
       EXPECT_EQ(quick.status, 0) << quick.err;
       const Files finished = published();
       slow->signal(SIGCONT);

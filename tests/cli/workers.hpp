@@ -15,19 +15,7 @@ class Workers : public Program {
 
   /// On one thread of the slowest back end, so that there is time to interrupt it.
   static Words order(unsigned count, const Words& more = {}) {
-    return plus(keygen(count, {"--to", "owner.pub", "--threads", "1", "--backend", "portable"}), more);
-  }
-
-  static Words plus(Words words, const Words& more) {
-    words.insert(words.end(), more.begin(), more.end());
-    return words;
-  }
-
-  /// Without staged files. Nothing may be at work on it.
-  [[nodiscard]] Files published() const {
-    Files files = files_in(scratch / "keys");
-    std::erase_if(files, [](const auto& file) { return file.first.starts_with('.'); });
-    return files;
+    return keygen(count, {"--to", "owner.pub", "--threads", "1", "--backend", "portable"}) + more;
   }
 
   /// Until so many parts, or loose keys, are published, or `child` has ended.

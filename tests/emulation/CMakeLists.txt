@@ -19,7 +19,8 @@ set_source_files_properties(cuda_as_cpp.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 
 add_emulated_tests(emulated)
 add_emulated_tests(emulated_asan ${HASHGROVE_ADDRESS_SANITIZER} -O1 -g1)
-add_emulated_tests(emulated_tsan -fsanitize=thread -g1)
-
-# These objects take the place of the library's.
-target_sources(emulated_tsan PRIVATE ${HASHGROVE_PIPELINE_SOURCES})
+if(NOT HASHGROVE_SANITIZE)
+  add_emulated_tests(emulated_tsan -fsanitize=thread -g1)
+  # These objects take the place of the library's.
+  target_sources(emulated_tsan PRIVATE ${HASHGROVE_PIPELINE_SOURCES})
+endif()

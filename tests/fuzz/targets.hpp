@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/backend.hpp"
+#include "kernels/bytes.hpp"
 
 namespace hashgrove::testing {
 

@@ -44,7 +44,7 @@ TEST(Ids, ThoseThatCannotBeFileNamesAreRefused) {
 class Batches : public SealedKeys {
  protected:
   BatchTally run(IdList ids) {
-    BatchRun batch(folder, set, std::move(ids), to_identity);
+    BatchRun batch(folder, make_request(Roster::uniform(set, std::move(ids)), {}, to_identity));
     batch.make(engine);
     return batch.tally();
   }
@@ -94,10 +94,13 @@ TEST_F(Batches, AnotherBatchIsRefusedByItsDifference) {
   const ParameterSet other_set = find_parameter_set("XMSS-SHA2_10_192");
   EXPECT_THAT([&] { run(IdList::numbered(3)); }, throws<InputError>("it has 2 keys, not 3"));
   EXPECT_THAT([&] { run(IdList::named({"a", "b"})); }, throws<InputError>("other ids"));
-  EXPECT_THAT([&] { BatchRun(folder, set, IdList::numbered(2), others); },
+  EXPECT_THAT([&] { BatchRun(folder, make_request(Roster::uniform(set, IdList::numbered(2)), {}, others)); },
               throws<InputError>("its recipients are"));
-  EXPECT_THAT([&] { BatchRun(folder, other_set, IdList::numbered(2), to_identity); },
-              throws<InputError>("not XMSS-SHA2_10_192"));
+  EXPECT_THAT(
+      [&] {
+        BatchRun(folder, make_request(Roster::uniform(other_set, IdList::numbered(2)), {}, to_identity));
+      },
+      throws<InputError>("not XMSS-SHA2_10_192"));
   EXPECT_EQ(files_in(folder.path()), before);
 
   remove(at("batch.json"));

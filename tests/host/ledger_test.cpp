@@ -4,8 +4,8 @@
 #include <future>
 #include <set>
 
+#include "host/formats/record.hpp"
 #include "host/storage/json_message.hpp"
-#include "host/storage/record.hpp"
 #include "tests/host/signing_keys.hpp"
 
 namespace hashgrove::testing {

@@ -4,10 +4,10 @@
 #include <mutex>
 
 #include "host/backends.hpp"
+#include "host/formats/record.hpp"
 #include "host/keygen/generate.hpp"
 #include "host/sealing/private_state.hpp"
 #include "host/storage/json_message.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "kernels/errors.hpp"
 #include "tests/support/system.hpp"
@@ -16,7 +16,7 @@ namespace hashgrove::testing {
 
 class SealedKeys : public ::testing::Test {
  protected:
-  /// `arguments` are split at spaces.
+  /// `arguments` are shell text.
   std::string openssl(const std::string& arguments) {
     const Outcome outcome =
         run_program({"sh", "-c", "\"$0\" " + arguments, HASHGROVE_OPENSSL}, scratch.path());
@@ -35,8 +35,12 @@ class SealedKeys : public ::testing::Test {
     std::vector<v1::KeyRecord> records;
     generate_keys(engine, {.set = set,
                            .count = count,
-                           .recipients = recipients,
+                           .cache_level = choose_cache_level(set, std::nullopt, recipients),
                            .id_of = [](std::uint64_t number) { return "id-" + std::to_string(number); },
+                           .owners_of =
+                               [&](std::uint64_t) {
+                                 return std::make_shared<const std::vector<Recipients>>(1, recipients);
+                               },
                            .store =
                                [&](std::span<const v1::KeyRecord> made) {
                                  const std::scoped_lock lock(mutex);

@@ -37,7 +37,7 @@ class SigningKeys : public ::testing::Test {
     std::vector<Recipients> copies;
     copies.reserve(shares);
     while (copies.size() < shares) copies.emplace_back(identity.recipient());
-    BatchRun(folder, set, IdList::named({"k"}), Owners(copies))
+    BatchRun(folder, make_request(Roster::uniform(set, IdList::named({"k"})), {}, Owners(copies)))
         .make({set.kind, open_backend("cpu", {.fastest_for = set.kind})});
     return StoredKey(folder.path() / "k.key");
   }

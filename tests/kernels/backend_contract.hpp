@@ -23,12 +23,18 @@ struct Candidate {
   }
 };
 
+/// Any other back end that does not open is broken.
+inline bool may_be_unavailable(const std::string& name) {
+  return name == "cuda" || name.starts_with("sha") || name.starts_with("avx");
+}
+
 class BackendContract : public ::testing::TestWithParam<Candidate> {
  protected:
   void SetUp() override {
     try {
       backend = GetParam().open(2);
     } catch (const MachineError& error) {
+      if (!may_be_unavailable(GetParam().name)) throw;
       GTEST_SKIP() << GetParam().name << " is unavailable: " << error.what();
     }
   }

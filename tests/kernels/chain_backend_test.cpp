@@ -4,6 +4,7 @@
 #include "host/reference/tree.hpp"
 #include "host/util/wire.hpp"
 #include "kernels/errors.hpp"
+#include "tests/kernels/backend_contract.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -15,6 +16,7 @@ class Chains : public ::testing::TestWithParam<std::string> {
     try {
       chains = open_chain_backend(GetParam());
     } catch (const MachineError& error) {
+      if (!may_be_unavailable(GetParam())) throw;
       GTEST_SKIP() << error.what();
     }
   }

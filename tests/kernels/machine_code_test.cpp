@@ -96,8 +96,8 @@ TEST(GpuMachineCode, ChainLoopsTouchNoMemoryAndKeepToTheirBudgets) {
     const bool shares = name.starts_with("sharing_leaf_kernel");
     const bool per_leaf = shares || name.starts_with("leaf_kernel");
     if (!per_leaf && !name.starts_with("chain_kernel")) continue;
-    if (name.find("GpuCompact") !=
-        std::string::npos) {  // A chain's secrets must cross its calls in registers.
+    // A chain's secrets must cross its calls in registers.
+    if (name.find("GpuCompact") != std::string::npos) {
       Loop steps = hashing_loops(code, true).at(0);
       EXPECT_EQ(steps.counts["STL"] + steps.counts["LDL"], 0U) << name;
       continue;

@@ -10,7 +10,10 @@ class Tools : public Program {
 using SlowInstallation = Tools;
 
 TEST_F(SlowInstallation, ServesAProgramOutsideTheCheckoutAfterBeingMoved) {
-  expect({HASHGROVE_CMAKE, "--install", HASHGROVE_BUILD_DIR, "--prefix", scratch / "first"}, 0);
+  // Naming the only component leaves the manifest of a real installation alone.
+  expect({HASHGROVE_CMAKE, "--install", HASHGROVE_BUILD_DIR, "--component", "Unspecified", "--prefix",
+          scratch / "first"},
+         0);
   const std::filesystem::path prefix = scratch / "my prefix";
   rename(scratch / "first", prefix);
   for (const char* file :

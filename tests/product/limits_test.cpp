@@ -21,15 +21,19 @@ std::multimap<std::string, Excess> excesses() {
       {"keys in a batch", {"seq 10000001 > list; keygen --manifest list", "10000000"}},
       {"sets in a batch",
        {R"((echo id,set; hg params --json | cut -d'"' -f4 | head -101 | cat -n | tr -d ' ' | tr '\t' ,) > list; keygen --manifest list)",
-        "100"}},
+        "at most 100 parameter sets"}},
       {"an id", {"keygen --id $(printf %0201d 1)", "the limit is 200"}},
       {"a manifest", {"truncate -s 1073741825 list; keygen --manifest list", "1073741824"}},
       {"a manifest",
        {"printf %01048577d 1 > list; keygen --manifest list", "the row is longer than the limit"}},
+      {"a manifest",
+       {"mkdir d{1..501} e{1..500}; (echo id,recipient; for i in {1..501}; do for j in {1..500}; do echo "
+        "k$i-$j,d$i/../e$j/../me.pub; done; done | head -250001) > list; keygen --manifest list",
+        "at most 250000 recipient files"}},
       {"records in a part", {"keygen --part-size 4097", "1 to 4096"}},
       {"shards", {"keygen --shard 0/1000001", "1 to 1000000"}},
-      {"an HSS key", {"hg keygen 5/4,5/4,5/4,5/4,5/4,5/4,5/4,5/4,5/4 --out new", "8"}},
-      {"an HSS key", {"hg keygen 25/4,25/4,15/4 --out new", "60"}},
+      {"an HSS key", {"hg keygen 5/4,5/4,5/4,5/4,5/4,5/4,5/4,5/4,5/4 --out new", "it has 9 levels"}},
+      {"an HSS key", {"hg keygen 25/4,25/4,15/4 --out new", "the limit is 60"}},
       {"recipients of a key",
        {"keygen $(for i in $(seq 17); do hg identity $i > /dev/null; echo --to $i.pub; done)",
         "16 recipients"}},
@@ -38,6 +42,13 @@ std::multimap<std::string, Excess> excesses() {
       {"its derivation", {"keygen --kdf-memory 4194305k", "the limit is 4"}},
       {"its derivation", {"keygen --kdf-memory 1M --kdf-passes 1025", "1 to 1024"}},
       {"its derivation", {"keygen --kdf-memory 65537k --kdf-passes 1024", "in all"}},
+      {"its derivation",
+       {R"(hg keygen 5/4 --out lanes --passphrase-file <(echo x) --kdf-memory 1M; sed -i 's/,p=[0-9]*:/,p=17:/' lanes/batch.json;)"
+        R"( hg check lanes --passphrase-file <(echo x))",
+        "17 lanes, and the limit is 16"}},
+      {"an encrypted identity",
+       {R"("$OPENSSL" pkcs8 -topk8 -in me -passout pass:x -iter 10000001 > big; hg check keys --identity big)",
+        "10000000 PBKDF2"}},
       {"an encrypted identity",
        {R"("$OPENSSL" pkcs8 -topk8 -in me -passout pass:x -outform DER -scrypt -scrypt_N 16384 |)"
         R"( LC_ALL=C sed 's/\x02\x02\x40\x00\x02\x01\x08/\x02\x02\x40\x00\x02\x01\x10/' > big; hg check keys --identity big)",
@@ -58,6 +69,9 @@ std::multimap<std::string, Excess> excesses() {
       {"threads", {"keygen --threads 1025", "1 to 1024"}},
       {"keys of each set in `crosscheck`", {"hg crosscheck --count 100001", "1 to 100000"}},
       {"one input of `kat`", {"truncate -s 67108865 big; hg kat big", "67108864"}},
+      {"one input of `kat`",
+       {R"(echo '{"params":"Lyra2","sponge":"blake2b","password":"","salt":"","t_cost":1,"rows":3,"cols":256,"out_len":65537}' | hg kat)",
+        "out_len"}},
   };
 }
 // NOLINTEND(bugprone-suspicious-missing-comma)
@@ -79,7 +93,7 @@ TEST_F(SlowLimits, EachOneInTheManualIsEnforcedUnderAMemoryCap) {
     EXPECT_FALSE(exists(scratch / "new"));
   }
 
-  // The rows of the service are tried by its own tests.
+  // The rows of the service are tried in tests/server/limits_test.cpp.
   const std::string page = read_text(HASHGROVE_SOURCE_DIR "/docs/commands.md");
   std::size_t rows = 0;
   for (const std::string& line : lines_of(page.substr(page.find("| what | limit |"))) | std::views::drop(2)) {

@@ -68,8 +68,7 @@ std::string given_in(const std::string& heading) {
        "hashgrove keygen 5/4 --id firmware --out keys; hashgrove activate keys/firmware.key --unused"},
       {"Resealing",
        "hashgrove identity config/hashgrove/identity.pem; hashgrove keygen 5/4 --id firmware --out keys --to "
-       "old.pem.pub "
-       "--to config/hashgrove/identity.pem.pub"}};
+       "old.pem.pub --to config/hashgrove/identity.pem.pub"}};
   return given.contains(heading) ? given.at(heading) : "";
 }
 
@@ -77,9 +76,6 @@ class SlowManual : public ServedProgram, public ::testing::WithParamInterface<st
  protected:
   /// Passphrases come from a file and are cheap, and the server has another port.
   void run_example(std::string command) {
-    const bool needs_server =
-        std::regex_search(command, std::regex("^hashgrove (serve|submit|jobs|health|token)"));
-    if (needs_server && HASHGROVE_HAS_SERVER == 0) return;
     if (command.starts_with("hashgrove serve") && command.find("--init") == std::string::npos) {
       serve(split(trimmed(command.substr(0, command.find('#')).substr(10)), ' '));
       return;
@@ -114,11 +110,13 @@ class SlowManual : public ServedProgram, public ::testing::WithParamInterface<st
 TEST_P(SlowManual, ShowsCommandsThatWork) {
   std::optional<std::string> section;
   for (const Example& example : examples_in(GetParam())) {
-    if (example.is_synopsis()) continue;
+    const bool needs_server =
+        std::regex_search(example.command, std::regex("^hashgrove (serve|submit|jobs|health|token)"));
+    if (example.is_synopsis() || (needs_server && HASHGROVE_HAS_SERVER == 0)) continue;
     if (std::exchange(section, example.heading) != example.heading) start_afresh(example.heading);
     run_example(example.command);
   }
-  EXPECT_TRUE(section) << "the page has no example";
+  if (!section) GTEST_SKIP() << "all its examples need the server";
 }
 
 Words pages_with_examples() {
@@ -154,7 +152,7 @@ TEST_F(Manual, AndTheProgramHaveTheSameOptions) {
   EXPECT_GE(commands.size(), 20U);
   const std::set<std::string> documented = matches_in(all_pages, option);
   for (const std::string& command : commands) {
-    EXPECT_THAT(all_pages, HasSubstr(command));
+    EXPECT_THAT(all_pages, HasSubstr("hashgrove " + command));
     for (const std::string& name : matches_in(run({command, "--help"}).out, option))
       EXPECT_TRUE(documented.contains(name)) << command << " " << name;
   }

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "host/batch/part_survey.hpp"
+#include "host/formats/record.hpp"
 #include "host/sealing/private_state.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "tests/product/served_program.hpp"
 

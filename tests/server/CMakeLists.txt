@@ -14,6 +14,7 @@ if(NOT HASHGROVE_SANITIZE)
 endif()
 
 add_tests(service
-  access_test.cpp api_test.cpp clients_test.cpp config_test.cpp failures_test.cpp refusals_test.cpp service.cpp)
+  access_test.cpp api_test.cpp clients_test.cpp config_test.cpp failures_test.cpp limits_test.cpp refusals_test.cpp
+  service.cpp)
 target_link_libraries(service PRIVATE program_paths hashgrove_server hashgrove_service_stub hashgrove)
 target_compile_definitions(service PRIVATE HASHGROVE_PYTHON="${HASHGROVE_PYTHON}" HASHGROVE_GRPCURL="${HASHGROVE_GRPCURL}")

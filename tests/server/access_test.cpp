@@ -135,6 +135,15 @@ TEST_F(Access, TokensReloadAndAWithdrawnOneEndsItsStreams) {
   expect(with_access({"jobs"}), 0, tall_set);
 }
 
+TEST_F(Access, ARemovedTenantLeavesTheGauges) {
+  start_server();
+  EXPECT_TRUE(eventually([&] { return metric(R"(jobs{tenant="bob"})") == 0; }));
+  const std::string config = read_text(scratch / "state/config.toml");
+  write_text(scratch / "state/config.toml", config.substr(0, config.find("[tenants.bob]")));
+  EXPECT_TRUE(eventually([&] { return metric(R"(jobs{tenant="bob"})") == -1; }));
+  EXPECT_EQ(metric(R"(jobs{tenant="alice"})"), 0);
+}
+
 TEST_F(Access, CertificatesReloadAndABadFileLeavesTheOldOnesInForce) {
   start_server();
   const Caller connected = as("alice");
@@ -190,11 +199,7 @@ TEST_F(Access, InitSetsUpAWorkingServerOnceAndStoresOnlyTheTokensHash) {
 }
 
 TEST_F(Access, InitFinishesWhatAKilledOneBegan) {
-  const Environment killed = {{"LD_PRELOAD", HASHGROVE_FAILING_DISK_DIR "/libfailing_disk.so"},
-                              {"ASAN_OPTIONS", "verify_asan_link_order=0"},
-                              {"DISK_FAULT", "kill"},
-                              {"DISK_FAULT_AT", "25"}};
-  expect({"serve", "--init", "--data", "new"}, 128 + SIGKILL, "", killed);
+  expect({"serve", "--init", "--data", "new"}, 128 + SIGKILL, "", disk("kill", "25"));
   ASSERT_TRUE(exists(scratch / "new/tls"));
   expect({"serve", "--init", "--data", "new"}, 0, "Made 'new/config.toml'");
 }

@@ -20,17 +20,6 @@ class Clients : public Service {
     return with_access(arguments);
   }
 
-  void await_a_key() const {
-    ASSERT_TRUE(eventually([&] { return exists(scratch / "keys/key-000001.pub"); }));
-  }
-
-  /// Without the files that a killed run had staged.
-  [[nodiscard]] std::map<std::string, std::string> published() const {
-    auto files = files_in(scratch / "keys");
-    std::erase_if(files, [](const auto& file) { return file.first.starts_with('.'); });
-    return files;
-  }
-
   void expect_complete(const std::string& keys) const {
     expect({"check", "keys", "--identity", "identity", "--sample", "20"}, 0, "OK: " + keys);
   }
@@ -163,14 +152,10 @@ TEST_F(Clients, SubmitDoesNotWaitForEverForADeviceThatIsOutOfService) {
 }
 
 TEST_F(Clients, TheJobIsDeletedOnlyOnceEveryKeyIsSoundAndDurableHere) {
-  Environment full_disk = {{"LD_PRELOAD", HASHGROVE_FAILING_DISK_DIR "/libfailing_disk.so"},
-                           {"ASAN_OPTIONS", "verify_asan_link_order=0"},
-                           {"DISK_FAULT", "full"}};
   int failures = 0;
   for (; !HasFailure(); ++failures) {
     fs::remove_all(scratch / "keys");
-    full_disk["DISK_FAULT_AT"] = std::to_string(1 + 2 * failures);
-    const Outcome outcome = run(submit(2), full_disk);
+    const Outcome outcome = run(submit(2), disk("full", std::to_string(1 + 2 * failures)));
     if (outcome.status == 0) break;
     EXPECT_EQ(outcome.status, 3) << outcome.err;
     expect(submit(2), 0, "has erased its copy");

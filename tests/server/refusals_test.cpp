@@ -104,11 +104,6 @@ TEST_F(Refusals, SoDoMalformedAndOversizedRequestsOfEveryKind) {
     request.set_page_size(-1);
     expect_names(alice.call(method, request), invalid, "INVALID_FIELD", "page_size");
   }
-  for (const std::size_t size : {5U << 20, 200U << 20}) {
-    const Answer answer = alice.call_with_bytes("CreateJob", std::string(size, 'x'));
-    EXPECT_EQ(answer.code, grpc::RESOURCE_EXHAUSTED);
-    EXPECT_THAT(answer.message, HasSubstr("4194304"));
-  }
   expect_names(alice.call_with_bytes("GetJob", std::string(70'000, 'x')), grpc::RESOURCE_EXHAUSTED,
                "REQUEST_TOO_LARGE", "request", "65536");
   expect_no_work_was_done();

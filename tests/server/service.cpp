@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "host/backends.hpp"
+#include "host/formats/record.hpp"
 #include "host/keygen/rebuild.hpp"
-#include "host/storage/record.hpp"
 #include "host/util/text.hpp"
 #include "server/config/address.hpp"
 #include "server/config/setup.hpp"
@@ -183,7 +183,7 @@ void Service::configure(const std::string& of_server, const std::string& of_alic
              "\n"));
 }
 
-void Service::start_server(const Words& more, const Environment& added) {
+void Service::start_server(const Words& more) {
   Words command = {
       server_program, "serve", "--json",    "--data",      data,        "--config", "state/config.toml",
       "--listen",     address, "--metrics", "127.0.0.1:0", "--threads", "1"};
@@ -191,7 +191,7 @@ void Service::start_server(const Words& more, const Environment& added) {
   // Some tests act while a job is still running, which on a GPU it would not be.
   if (server_program == HASHGROVE_PROGRAM && std::ranges::count(more, "--backend") == 0)
     command.insert(command.end(), {"--backend", "cpu"});
-  server = std::make_unique<Child>(command, scratch.path(), added);
+  server = std::make_unique<Child>(command, scratch.path());
   if (!eventually([&] { return server->out_so_far().ends_with('\n') || server->has_ended(); }) ||
       server->has_ended())
     throw std::runtime_error("the server did not start: " + server->err_so_far());
@@ -211,12 +211,9 @@ void Service::restart_server(int signal) {
   start_server();
 }
 
-void Service::await_log(const std::string& event, std::size_t times) const {
+void Service::await_log(const std::string& event) const {
   const auto logged = [&] {
-    const auto is_event = [&](const std::string& line) {
-      return line.find(R"("event":")" + event + '"') != std::string::npos;
-    };
-    return std::cmp_greater_equal(std::ranges::count_if(lines_of(server->err_so_far()), is_event), times);
+    return server->err_so_far().find(R"("event":")" + event + '"') != std::string::npos;
   };
   if (!eventually(logged)) throw std::runtime_error("the log has no " + event + ":\n" + server->err_so_far());
 }

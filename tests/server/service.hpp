@@ -94,11 +94,11 @@ class Service : public Program {
   void configure(const std::string& of_server = "", const std::string& of_alice = "",
                  const std::string& of_tls = "") const;
   /// On the same port as last time, if there was one.
-  void start_server(const Words& more = {}, const Environment& added = {});
+  void start_server(const Words& more = {});
   Outcome stop_server(int signal);
   void restart_server(int signal);
-  /// Waits until the server has logged `event` so many times.
-  void await_log(const std::string& event, std::size_t times = 1) const;
+  /// Waits until the server has logged `event`.
+  void await_log(const std::string& event) const;
 
   [[nodiscard]] std::shared_ptr<grpc::Channel> connect(const std::string& ca = "state/client/ca.pem",
                                                        const std::string& credentials_folder = "") const;
@@ -119,7 +119,7 @@ class Service : public Program {
 
   /// Each must open with the identity, and its seed must give its public key.
   void expect_usable(const std::vector<v1::KeyRecord>& keys) const;
-  /// The sum of the series whose lines start with `prefix`.
+  /// The sum of the series whose lines start with `prefix`, or -1 if there is none.
   [[nodiscard]] double metric(const std::string& prefix) const;
   [[nodiscard]] std::vector<nlohmann::json> audit_lines() const;
   [[nodiscard]] bool data_holds(const std::string& bytes) const;

@@ -43,9 +43,8 @@ struct BatchResult {
   std::uint64_t made = 0;     ///< by this call
   std::uint64_t earlier = 0;  ///< by other calls or commands
   std::uint64_t missing = 0;  ///< since the call was stopped; repeat it to make them
-  std::uint64_t problems =
-      0;  ///< keys that were taken away, and damaged or foreign files; `hashgrove check` names them
-
+  /// Keys that were taken away, and damaged or foreign files; `hashgrove check` names them.
+  std::uint64_t problems = 0;
   std::string backend{};  ///< the one that was taken
 
   [[nodiscard]] bool complete() const { return missing == 0 && problems == 0; }
@@ -59,8 +58,8 @@ struct BatchResult {
 /// undamaged.
 [[nodiscard]] bool for_each_key(const Path& folder, const std::function<void(const KeyInfo&)>& visit);
 
-/// Writes keys of a packed batch as ID.key and ID.pub. An InputError if any
-/// could not be. Unpack a stateful key only once: a second copy would not know that the first has signed.
+/// Writes keys of a packed batch as ID.key and ID.pub. An InputError if any could not be. Unpack a stateful
+/// key only once: a second copy would not know that the first has signed.
 void unpack(const Path& batch, const std::vector<std::string>& ids, const Path& out);
 void unpack_all(const Path& batch, const Path& out);
 

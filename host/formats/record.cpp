@@ -1,4 +1,4 @@
-#include "host/storage/record.hpp"
+#include "host/formats/record.hpp"
 
 #include <utility>
 
