@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <format>
 #include <map>
+#include <unordered_set>
 #include <utility>
 
 #include "host/limits.hpp"
@@ -19,10 +20,14 @@ using manifest::Row;
 struct EnoughProblems {};
 constexpr std::size_t most_problems = 1000;
 
-/// Keeps nothing, so that too many rows are refused before memory is taken for them.
+/// So that too many rows, or recipients, are refused before memory or time is spent on them.
 class RowCounter final : public manifest::RowSink {
  public:
-  void add(const Row& /*row*/) override {
+  void add(const Row& row) override {
+    if (!row.recipient.empty()) recipients_.emplace(row.recipient);
+    if (recipients_.size() > limits::recipient_files_in_manifest)
+      throw InputError("a manifest can name at most " +
+                       counted(limits::recipient_files_in_manifest, "recipient file"));
     if (++rows_ > limits::keys_in_batch)
       throw InputError("it has more than " + counted(limits::keys_in_batch, "key") +
                        ", which is the limit of a batch");
@@ -37,6 +42,7 @@ class RowCounter final : public manifest::RowSink {
 
  private:
   std::uint64_t rows_ = 0;
+  std::unordered_set<std::string> recipients_;
   std::uint64_t problems_ = 0;
 };
 
@@ -185,9 +191,6 @@ class RowChecker final : public manifest::RowSink {
 
   const std::string& fingerprint_of(const std::string& cell) {
     return remembered(fingerprints_, cell, [&] {
-      if (fingerprints_.size() > limits::recipient_files_in_manifest)
-        throw InputError("a manifest can name at most " +
-                         counted(limits::recipient_files_in_manifest, "recipient file"));
       if (!is_printable(cell))
         throw InputError("its recipient, " + in_quotes(cell) + ", has a control character");
       std::error_code unknown;
@@ -279,7 +282,9 @@ Manifest parse_manifest(Bytes saved, const std::string& name, const Path& folder
     if (text.ends_with('\x1a')) text.remove_suffix(1);
     require_manifest_text(text);
 
-    if (RowCounter counter; std::cmp_greater_equal(std::ranges::count(text, '\n'), limits::keys_in_batch))
+    static_assert(limits::recipient_files_in_manifest <= limits::keys_in_batch);
+    if (RowCounter counter;
+        std::cmp_greater_equal(std::ranges::count(text, '\n'), limits::recipient_files_in_manifest))
       read_manifest_rows(text, options, counter);
     RowChecker checker(folder, options);
     read_manifest_rows(text, options, checker);

@@ -27,8 +27,7 @@ std::multimap<std::string, Excess> excesses() {
       {"a manifest",
        {"printf %01048577d 1 > list; keygen --manifest list", "the row is longer than the limit"}},
       {"a manifest",
-       {"mkdir d{1..501} e{1..500}; (echo id,recipient; for i in {1..501}; do for j in {1..500}; do echo "
-        "k$i-$j,d$i/../e$j/../me.pub; done; done | head -250001) > list; keygen --manifest list",
+       {"(echo id,recipient; seq 250001 | sed 's/.*/k&,&.pub/') > list; keygen --manifest list",
         "at most 250000 recipient files"}},
       {"records in a part", {"keygen --part-size 4097", "1 to 4096"}},
       {"shards", {"keygen --shard 0/1000001", "1 to 1000000"}},
@@ -43,7 +42,9 @@ std::multimap<std::string, Excess> excesses() {
       {"its derivation", {"keygen --kdf-memory 1M --kdf-passes 1025", "1 to 1024"}},
       {"its derivation", {"keygen --kdf-memory 65537k --kdf-passes 1024", "in all"}},
       {"its derivation",
-       {R"(hg keygen 5/4 --out lanes --passphrase-file <(echo x) --kdf-memory 1M; sed -i 's/,p=[0-9]*:/,p=17:/' lanes/batch.json;)"
+       {R"(hg keygen 5/4 --out lanes --passphrase-file <(echo x) --kdf-memory 1M; sed -i 's/,p=4:/,p=17:/' lanes/batch.json;)"
+        R"( sum=$(grep -o 'hashgrove-passphrase[^"]*' lanes/batch.json | tr -d '\n' | sha256sum | head -c 64);)"
+        R"( sed -i "s/\(recipients...\).[0-9a-f]*/\1\"$sum/" lanes/batch.json;)"
         R"( hg check lanes --passphrase-file <(echo x))",
         "17 lanes, and the limit is 16"}},
       {"an encrypted identity",
