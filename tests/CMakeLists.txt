@@ -91,7 +91,7 @@ target_compile_definitions(program_paths INTERFACE
   HASHGROVE_FAULTY_PROGRAM="$<TARGET_FILE:hashgrove_with_faulty_device>"
   HASHGROVE_FAILING_DISK_DIR="$<TARGET_FILE_DIR:failing_disk>")
 
-add_tests(cli cli/big_batches_test.cpp cli/commands_test.cpp cli/faulty_device_test.cpp cli/interruption_test.cpp cli/kat_test.cpp
+add_tests(cli cli/big_batches_test.cpp cli/commands_test.cpp cli/faulty_device_test.cpp cli/format_one_test.cpp cli/interruption_test.cpp cli/kat_test.cpp
   cli/keygen_test.cpp cli/passphrase_test.cpp cli/prompt_test.cpp cli/reseal_test.cpp cli/schemes_test.cpp cli/shards_test.cpp cli/signing_interruption_test.cpp cli/signing_test.cpp)
 target_link_libraries(cli PRIVATE program_paths hashgrove)
 
@@ -114,6 +114,7 @@ target_link_libraries(product PRIVATE program_paths hashgrove)
 add_dependencies(product hashgrove_installable)
 target_compile_definitions(product PRIVATE HASHGROVE_CMAKE="${CMAKE_COMMAND}" HASHGROVE_BUILD_DIR="${PROJECT_BINARY_DIR}"
   HASHGROVE_CXX="${CMAKE_CXX_COMPILER}" HASHGROVE_GENERATOR="${CMAKE_GENERATOR}" HASHGROVE_MAKE="${CMAKE_MAKE_PROGRAM}"
+  HASHGROVE_PROTOC="$<TARGET_FILE:protobuf::protoc>" HASHGROVE_MPIRUN="$<$<BOOL:${HASHGROVE_MPI}>:${MPIEXEC_EXECUTABLE}>"
   HASHGROVE_HAS_SERVER=$<BOOL:${HASHGROVE_SERVER}>)
 # Only so that it is linted. A test builds it against an installation.
 add_library(library_example OBJECT ../examples/library/sign_firmware.cpp)

@@ -86,35 +86,6 @@ TEST_F(Commands, CheckListAndKeygenGiveOneVerdict) {
   expect({"check", "keys/key-000002.pub"}, 2, "a PEM file");
 }
 
-TEST_F(Commands, ABatchOfFormatOneStillOpensAndRebuilds) {
-  const std::string stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
-  expect({"check", stored + "/keys", "--identity", stored + "/test-identity.pem"}, 0, "2 opened, 2 rebuilt");
-  for (const char* batch : {"/hss", "/slh-dsa"})
-    expect({"check", stored + batch, "--identity", stored + "/test-identity.pem"}, 0, "1 opened, 1 rebuilt");
-}
-
-TEST_F(Commands, APackedBatchOfFormatOneStillOpensAndCanBeFinished) {
-  const std::filesystem::path stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
-  copy(stored / "packed", scratch / "keys");
-  for (const char* name : {"packed.csv", "test-identity.pem", "test-identity.pub"})
-    copy(stored / name, scratch / name);
-  expect({"keygen", "--manifest", "packed.csv", "--to", "test-identity.pub", "--pack", "--out", "keys"}, 0,
-         "; 3 had been made already");
-  expect({"check", "keys", "--identity", "test-identity.pem"}, 0, "4 opened, 4 rebuilt");
-}
-
-TEST_F(Commands, SharesAndALedgerOfFormatOneStillOpenAndSignOn) {
-  const std::filesystem::path stored = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
-  const std::string identity = stored / "test-identity.pem";
-  copy(stored / "shares", scratch / "shares", std::filesystem::copy_options::recursive);
-  copy(stored / "ledger.db", scratch / "ledger.db");
-  expect({"check", "shares", "--identity", identity}, 0, "1 opened, 1 rebuilt");
-  expect({"sign", "shares/share-2/k.key", identity, "--out", "s", "--identity", identity, "--ledger",
-          "ledger.db"},
-         0, "with index 513");
-  expect({"activate", "shares/share-2/k.key", "--unused", "--identity", identity}, 2, "it was activated");
-}
-
 TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
   const Outcome first =
       run({"crosscheck", small_set, "--count", "3", "--require", "portable", "--emit", "a.jsonl", "--json"});

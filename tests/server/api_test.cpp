@@ -301,7 +301,8 @@ TEST_F(Api, ASmallJobFinishesWhileAnotherTenantsTallKeyGrows) {
 
 TEST_F(Service, AReleasedDataFolderStillOpensAndItsUnfinishedJobGoesOn) {
   const std::filesystem::path released = HASHGROVE_SOURCE_DIR "/tests/data/format-1";
-  copy(released / "server/jobs.db", scratch / "state");
+  copy(released / "server", scratch / "state",
+       std::filesystem::copy_options::overwrite_existing | std::filesystem::copy_options::recursive);
   copy(released / "test-identity.pem", scratch / "identity",
        std::filesystem::copy_options::overwrite_existing);
   write_text(scratch / "identity.pub",

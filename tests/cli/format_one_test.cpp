@@ -1,0 +1,50 @@
+// What the first release stored, which every later one must open.
+#include "tests/cli/program.hpp"
+
+namespace hashgrove::testing {
+namespace {
+
+/// It works in a copy of the fixtures.
+class FormatOne : public Program {
+ protected:
+  FormatOne() {
+    copy(HASHGROVE_SOURCE_DIR "/tests/data/format-1", scratch.path(),
+         std::filesystem::copy_options::recursive);
+  }
+
+  const Words opening = {"--identity", "test-identity.pem"};
+};
+
+TEST_F(FormatOne, EachCommandsBatchOpensAndRebuilds) {
+  expect(Words{"check", "keys"} + opening, 0, "2 opened, 2 rebuilt");
+  for (const char* batch : {"hss", "slh-dsa", "shares", "unpacked", "submitted", "exported"})
+    expect(Words{"check", batch} + opening, 0, "1 opened, 1 rebuilt");
+}
+
+TEST_F(FormatOne, APackedBatchCanBeFinished) {
+  expect({"keygen", "--manifest", "packed.csv", "--to", "test-identity.pub", "--pack", "--out", "packed"}, 0,
+         "; 3 had been made already");
+  expect(Words{"check", "packed"} + opening, 0, "4 opened, 4 rebuilt");
+}
+
+TEST_F(FormatOne, AShareSignsOnThroughItsLedger) {
+  const std::string share = "shares/share-2/k.key";
+  expect(Words{"sign", share, "packed.csv", "--ledger", "ledger.db"} + opening, 0, "with index 513");
+  expect(Words{"activate", share, "--unused"} + opening, 2, "it was activated");
+}
+
+TEST_F(FormatOne, AnExportedKeyStaysRetiredByItsMarkerOrItsLedgerAlone) {
+  expect(Words{"activate", "exported/k.key", "--from", "9"} + opening, 2, "it was exported");
+  copy(scratch / "exported/k.key", scratch / "k.key");
+  const Words in_its_ledger = opening + Words{"--ledger", "exported/ledger.db"};
+  expect(Words{"sign", "k.key", "packed.csv"} + in_its_ledger, 2, "it was exported");
+  expect(Words{"export", "k.key", "--format", "hash-sigs", "--out", "k.prv", "--again"} + in_its_ledger, 0,
+         "from index 3");
+}
+
+TEST_F(FormatOne, AnUnvouchedKeyIsNotTakenForUnused) {
+  expect(Words{"activate", "unvouched/k.key", "--unused"} + opening, 2, "not at hand");
+}
+
+}  // namespace
+}  // namespace hashgrove::testing
