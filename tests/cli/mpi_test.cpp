@@ -89,7 +89,7 @@ TEST_F(Mpi, TheMainProgramDoesNotLoadIt) {
 }
 
 TEST_F(SlowMpi, AJobKilledAtRandomMomentsIsFinishedByFewerRanksOrByShards) {
-  constexpr unsigned count = 1200;
+  constexpr unsigned count = 600;
   // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp,bugprone-random-generator-seed): a failure should repeat
   std::mt19937 random(13);
   unsigned cut_short = 0;

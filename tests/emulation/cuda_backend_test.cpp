@@ -22,15 +22,17 @@ Candidate in_order(const std::string& name, Order order) {
           }};
 }
 
-INSTANTIATE_TEST_SUITE_P(Emulated, BackendContract,
-                         ::testing::Values(in_order("forward", Order::forward),
-                                           in_order("reverse", Order::reverse),
-                                           in_order("shuffled", Order::shuffled)),
+INSTANTIATE_TEST_SUITE_P(Emulated, BackendContract, ::testing::Values(in_order("shuffled", Order::shuffled)),
                          ::testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Emulated, ContractForEveryKind,
                          ::testing::Values(in_order("shuffled", Order::shuffled)),
                          ::testing::PrintToStringParamName());
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+// What the sanitizers find does not depend on the order.
+INSTANTIATE_TEST_SUITE_P(EmulatedInTurn, BackendContract,
+                         ::testing::Values(in_order("forward", Order::forward),
+                                           in_order("reverse", Order::reverse)),
+                         ::testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Emulated, SlowBackendContract,
                          ::testing::Values(in_order("shuffled", Order::shuffled)),
                          ::testing::PrintToStringParamName());
@@ -41,6 +43,7 @@ class EmulatedCuda : public ::testing::Test {
   EmulatedCuda() { emulation::settings() = {}; }
 };
 
+#ifndef __SANITIZE_THREAD__  // It sees no race between blocks.
 TEST_F(EmulatedCuda, LeavesSpanBlocksAndRunsOfChains) {
   // The emulated device takes these chains in runs of 512 leaves, and those of LMS in runs of 129.
   const std::vector<TreeJob> jobs = Random(5).jobs(131, 2);
@@ -49,6 +52,7 @@ TEST_F(EmulatedCuda, LeavesSpanBlocksAndRunsOfChains) {
                               TreeKind{SchemeId::slh_dsa, HashId::sha256, 32}})
     EXPECT_TRUE(agrees_with_reference(*backend, {.kind = kind, .height = 2, .jobs = jobs}));
 }
+#endif
 
 TEST_F(EmulatedCuda, KeysShareSchedulesOnlyWhereTheirAddressesAgree) {
   std::vector<TreeJob> jobs = Random(11).jobs(41, 1);
