@@ -22,6 +22,7 @@ ldd "${programs[@]}" | sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' |
   while read -r soname path; do
     if [[ $(readlink -f "$path") == "$libraries"* ]]; then cp -L "$path" "$stage/lib/$soname"; fi
   done
+python scripts/copy_licences.py "$2" "$stage"
 chmod -R u+w "$stage"
 strip --strip-unneeded "$stage"/bin/* "$stage"/lib/*
 # RPATH, unlike RUNPATH, wins over the LD_LIBRARY_PATH that clusters' modules set.
