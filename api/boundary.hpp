@@ -7,6 +7,7 @@
 
 #include "hashgrove/common.hpp"
 #include "host/passphrase/passphrase.hpp"
+#include "host/storage/files.hpp"
 
 namespace hashgrove::api {
 
@@ -44,6 +45,16 @@ std::function<Result(Arguments...)> shielded(const std::function<Result(Argument
       throw Boundary::FromCaller{std::current_exception()};
     }
   };
+}
+
+/// Returns attempt(), and names `path` if the passphrase is wrong.
+template <class Attempt>
+auto trying_passphrase_of(const Path& path, const Attempt& attempt) {
+  try {
+    return attempt();
+  } catch (const hashgrove::WrongPassphrase&) {
+    throw hashgrove::WrongPassphrase("wrong passphrase for " + shown(path));
+  }
 }
 
 /// So that an unset variable does not pass for a choice.

@@ -22,10 +22,10 @@ KeyListener listener_for(const std::function<void(const KeyInfo&)>& visit) {
 }
 
 IdList ids_of(const BatchOptions& options) {
-  if (!options.ids) return IdList::numbered(options.count.value_or(1));
-  if (options.count) throw InputError("give a count or ids, not both");
-  if (options.ids->empty()) throw InputError("the list of ids is empty");
-  std::vector<std::string> ids = *options.ids;
+  if (options.count && !options.ids.empty()) throw InputError("give a count or ids, not both");
+  if (options.count) return IdList::numbered(*options.count);
+  if (options.ids.empty()) throw InputError("there is no count, and the list of ids is empty");
+  std::vector<std::string> ids = options.ids;
   for (std::string& id : ids) id = composed(id);
   return IdList::named(ids);
 }
@@ -43,18 +43,23 @@ Engine engine_for(const ParameterSet& set, const BatchOptions& options) {
 }
 
 /// `begun` is as passphrase_id_of_batch gives it.
-PassphraseKey key_for(const Passphrase& given, const PassphraseCosts& costs, const Path& folder,
+PassphraseKey key_for(const Passphrase& given, const BatchOptions& options, const Path& folder,
                       const std::optional<std::string>& begun) {
   const hashgrove::Passphrase& passphrase = Boundary::inner(given);
+  const PassphraseCosts& costs = options.costs;
   const KdfChoice choice{costs.kdf ? std::optional(kdf_function_named(*costs.kdf)) : std::nullopt,
                          costs.memory_kib, costs.passes};
-  if (!begun) return PassphraseKey::create(passphrase, choice.settle());
+  if (!begun) {
+    const Kdf kdf = choice.settle();
+    if (kdf.is_weak() && options.warn) shielded(options.warn)(Kdf::weakness_warning);
+    return PassphraseKey::create(passphrase, kdf);
+  }
   if (begun->empty()) throw InputError(shown(folder) + " was begun without a passphrase");
   const PassphraseId id = PassphraseId::parse(*begun);
   if (!choice.allows(id.kdf))
     throw InputError(shown(folder) + " was begun with other costs for its passphrase (" +
                      id.kdf.description() + ")");
-  return PassphraseKey::derive(passphrase, id);
+  return trying_passphrase_of(folder, [&] { return PassphraseKey::derive(passphrase, id); });
 }
 
 /// `out` gets the folder, which is made only for a sound request.
@@ -75,7 +80,7 @@ BatchRun begin_batch(const Path& folder, std::optional<Folder>& out, Roster rost
       throw InputError("there are costs for a passphrase, but no passphrase");
     return begin(std::move(roster), Recipients(std::move(keys)));
   }
-  const auto derive = std::bind_front(key_for, *options.passphrase, costs, folder);
+  const auto derive = std::bind_front(key_for, *options.passphrase, std::cref(options), folder);
   return begin_with_passphrase(folder, derive(passphrase_id_of_batch(folder)), derive,
                                [&](const PassphraseKey& key) {
                                  std::vector<Recipient> all = keys;

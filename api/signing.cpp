@@ -24,7 +24,7 @@ Identity opener_of(const StoredKey& key, const KeyAccess& access) {
     bool used = false;
     Identity identity = Identity::load(file, [&](const auto& attempt) {
       used = true;
-      attempt(passphrase);
+      trying_passphrase_of(file, [&] { attempt(passphrase); });
     });
     if (!used)
       throw InputError("the passphrase has no use: the identity " + shown(file) + " is not encrypted");
@@ -32,7 +32,8 @@ Identity opener_of(const StoredKey& key, const KeyAccess& access) {
   }
   const std::string id = passphrase_id_of(key.record());
   if (id.empty()) key.refuse("use", "it is not sealed to a passphrase; name the identity that opens it");
-  return Identity(PassphraseKey::derive(passphrase, PassphraseId::parse(id)));
+  return Identity(trying_passphrase_of(
+      key.path(), [&] { return PassphraseKey::derive(passphrase, PassphraseId::parse(id)); }));
 }
 
 Path ledger_of(const KeyAccess& access) {

@@ -39,7 +39,7 @@ std::string choices_for(const std::string& name) {
 /// Sets `choices` from `command`, `previous` and `current`, in the syntax that bash and zsh share. Where it
 /// is left empty, files are offered.
 std::string shell_cases(const std::vector<CommandOutline>& commands) {
-  std::string names = "--help --version";
+  std::string names = "--help --json --version";
   std::string values;
   std::string rest;
   for (const CommandOutline& command : commands) {
@@ -61,20 +61,23 @@ std::string shell_cases(const std::vector<CommandOutline>& commands) {
 
 std::string for_bash(const std::vector<CommandOutline>& commands) {
   return R"(_hashgrove() {
-  local command='' previous=$3 current=$2 choices=''
-  ((COMP_CWORD < 2)) || command=${COMP_WORDS[1]}
+  local command='' previous=$3 current=$2 choices='' place=1 choice
+  [[ ${COMP_WORDS[1]} != --json ]] || place=2
+  ((COMP_CWORD <= place)) || command=${COMP_WORDS[place]}
 )" + shell_cases(commands) +
-         R"(  mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$current")
+         R"(  COMPREPLY=()
+  for choice in $choices; do [[ ${choice,,} != "${current,,}"* ]] || COMPREPLY+=("$choice"); done
 }
 complete -o default -F _hashgrove hashgrove)";
 }
 
 std::string for_zsh(const std::vector<CommandOutline>& commands) {
   return R"(#compdef hashgrove
-  local command='' previous=${words[CURRENT-1]} current=${words[CURRENT]} choices=''
-  ((CURRENT < 3)) || command=${words[2]}
+  local command='' previous=${words[CURRENT-1]} current=${words[CURRENT]} choices='' place=2
+  [[ ${words[2]} != --json ]] || place=3
+  ((CURRENT <= place)) || command=${words[place]}
 )" + shell_cases(commands) +
-         "  if [[ -n $choices ]]; then compadd -- ${=choices}; else _files; fi";
+         "  if [[ -n $choices ]]; then compadd -M 'm:{a-z}={A-Z}' -- ${=choices}; else _files; fi";
 }
 
 std::string for_fish(const std::vector<CommandOutline>& commands) {

@@ -15,7 +15,7 @@ namespace {
 /// A default ledger that cannot be read does not keep the record from being shown.
 void add_ledger_fields(const StoredKey& key, const InspectOptions& options, JsonFields& fields,
                        Console& console) {
-  constexpr std::array state_names = {"inactive", "inactive", "active", "exhausted", "exported"};
+  constexpr std::array state_names = {"inactive", "elsewhere", "active", "exhausted", "exported"};
   const Path path = ledger_path(options.ledger);
   Standing standing{};
   try {

@@ -13,10 +13,16 @@ namespace hashgrove::cli {
 
 Identity identity_for(const StoredKey& key, const KeyUseOptions& options, Console& console) {
   const v1::KeyRecord& record = key.record();
-  return find_opener(
+  Identity identity = find_opener(
       options,
       {key.path(), {record.recipients().begin(), record.recipients().end()}, passphrase_id_of(record)},
       console);
+  if (!options.identity && record.shares().empty() && !is_sealed_to(record, identity)) {
+    throw InputError(
+        shown(key.path()) + " is not sealed to your default identity, " + shown(default_identity_path()) +
+        "; name the one that opens it with --identity. 'hashgrove inspect' shows its recipients");
+  }
+  return identity;
 }
 
 Path ledger_path(const std::optional<std::string>& named) {

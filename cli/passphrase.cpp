@@ -134,8 +134,7 @@ std::optional<PassphraseKey> SealingPassphrase::key_for(const std::optional<std:
   if (!id) {
     const Passphrase& passphrase =
         known_.emplace(read_new_passphrase(options_.source, option_ + "-file", console_));
-    if (kdf_.is_weak())
-      console_.say("Take care: with costs below 64 MiB and 3 passes, guessing the passphrase is cheap.");
+    if (kdf_.is_weak()) console_.say(Kdf::weakness_warning);
     announce(kdf_);
     return PassphraseKey::create(passphrase, kdf_);
   }

@@ -10,13 +10,16 @@ install(TARGETS ${programs})
 install(TARGETS hashgrove_api EXPORT hashgrove FILE_SET HEADERS)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/hashgrove")
-install(EXPORT hashgrove NAMESPACE hashgrove:: FILE hashgrove-config.cmake DESTINATION "${package_folder}")
+install(EXPORT hashgrove NAMESPACE hashgrove:: FILE hashgrove-targets.cmake DESTINATION "${package_folder}")
+configure_file(cmake/hashgrove-config.cmake.in hashgrove-config.cmake @ONLY)
 write_basic_package_version_file("${PROJECT_BINARY_DIR}/hashgrove-config-version.cmake" COMPATIBILITY AnyNewerVersion)
-install(FILES "${PROJECT_BINARY_DIR}/hashgrove-config-version.cmake" DESTINATION "${package_folder}")
+install(FILES "${PROJECT_BINARY_DIR}/hashgrove-config.cmake" "${PROJECT_BINARY_DIR}/hashgrove-config-version.cmake"
+  DESTINATION "${package_folder}")
 
 install(DIRECTORY proto/hashgrove DESTINATION "${CMAKE_INSTALL_DATADIR}/hashgrove/proto")
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC USE_SOURCE_PERMISSIONS)
+install(DIRECTORY proto/hashgrove DESTINATION "${CMAKE_INSTALL_DOCDIR}/proto")  # The manual links to them.
 
 set(completions "${PROJECT_BINARY_DIR}/completions")
 file(MAKE_DIRECTORY "${completions}")

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.28)
+cmake_minimum_required(VERSION 3.20)
 project(sign_firmware LANGUAGES CXX)
 
 find_package(hashgrove 0.1 REQUIRED)

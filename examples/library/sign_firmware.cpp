@@ -15,7 +15,7 @@ int main(int argc, char** argv) try {
   hg::make_identity(folder / "identity.pem");
   const hg::BatchResult batch =
       hg::make_batch(folder / "keys", {.params = "LMS_SHA256_H10_W4",
-                                       .ids = {{"sensor", "gateway", "camera"}},
+                                       .ids = {"sensor", "gateway", "camera"},
                                        .recipients = {folder / "identity.pem.pub"}});
   if (!batch.complete()) throw std::runtime_error("the batch is incomplete");
   std::cout << "Made " << batch.made << " keys.\n";

@@ -21,7 +21,8 @@ struct CopyObserver {
 /// By id, why a sound record may not be the key that was published for it.
 using Doubts = std::map<std::string, std::string>;
 
-inline constexpr std::string_view two_records = "its id has another record too; remove the wrong one";
+inline constexpr std::string_view two_records =
+    "its id has another record too; 'hashgrove check' says where. Remove the wrong one";
 
 Doubts doubts_in(const Folder& folder, const BatchDescription& description, SurveyScope scope = {});
 

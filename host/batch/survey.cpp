@@ -123,8 +123,8 @@ Listing list_files(const Folder& folder, const BatchDescription& description) {
   folder.for_each_name([&](std::string_view name) {
     if (const auto part = part_with_file(description, name)) {
       listing.has_a_file[*part] = true;
-    } else if (is_named_as_keys(name) ||
-               (name.ends_with(".jsonl") && is_renamed_part(folder.path() / name))) {
+    } else if (is_named_as_keys(name) || (name.ends_with(".jsonl") && !name.starts_with('.') &&
+                                          is_renamed_part(folder.path() / name))) {
       listing.strangers.emplace_back(name);
     }
   });

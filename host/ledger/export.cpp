@@ -69,7 +69,10 @@ void retire(const StoredKey& key, const Ledger& ledger, const ExportOrder& order
       if (marker) remove(*marker);
       throw;
     }
-    if (!entry) workshop.warn("This ledger had never seen the key, so it is taken to be unused.");
+    if (!entry)
+      workshop.warn(
+          "This ledger had never seen the key, and no marker lay beside it, so it is taken to be unused. If "
+          "it has signed anywhere, destroy the export: it would use the same indices again.");
     return entry && entry->exported()
                ? *entry
                : LedgerEntry{0, key.record().end_index(), next, std::string(order.format.name)};

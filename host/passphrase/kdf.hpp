@@ -34,6 +34,8 @@ struct Kdf {
   [[nodiscard]] std::string description() const;
   /// Whether it costs less than the RFC's second recommendation.
   [[nodiscard]] bool is_weak() const;
+  static constexpr const char* weakness_warning =
+      "Take care: with costs below 64 MiB and 3 passes, guessing the passphrase is cheap.";
   /// 32 bytes. It checks the costs first.
   [[nodiscard]] SecretBytes derive(ByteView password, ByteView salt) const;
 };

@@ -79,6 +79,21 @@ CallError::Kind kind_of(grpc::StatusCode code, const std::string& reason) {
   }
 }
 
+bool mentions(const std::string& cause, const char* upper_case_words) {
+  return ascii_upper(cause).find(upper_case_words) != std::string::npos;
+}
+
+/// Why the caller's options do not fit the server, which trying again cannot mend. Otherwise empty.
+std::string tls_mismatch_in(const std::string& cause) {
+  if (mentions(cause, "CERTIFICATE VERIFY") || mentions(cause, "CERTIFICATE_VERIFY"))
+    return "Its certificate is not trusted: give its authority with --ca";
+  if (mentions(cause, "PEER NAME") || mentions(cause, "HOSTNAME VERIFICATION"))
+    return "Its certificate is for another name";
+  if (mentions(cause, "WRONG VERSION") || mentions(cause, "WRONG_VERSION"))
+    return "It does not speak TLS: was it started with --insecure?";
+  return "";
+}
+
 }  // namespace
 
 class Client::Connection {
@@ -145,30 +160,25 @@ class Client::Connection {
     const std::string cause = printable(status.error_message());
     std::string message = address_.text() + " answers " +
                           (reason.empty() ? name_of(status.error_code()) : reason) + ": " + cause;
+    CallError::Kind kind = kind_of(status.error_code(), reason);
     if (reason.empty() && status.error_code() == grpc::DEADLINE_EXCEEDED) {
       message = address_.text() + " did not answer in time";
     } else if (reason.empty() && status.error_code() == grpc::UNAVAILABLE && has_been_answered_) {
       message = "lost the connection to " + address_.text() + " (" + cause + ")";
     } else if (reason.empty() && status.error_code() == grpc::UNAVAILABLE) {
-      message = "cannot reach " + address_.text() + ". " + advice_on(cause) + " (" + cause + ")";
+      const std::string mismatch = tls_mismatch_in(cause);
+      if (!mismatch.empty()) kind = CallError::Kind::refused;
+      message = "cannot reach " + address_.text() + ". " + (mismatch.empty() ? advice_on(cause) : mismatch) +
+                " (" + cause + ")";
     } else if (status.error_code() == grpc::UNAUTHENTICATED) {
       message += "; check --token-file, or --cert and --key";
     }
-    throw CallError(message, kind_of(status.error_code(), reason), reason);
+    throw CallError(message, kind, reason);
   }
 
   [[nodiscard]] std::string advice_on(const std::string& cause) const {
-    const auto mentions = [text = ascii_upper(cause)](const char* word) {
-      return text.find(word) != std::string::npos;
-    };
-    if (mentions("CONNECTION REFUSED")) return "No server is listening there";
-    if (mentions("CERTIFICATE VERIFY") || mentions("CERTIFICATE_VERIFY"))
-      return "Its certificate is not trusted: give its authority with --ca";
-    if (mentions("PEER NAME") || mentions("HOSTNAME VERIFICATION"))
-      return "Its certificate is for another name";
-    if (mentions("WRONG VERSION") || mentions("WRONG_VERSION"))
-      return "It does not speak TLS: was it started with --insecure?";
-    if (mentions("RESOLV")) return "Its name is not known";
+    if (mentions(cause, "CONNECTION REFUSED")) return "No server is listening there";
+    if (mentions(cause, "RESOLV")) return "Its name is not known";
     if (insecure_) return "It may be down, or may want TLS: give --ca in place of --insecure";
     return has_certificate_ ? "It may have refused your --cert, which must include any intermediate "
                               "certificates; its log would say why"

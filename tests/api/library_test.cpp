@@ -86,14 +86,18 @@ TEST_F(Library, ThreadsThatShareASignerNeverShareAnIndex) {
 
 TEST_F(Library, SealsAPackedBatchToAPassphrase) {
   api::BatchOptions options{.params = "SLH-DSA-SHA2-128f",
-                            .ids = Words{"a", "b"},
+                            .ids = {"a", "b"},
                             .passphrase = api::Passphrase("green tea"),
                             .costs = {.memory_kib = 96},
                             .pack = true};
+  Words warnings;
+  options.warn = [&](const std::string& sentence) { warnings.push_back(sentence); };
   EXPECT_EQ(api::make_batch(scratch / "keys", options).made, 2U);
+  EXPECT_THAT(warnings, ::testing::ElementsAre(HasSubstr("guessing the passphrase is cheap")));
   EXPECT_EQ(api::make_batch(scratch / "keys", options).earlier, 2U);
   options.passphrase = api::Passphrase("black tea");
-  EXPECT_THROW(std::ignore = api::make_batch(scratch / "keys", options), api::WrongPassphrase);
+  EXPECT_THAT([&] { std::ignore = api::make_batch(scratch / "keys", options); },
+              throws<api::WrongPassphrase>("/keys"));
 
   api::unpack(scratch / "keys", {"b"}, scratch / "one");
   const api::KeyAccess key{.key = scratch / "one/b.key", .passphrase = api::Passphrase("green tea")};
@@ -134,6 +138,7 @@ TEST_F(Library, RefusesBadRequestsWithItsOwnErrorsAndPassesOnTheCallers) {
   };
   using Options = api::BatchOptions;
   EXPECT_THAT(making([](Options& options) { options.params = "XMSS"; }), throws<api::InputError>("XMSS"));
+  EXPECT_THAT(making([](Options& options) { options.count.reset(); }), throws<api::InputError>("no count"));
   EXPECT_THAT(making([](Options& options) { options.count = 0; }), throws<api::InputError>("keys"));
   EXPECT_THAT(making([](Options& options) { options.count = 10'000'001; }),
               throws<api::InputError>("10000000"));

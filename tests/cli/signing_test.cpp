@@ -84,6 +84,8 @@ TEST_F(Signing, SpendsNoIndexOnAMistake) {
     expect(arguments, 2, cause);
   }
   expect({"sign", key, "message"}, 2, "Permission denied", disk("denied"));
+  expect({"keygen", "5/4", "--id", "k", "--to", "stranger.pub", "--out", "theirs"}, 0);
+  expect({"sign", "theirs/k.key", "message"}, 2, "not sealed to your default identity");
   expect({"sign", key, "message", "--out", "taken", "--replace"}, 0);
   EXPECT_EQ(index_of("taken"), "1");
 }
@@ -162,7 +164,7 @@ TEST_F(Signing, WithADamagedLedgerSaysNotToRestoreItAndInspectStillShowsTheKey) 
   expect({"sign", key, "message"}, 3, "Never restore a ledger");
   EXPECT_EQ(inspected().at("state"), "unknown");
   write_text(scratch / "empty", "");
-  expect({"inspect", key, "--ledger", "empty"}, 0, "inactive");
+  expect({"inspect", key, "--ledger", "empty"}, 0, "elsewhere");
   expect({"export", key, "--format", "botan", "--out", "x", "--ledger", "new/ledger"}, 2, "Give that ledger");
   EXPECT_TRUE(is_empty(scratch / "empty") && !exists(scratch / "new"));
 }

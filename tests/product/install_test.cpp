@@ -19,7 +19,7 @@ TEST_F(SlowInstallation, ServesAProgramOutsideTheCheckoutAfterBeingMoved) {
   for (const char* file :
        {"share/hashgrove/proto/hashgrove/v1/service.proto", "share/bash-completion/completions/hashgrove",
         "share/zsh/site-functions/_hashgrove", "share/fish/vendor_completions.d/hashgrove.fish",
-        "share/doc/hashgrove/LICENSE"})
+        "share/doc/hashgrove/LICENSE", "share/doc/hashgrove/proto/hashgrove/v1/service.proto"})
     EXPECT_GT(read_text(prefix / file).size(), 1000U) << file;
 
   expect({HASHGROVE_CMAKE, "-S", prefix / "share/doc/hashgrove/examples/library", "-B", "example", "-G",
@@ -42,6 +42,8 @@ TEST_F(Tools, BashCompletesCommandsOptionsAndValues) {
     return run(command).out;
   };
   EXPECT_EQ(offers({"res"}), "reseal");
+  EXPECT_EQ(offers({"--json", "res"}), "reseal");
+  EXPECT_EQ(offers({"--json", "keygen", "xmss-sha2_10_1"}), "XMSS-SHA2_10_192");
   EXPECT_EQ(offers({"keygen", "--pass"}), "--passphrase --passphrase-file");
   EXPECT_EQ(offers({"keygen", "--pack", "SLH-DSA-SHA2-128"}), "SLH-DSA-SHA2-128s SLH-DSA-SHA2-128f");
   EXPECT_EQ(offers({"keygen", "--check", ""}), "sample twice cross");
@@ -55,7 +57,8 @@ TEST_F(Tools, TheBuildRefusesADependencyThatPointsUp) {
   for (const auto& [folder, header] :
        {std::pair("kernels/cpu", "host/params.hpp"), std::pair("kernels/cpu", "../../host/params.hpp"),
         std::pair("host/batch", "server/server.hpp"), std::pair("host/reference", "kernels/hash/sha256.hpp"),
-        std::pair("api/include/hashgrove", "host/params.hpp"), std::pair("server/rpc", "cli/console.hpp")}) {
+        std::pair("api/include/hashgrove", "host/params.hpp"), std::pair("server/rpc", "cli/console.hpp"),
+        std::pair("server/rpc", "cuda_runtime.h"), std::pair("cli/mpi", "hashgrove/keygen.hpp")}) {
     create_directories(scratch / folder);
     write_text(scratch / folder / "a.hpp", std::string("#include \"") + header + "\"\n");
     expect(check, 1, std::string(folder) + "/a.hpp");

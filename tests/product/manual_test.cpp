@@ -22,7 +22,8 @@ Words manual_pages() {
 
 struct Example {
   std::string heading;
-  std::string command;  // with `hashgrove` for `./run`
+  std::string command;   // with `hashgrove` for `./run`
+  std::string prints{};  // if that is shown
 
   /// With placeholders, so it cannot be run.
   [[nodiscard]] bool is_synopsis() const {
@@ -30,26 +31,39 @@ struct Example {
   }
 };
 
-/// Indented lines that call the program, with the further indented ones that continue them. The other verbs
-/// of ./run are .ci/run's to try.
+/// Indented lines that call the program or begin a recipe, with the further indented ones that continue them.
+/// The other verbs of ./run are .ci/run's to try.
 std::vector<Example> examples_in(const std::string& page) {
   const std::regex call(
-      R"(    (?:\$ )?(?:hashgrove|\./run) (?!(?:test|build|install|bench|package|lint|fuzz)\b)(.*))");
+      R"(    (\$ )?((?:hashgrove|\./run|grep|build/env/bin/mpirun) (?!(?:test|build|install|bench|package|lint|fuzz)\b).*))");
   std::vector<Example> examples;
   std::string heading;
   bool continues = false;
+  bool after_prompt = false;
   for (const std::string& line : lines_of(read_text(checkout / page))) {
     if (line.starts_with('#')) heading = line.substr(line.find(' ') + 1);
     std::smatch parts;
-    if (continues && line.starts_with("     ")) {
+    if (std::exchange(after_prompt, false)) {
+      examples.back().prints = trimmed(line);
+    } else if (continues && line.starts_with("     ")) {
       examples.back().command += "\n" + line;
     } else {
       continues = std::regex_match(line, parts, call);
-      if (continues) examples.push_back({heading, "hashgrove " + parts[1].str()});
+      after_prompt = continues && parts[1].matched;
+      if (continues)
+        examples.push_back(
+            {heading, std::regex_replace(parts[2].str(), std::regex(R"(^\./run)"), "hashgrove")});
     }
   }
   return examples;
 }
+
+/// The tools that recipes call by their paths in a checkout.
+constexpr const char* shell_functions = R"(hashgrove() { "$PROGRAM" "$@"; }
+  build/env/bin/openssl() { "$OPENSSL" "$@"; }
+  build/env/bin/protoc() { "$PROTOC" "$@"; }
+  build/env/bin/mpirun() { "$MPIRUN" --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,sm "$@"; }
+)";
 
 /// The files that examples take for granted.
 constexpr const char* given_everywhere = R"(mkdir images; cp -r "$CHECKOUT/examples" "$CHECKOUT/README.md" .
@@ -64,6 +78,9 @@ std::string given_in(const std::string& heading) {
       {"Adding to earlier batches",
        "hashgrove identity factory; hashgrove keygen 5/4 --id SN-0041 --out january; hashgrove keygen 5/4 "
        "--out february"},
+      {"MPI", R"(hashgrove identity factory; mkdir build; ln -s "${PROGRAM%/*}" build/bin)"},
+      {"The sealed state",
+       R"(hashgrove keygen 5/4 --out keys; ln -s config .config; ln -s "$CHECKOUT/proto" .)"},
       {"Many files",
        "hashgrove keygen 5/4 --id firmware --out keys; hashgrove activate keys/firmware.key --unused"},
       {"Resealing",
@@ -75,7 +92,8 @@ std::string given_in(const std::string& heading) {
 class SlowManual : public ServedProgram, public ::testing::WithParamInterface<std::string> {
  protected:
   /// Passphrases come from a file and are cheap, and the server has another port.
-  void run_example(std::string command) {
+  void run_example(const Example& example) {
+    std::string command = example.command;
     if (command.starts_with("hashgrove serve") && command.find("--init") == std::string::npos) {
       serve(split(trimmed(command.substr(0, command.find('#')).substr(10)), ' '));
       return;
@@ -86,18 +104,25 @@ class SlowManual : public ServedProgram, public ::testing::WithParamInterface<st
     command = std::regex_replace(
         command, std::regex("passphrase( |$)"),
         seals ? "passphrase-file image.bin --kdf-memory 1M " : "passphrase-file image.bin ");
-    run_script(std::regex_replace(command, std::regex("localhost:50051"), address));
+    run_script(std::regex_replace(command, std::regex("localhost:50051"), address), example.prints);
   }
 
-  void run_script(const std::string& script) const {
-    const Outcome outcome =
-        Child({"bash", "-ec", R"(hashgrove() { "$PROGRAM" "$@"; }; )" + script}, scratch.path(),
-              {{"PROGRAM", HASHGROVE_PROGRAM},
-               {"CHECKOUT", checkout},
-               {"XDG_CONFIG_HOME", scratch / "config"},
-               {"XDG_STATE_HOME", scratch / "ledgers"}})
-            .wait();
+  void run_script(const std::string& script, const std::string& prints = "") const {
+    const Outcome outcome = Child({"bash", "-eo", "pipefail", "-c", shell_functions + script}, scratch.path(),
+                                  {{"PROGRAM", HASHGROVE_PROGRAM},
+                                   {"OPENSSL", HASHGROVE_OPENSSL},
+                                   {"PROTOC", HASHGROVE_PROTOC},
+                                   {"MPIRUN", HASHGROVE_MPIRUN},
+                                   {"CHECKOUT", checkout},
+                                   {"HOME", scratch.path()},
+                                   {"TMPDIR", scratch.path()},
+                                   {"XDG_CONFIG_HOME", scratch / "config"},
+                                   {"XDG_STATE_HOME", scratch / "ledgers"}})
+                                .wait();
     EXPECT_EQ(outcome.status, 0) << script << "\n" << outcome.out << outcome.err;
+    const std::regex timing(R"( in [^(]*\([^)]*/s\))");
+    EXPECT_THAT(std::regex_replace(outcome.out + outcome.err, timing, ""),
+                HasSubstr(std::regex_replace(prints, timing, "")));
   }
 
   void start_afresh(const std::string& heading) {
@@ -113,8 +138,10 @@ TEST_P(SlowManual, ShowsCommandsThatWork) {
     const bool needs_server =
         std::regex_search(example.command, std::regex("^hashgrove (serve|submit|jobs|health|token)"));
     if (example.is_synopsis() || (needs_server && HASHGROVE_HAS_SERVER == 0)) continue;
+    if (example.command.starts_with("build/env/bin/mpirun") && !std::filesystem::exists(HASHGROVE_MPIRUN))
+      continue;
     if (std::exchange(section, example.heading) != example.heading) start_afresh(example.heading);
-    run_example(example.command);
+    run_example(example);
   }
   if (!section) GTEST_SKIP() << "all its examples need the server";
 }
@@ -143,6 +170,7 @@ TEST_F(Manual, AndTheProgramHaveTheSameOptions) {
   for (const std::string& page : manual_pages()) {
     all_pages += read_text(checkout / page);
     for (const Example& example : examples_in(page)) {
+      if (!example.command.starts_with("hashgrove")) continue;
       const std::string help = run({split(example.command, ' ').at(1), "--help"}).out;
       EXPECT_THAT(matches_in(example.command, option), ::testing::IsSubsetOf(matches_in(help, option)))
           << example.command;

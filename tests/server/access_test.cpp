@@ -114,7 +114,7 @@ TEST_F(Access, AClientCertificateNamesItsTenantOnlyIfOurAuthorityIssuedIt) {
   expect({"serve", "--init", "--data", "elsewhere"}, 0);
   EXPECT_EQ(Caller(connect("state/client/ca.pem", "elsewhere/client"), "").greet().code, grpc::UNAVAILABLE);
   await_log("handshake_failed");
-  expect({"jobs", "--server", address, "--ca", "elsewhere/client/ca.pem", "--token-file", "token"}, 3,
+  expect({"jobs", "--server", address, "--ca", "elsewhere/client/ca.pem", "--token-file", "token"}, 2,
          "is not trusted");
 }
 

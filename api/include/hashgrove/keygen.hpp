@@ -20,9 +20,9 @@ struct PassphraseCosts {
 
 struct BatchOptions {
   std::string params;  ///< a set, in any spelling that `hashgrove params` takes
-  /// At most one of these two. The default is one key; counted keys are named key-000001 and on.
+  /// Give one of these two. Counted keys are named key-000001 and on.
   std::optional<std::uint64_t> count{};
-  std::optional<std::vector<std::string>> ids{};
+  std::vector<std::string> ids{};
   /// Public keys or certificates. There must be one, or a passphrase.
   std::vector<Path> recipients{};
   std::optional<Passphrase> passphrase{};
