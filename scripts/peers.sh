@@ -10,7 +10,8 @@ fetch_bouncy_castle() {
   [[ ! -e $bouncy_castle ]] || return 0
   local incoming=$cache/peers/incoming
   rm -rf "$incoming"
-  quietly mvn --batch-mode --strict-checksums dependency:copy "-DoutputDirectory=$incoming" \
+  quietly mvn --batch-mode --strict-checksums dependency:copy \
+    "-Dmaven.repo.local=$cache/peers/maven" "-DoutputDirectory=$incoming" \
     "-Dartifact=org.bouncycastle:bcprov-jdk18on:$bouncy_castle_version" || fail "cannot fetch Bouncy Castle with Maven"
   mv "$incoming/${bouncy_castle##*/}" "$bouncy_castle"
 }
