@@ -7,11 +7,9 @@ set_property(SOURCE cpu/avx512x2.cpp APPEND PROPERTY COMPILE_OPTIONS ${HASHGROVE
 # Optimised in every build type: unoptimised, their frames are deeper than wipe_stack() reaches.
 target_compile_options(hashgrove_lanes PRIVATE -O2)
 if(HASHGROVE_SANITIZE)
-  # Instrumented, each takes minutes to compile. They differ only in their width, so `portable` stands for all.
-  set_property(SOURCE cpu/sha_ni.cpp cpu/avx2.cpp cpu/avx512.cpp cpu/avx512x2.cpp
-    APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
-  set_property(SOURCE cpu/portable.cpp APPEND PROPERTY COMPILE_OPTIONS -O1)
-  target_compile_options(hashgrove_lanes PRIVATE $<$<BOOL:${HASHGROVE_FUZZ}>:-fno-sanitize=all>)  # They parse nothing.
+  # Instrumented, each takes minutes to compile and is many times slower. They differ only in their width, so the
+  # kernels' tests bring an instrumented `portable`, which stands for all.
+  target_compile_options(hashgrove_lanes PRIVATE -fno-sanitize=all)
 else()
   target_compile_options(hashgrove_lanes PRIVATE -Wframe-larger-than=98304)
 endif()

@@ -45,7 +45,11 @@ target_link_options(kernels PRIVATE LINKER:--wrap=munmap)
 target_link_libraries(kernels PRIVATE backend_contract hashgrove)
 target_compile_definitions(kernels PRIVATE
   HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>|$<JOIN:$<TARGET_OBJECTS:hashgrove_lyra2_paths>,|>")
-if(NOT HASHGROVE_SANITIZE)
+if(HASHGROVE_SANITIZE)
+  # It takes the place of the library's object, which is not instrumented.
+  add_library(instrumented_lanes OBJECT ../kernels/cpu/portable.cpp)
+  target_link_libraries(kernels PRIVATE instrumented_lanes)
+else()
   target_sources(kernels PRIVATE kernels/sixteen_lanes.cpp)
   set_source_files_properties(kernels/sixteen_lanes.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi;-DHASHGROVE_QUICK_BUILD")
 endif()
