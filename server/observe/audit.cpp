@@ -21,6 +21,11 @@ bool ends_in_mid_line(const Path& path, const struct stat& status) {
   return file.get() >= 0 && pread(file.get(), &last, 1, status.st_size - 1) == 1 && last != '\n';
 }
 
+bool has_room_within(int milliseconds, const Descriptor& file) {
+  pollfd watched{file.get(), POLLOUT, 0};
+  return poll(&watched, 1, milliseconds) != 0;
+}
+
 }  // namespace
 
 AuditLog::AuditLog(Path path, std::function<bool()> make_room)
@@ -64,6 +69,8 @@ std::shared_ptr<const Descriptor> AuditLog::append(const std::string& line) {
 /// Returns an errno value, or 0.
 int AuditLog::try_to_append(const std::string& line) {
   if (const int error = open_if_moved(); error != 0) return error;
+  // A short line may still fit in a pipe that nobody reads, and would pass for a recovery.
+  if (!is_keeping_up_ && !has_room_within(0, *file_)) return EAGAIN;
   const std::string text = ends_in_mid_line_ ? "\n" + line : line;
   const off_t start = lseek(file_->get(), 0, SEEK_END);
   for (std::size_t written = 0; written < text.size();) {
@@ -71,8 +78,7 @@ int AuditLog::try_to_append(const std::string& line) {
     if (const int error = errno; count < 0 && error != EINTR) {
       // A pipe's reader gets a moment to catch up, but only once: every other call is waiting too.
       if (error == EAGAIN && is_keeping_up_) {
-        pollfd pipe{file_->get(), POLLOUT, 0};
-        is_keeping_up_ = poll(&pipe, 1, patience_with_a_pipe_ms) != 0;
+        is_keeping_up_ = has_room_within(patience_with_a_pipe_ms, *file_);
         continue;
       }
       if (written > 0 && ftruncate(file_->get(), start) != 0) ends_in_mid_line_ = true;

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "host/storage/files.hpp"
+#include "server/observe/audit.hpp"
 #include "tests/server/service.hpp"
 #include "tests/support/trees.hpp"
 
@@ -216,6 +217,24 @@ TEST_F(Failures, AnAuditPipeThatNobodyReadsRefusesCallsButHangsNothing) {
   EXPECT_THAT(answer, is_refusal(grpc::UNAVAILABLE, "AUDIT_FAILED"));
   EXPECT_TRUE(eventually([&] { return health() == "NOT_SERVING 1"; }));
   EXPECT_EQ(stop_server(SIGTERM).status, 0);
+}
+
+TEST(AuditLog, OnAStalledPipeWorksAgainOnlyOnceItIsReadThoughAShortLineWouldFit) {
+  const Scratch scratch;
+  ASSERT_EQ(mkfifo((scratch / "pipe").c_str(), 0600), 0);
+  const Descriptor reader(open((scratch / "pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  std::string page(4096, '\0');
+  ASSERT_EQ(fcntl(reader.get(), F_SETPIPE_SZ, page.size()), page.size());
+  server::AuditLog audit(scratch / "pipe", [] { return false; });
+  const std::string long_event(3000, 'x');
+  audit.record(long_event, {});
+  EXPECT_THROW(audit.record(long_event, {}), std::runtime_error);
+  EXPECT_THROW(audit.record("short", {}), std::runtime_error);
+  EXPECT_FALSE(audit.works());
+
+  ASSERT_GT(read(reader.get(), page.data(), page.size()), 3000);
+  audit.record("short", {});
+  EXPECT_TRUE(audit.works());
 }
 
 TEST_F(Failures, KeysThatCannotBeCommittedAreNotSentAndTheJobGoesOnWhenTheyCan) {
