@@ -11,6 +11,8 @@ macro(hashgrove_require package)
   endif()
 endmacro()
 
+# gRPC's RE2 asks for this later, which would change the flags at the next configuration and rebuild everything.
+set(THREADS_PREFER_PTHREAD_FLAG ON)
 hashgrove_require(Threads)
 hashgrove_require(OpenMP COMPONENTS CXX)
 hashgrove_require(OpenSSL 3.6 COMPONENTS Crypto)
