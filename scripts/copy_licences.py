@@ -8,8 +8,9 @@ import shutil
 import sys
 from pathlib import Path
 
-# Headers and static libraries, which leave no file of their own in the archive.
-COMPILED_IN = {"cccl", "cli11", "cuda-cudart-static_linux-64", "nlohmann_json"}
+# No file in the archive names these: they are compiled in, or reached through another package's link.
+UNNAMED = {"cccl", "cli11", "cuda-cudart-static_linux-64", "libgomp", "nlohmann_json"}
+PUBLIC_DOMAIN = {"libsqlite"}
 
 
 def main(environment: Path, archive: Path) -> None:
@@ -20,14 +21,14 @@ def main(environment: Path, archive: Path) -> None:
     for record in sorted((environment / "conda-meta").glob("*.json")):
         package = json.loads(record.read_text(encoding="utf-8"))
         name = package["name"]
-        if name not in COMPILED_IN and bundled.isdisjoint(package["files"]):
+        if name not in UNNAMED and bundled.isdisjoint(package["files"]):
             continue
         rows.append(f"{name}\t{package['version']}\t{package['license']}\n")
         extracted = Path(package["extracted_package_dir"])
         texts = [extracted / "info/licenses", extracted / "share/licenses"]
         for each in filter(Path.is_dir, texts):
             shutil.copytree(each, folder / name, dirs_exist_ok=True)
-        if not (folder / name).exists():
+        if name not in PUBLIC_DOMAIN and not (folder / name).exists():
             print(f"package: no licence text for {name} in {extracted}", file=sys.stderr)
     (folder / "packages.tsv").write_text("".join(rows), encoding="utf-8")
 
