@@ -9,8 +9,8 @@ set(unoptimised -O0)
 # What the programs that run under ThreadSanitizer compile again, so that the pipeline's threads are watched.
 # It must also see the guards of the tables of sets, which any thread may be the first to use.
 set(HASHGROVE_PIPELINE_SOURCES
-  checking/sampler.cpp device_pool.cpp keygen/launch.cpp keygen/launch_threads.cpp keygen/pipeline.cpp
-  keygen/planner.cpp schemes/table.cpp)
+  checking/sampler.cpp device_pool.cpp keygen/engine.cpp keygen/launch.cpp keygen/launch_threads.cpp
+  keygen/pipeline.cpp keygen/planner.cpp schemes/table.cpp)
 list(TRANSFORM HASHGROVE_PIPELINE_SOURCES PREPEND "${PROJECT_SOURCE_DIR}/host/")
 
 # Tests with Slow in their suite's name get the label that the sanitizer run leaves out.
@@ -35,14 +35,10 @@ function(add_tests name)
   discover_tests(${name})
 endfunction()
 
-add_library(backend_contract OBJECT kernels/backend_contract.cpp)
-target_link_libraries(backend_contract PUBLIC test_support GTest::gmock_main)
-target_compile_options(backend_contract PRIVATE ${unoptimised})
-
-add_tests(kernels kernels/backends_test.cpp kernels/chain_backend_test.cpp kernels/cuda_variants_test.cpp
-  kernels/instruction_set_test.cpp kernels/lyra2_test.cpp)
+add_tests(kernels kernels/backend_contract.cpp kernels/backends_test.cpp kernels/chain_backend_test.cpp
+  kernels/cuda_variants_test.cpp kernels/instruction_set_test.cpp kernels/lyra2_test.cpp)
 target_link_options(kernels PRIVATE LINKER:--wrap=munmap)
-target_link_libraries(kernels PRIVATE backend_contract hashgrove)
+target_link_libraries(kernels PRIVATE hashgrove)
 target_compile_definitions(kernels PRIVATE
   HASHGROVE_NM="${CMAKE_NM}" HASHGROVE_LANE_OBJECTS="$<JOIN:$<TARGET_OBJECTS:hashgrove_lanes>,|>|$<JOIN:$<TARGET_OBJECTS:hashgrove_lyra2_paths>,|>")
 if(HASHGROVE_SANITIZE)
