@@ -7,6 +7,7 @@
 //   DISK_FAULT=denied                  no file can be created
 //   DISK_FAULT=small                   the disk has ten free blocks
 //   DISK_FAULT=no-links                the file system has no hard links
+//   DISK_FAULT=bad-marker              looking for an activation marker fails with EIO
 //   DISK_TRACE=1                       syncs, links and SQLite's unlinking are reported on standard error
 #undef _FORTIFY_SOURCE
 #include <fcntl.h>
@@ -21,6 +22,7 @@
 #include <cstdarg>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 
 namespace {
 
@@ -49,6 +51,13 @@ bool proceed() {
   if (setting("DISK_FAULT") == "kill") kill(getpid(), SIGKILL);
   errno = ENOSPC;
   return false;
+}
+
+int look_at(const char* path, struct stat* status) {
+  if (!std::string_view(path).ends_with(".activated") || setting("DISK_FAULT") != "bad-marker")
+    return static_cast<int>(syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW));
+  errno = EIO;
+  return -1;
 }
 
 void trace(const std::string& event, const struct stat& file) {
@@ -121,6 +130,14 @@ int linkat(int from_folder, const char* from, int to_folder, const char* to, int
 int unlinkat(int folder, const char* name, int flags) noexcept {
   proceed();
   return static_cast<int>(syscall(SYS_unlinkat, folder, name, flags));
+}
+
+int lstat(const char* path, struct stat* status) noexcept { return look_at(path, status); }
+
+// What a C++ library built before glibc 2.33 calls.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+int __lxstat(int /*version*/, const char* path, struct stat* status) noexcept {
+  return look_at(path, status);
 }
 
 int fstatvfs(int /*file*/, struct statvfs* status) noexcept {

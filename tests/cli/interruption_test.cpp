@@ -47,6 +47,11 @@ TEST_F(SlowInterruption, ByAFullDiskAtEveryFileOperation) {
   interrupt_every_call("full", 3, "No space left on device");
 }
 
+TEST_F(Interruption, BothHalvesOfAnIdentityHaveTheirSpaceBeforeEitherIsLinked) {
+  EXPECT_THAT(disk_events({"identity", "me"}),
+              ::testing::EndsWith("sync-file sync-file link sync-folder link sync-folder "));
+}
+
 TEST_F(Interruption, ByAFullDiskInMidRunLeavesNoPartOfAFile) {
   expect(keygen(150, {"--threads", "1", "--backend", "cpu"}), 3, "free some space and run the command again",
          disk("full", "800"));

@@ -69,6 +69,17 @@ class Program : public ::testing::Test {
             {"DISK_FAULT_AT", at}};
   }
 
+  /// The kinds of a command's syncs, links and unlinks, in order, each with a space after it.
+  [[nodiscard]] std::string disk_events(const Words& arguments) const {
+    Environment tracing = disk("");
+    tracing["DISK_TRACE"] = "1";
+    std::string events;
+    for (const std::string& line : lines_of(run(arguments, tracing).err)) {
+      if (line.starts_with("disk ")) events += line.substr(5, line.find(' ', 5) - 4);
+    }
+    return events;
+  }
+
   static std::vector<nlohmann::json> json_lines(const std::string& text) {
     std::vector<nlohmann::json> lines;
     for (const std::string& line : lines_of(text)) lines.push_back(nlohmann::json::parse(line));

@@ -115,17 +115,22 @@ TEST_F(SlowSigningInterruption, TwoProcessesSigning100TimesEachUse200Indices) {
   EXPECT_EQ(inspected().at("next_index"), "200");
 }
 
+TEST_F(SigningInterruption, AMarkerThatTheDiskCannotShowIsNotTakenForAbsent) {
+  make_active_key("5/1");
+  const Words elsewhere = {"activate", key, "--unused", "--ledger", "other"};
+  expect(elsewhere, 3, "cannot look for", disk("bad-marker"));
+  expect({"sign", key, "message"}, 3, "cannot look for", disk("bad-marker"));
+  expect(elsewhere, 2, "it was activated");
+  EXPECT_EQ(sign_into("sig"), "0");
+}
+
 // A power cut cannot be staged here, so this checks the order that makes one harmless. Removing the journal
 // is the commit.
 TEST_F(SigningInterruption, TheIndexIsDurablySpentBeforeTheSignatureIsStored) {
   make_active_key("5/1");
   EXPECT_EQ(sign_into("first"), "0");
-  Environment tracing = disk("");
-  tracing["DISK_TRACE"] = "1";
-  std::string events;
-  for (const std::string& line : lines_of(run({"sign", key, "message"}, tracing).err))
-    events += line.substr(5, line.find(' ', 5) - 4);
-  EXPECT_THAT(events, ::testing::EndsWith("sync-file unlink sync-folder sync-file link sync-folder "));
+  EXPECT_THAT(disk_events({"sign", key, "message"}),
+              ::testing::EndsWith("sync-file unlink sync-folder sync-file link sync-folder "));
 }
 
 }  // namespace
