@@ -54,7 +54,7 @@ endif()
 
 # Compiles a target's files several at a time. Most of a file's time goes to the headers of Protobuf, gRPC,
 # GoogleTest and the standard library, so this more than halves the build. Private names must then differ
-# between the target's files. The linter still reads each file alone.
+# between the target's files. The linter still reads each of the product's files alone.
 function(compile_in_groups)
   set_target_properties(${ARGN} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 endfunction()

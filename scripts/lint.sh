@@ -23,12 +23,12 @@ ruff check --no-cache --quiet scripts examples bench/report tests/interop
 ruff format --no-cache --check --quiet scripts examples bench/report tests/interop
 mypy --strict --no-error-summary --cache-dir build/lint/mypy scripts examples bench/report
 
-# One command for each file. The CUDA sources are linted as the emulation compiles them, as C++.
+# The CUDA sources are linted as the emulation compiles them, as C++.
 # The path analysis gets a third of its usual steps for each function, which saves a third of the time.
 echo "clang-tidy"
-python scripts/lint_commands.py build/compile_commands.json build/lint/compile_commands.json
-printf '%s\0' "${sources[@]}" | grep -z '\.cpp$' |
-  xargs -0 -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint \
+cp tests/.clang-tidy build/tests/ # for the tests' unity groups
+python scripts/lint_commands.py build/compile_commands.json build/lint/compile_commands.json "${sources[@]}" |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy --quiet -p build/lint \
     --extra-arg="--sysroot=$(build/env/bin/g++ -print-sysroot)" \
     --extra-arg="--gcc-install-dir=$(dirname "$(build/env/bin/g++ -print-libgcc-file-name)")" \
     --extra-arg="-isystem$PWD/build/env/include" \
