@@ -53,13 +53,6 @@ bool proceed() {
   return false;
 }
 
-int look_at(const char* path, struct stat* status) {
-  if (!std::string_view(path).ends_with(".activated") || setting("DISK_FAULT") != "bad-marker")
-    return static_cast<int>(syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW));
-  errno = EIO;
-  return -1;
-}
-
 void trace(const std::string& event, const struct stat& file) {
   const std::string line = "disk " + event + " " + std::to_string(file.st_ino) + "\n";
   if (!setting("DISK_TRACE").empty()) syscall(SYS_write, STDERR_FILENO, line.data(), line.size());
@@ -132,11 +125,18 @@ int unlinkat(int folder, const char* name, int flags) noexcept {
   return static_cast<int>(syscall(SYS_unlinkat, folder, name, flags));
 }
 
-int lstat(const char* path, struct stat* status) noexcept { return look_at(path, status); }
+// Before glibc 2.33, lstat is an inline function that calls __lxstat.
+int look_at(const char* path, struct stat* status) asm("lstat");
+int look_at_by_version(int version, const char* path, struct stat* status) asm("__lxstat");
 
-// What a C++ library built before glibc 2.33 calls.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-int __lxstat(int /*version*/, const char* path, struct stat* status) noexcept {
+int look_at(const char* path, struct stat* status) {
+  if (!std::string_view(path).ends_with(".activated") || setting("DISK_FAULT") != "bad-marker")
+    return static_cast<int>(syscall(SYS_newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW));
+  errno = EIO;
+  return -1;
+}
+
+int look_at_by_version(int /*version*/, const char* path, struct stat* status) {
   return look_at(path, status);
 }
 
