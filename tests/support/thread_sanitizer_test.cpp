@@ -9,14 +9,6 @@
 #include <string>
 #include <thread>
 
-#ifdef __SANITIZE_THREAD__
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" const char* __tsan_default_options() { return "halt_on_error=1"; }
-// OpenSSL is not instrumented, so the atomics that order its own tables are invisible.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" const char* __tsan_default_suppressions() { return "called_from_lib:libcrypto.so"; }
-#endif
-
 namespace hashgrove::testing {
 namespace {
 
