@@ -19,6 +19,9 @@ dependencies:
   # the server, since it decides the version of libprotobuf.
   - libgrpc=1.83
   - libsqlite>=3.45
+  - libpq>=17
+  - jwt-cpp>=0.7.1
+  - libcurl>=8
   - spdlog>=1.14
   - prometheus-cpp>=1.3
   - zlib>=1.3
@@ -35,6 +38,7 @@ dependencies:
   - benchmark>=1.9  # group: dev
   - patchelf>=0.17  # group: dev
   - grpcurl>=1.9  # group: dev
+  - postgresql>=17  # group: dev
   - python=3.13  # group: dev
   - clang=22  # group: lint
   - clang-tools=22  # group: lint
@@ -45,5 +49,9 @@ dependencies:
   - clangxx=22  # group: fuzz
   - compiler-rt=22  # group: fuzz
   - llvm-openmp=22  # group: fuzz
+  - kubernetes-helm>=3.14  # group: deploy
+  - prometheus  # group: deploy
+  - docker-compose>=2.24  # group: deploy
+  - buildah>=1.35  # group: deploy
   - openjdk>=17  # group: java
   - maven>=3.8  # group: java

@@ -56,8 +56,10 @@ Effort effort_for(const BatchRequest& request, std::span<const std::uint32_t> pa
 
 }  // namespace
 
-BatchPlan plan_keys(const Path& out, const BatchOptions& options, const Events& events,
-                    BackendOptions hardware, unsigned workers, bool on_cluster) {
+BatchPlan plan_files(
+    const Path& out, const BatchOptions& options, const Events& events, bool on_cluster,
+    const std::function<void(BatchRequest&)>& adapt,
+    const std::function<void(const BatchRequest&, std::span<const std::uint32_t>, BatchPlan&)>& estimate) {
   std::optional<WantedKeys> wanted = read_wanted_keys(out, options, events, on_cluster);
   if (!wanted) return {};
   std::optional<Folder> opened;
@@ -66,7 +68,8 @@ BatchPlan plan_keys(const Path& out, const BatchOptions& options, const Events& 
   wanted->copies = with_passphrase(
       wanted->copies, SealingPassphrase(options, out, events).placeholder_for(passphrase_id_of_batch(out)));
   if (!wanted->names_recipients()) wanted->copies.push_back(default_recipient_or_its_like(events));
-  const BatchRequest request = request_for(std::move(*wanted), options, folder);
+  BatchRequest request = request_for(std::move(*wanted), options, folder);
+  adapt(request);
   const BatchDescription& description = request.description;
   const std::vector<std::uint32_t> to_make =
       unmade_parts(folder, description, options.shard.value_or(Shard{}));
@@ -83,20 +86,33 @@ BatchPlan plan_keys(const Path& out, const BatchOptions& options, const Events& 
   }
 
   for (const ParameterSet& set : description.sets) note_if_draft(set, events);
-  hardware.work = description.work();
-  Engines engines(options.hardware.backend, std::move(hardware), level_named(options.check), events);
   for (std::span<const std::uint32_t> rest = to_make; !rest.empty();) {
     const unsigned set = description.parts.set_number(rest.front());
     const auto end = std::ranges::partition_point(
         rest, [&](std::uint32_t part) { return description.parts.set_number(part) == set; });
     const std::span<const std::uint32_t> of_set(rest.begin(), end);
-    const Effort effort = effort_for(request, of_set, engines);
-    plan.work += effort.work;
-    plan.seconds += effort.seconds / static_cast<double>(std::clamp<std::size_t>(workers, 1, of_set.size()));
+    estimate(request, of_set, plan);
     plan.keys_of_sets.emplace_back(description.sets[set].name, cost_of(request, of_set).keys);
     rest = rest.subspan(of_set.size());
   }
   return plan;
+}
+
+BatchPlan plan_keys(const Path& out, const BatchOptions& options, const Events& events,
+                    BackendOptions hardware, unsigned workers, bool on_cluster) {
+  std::optional<Engines> engines;
+  const auto open_engines = [&](const BatchRequest& request) {
+    hardware.work = request.description.work();
+    engines.emplace(options.hardware.backend, hardware, level_named(options.check), events);
+  };
+  const auto estimate = [&](const BatchRequest& request, std::span<const std::uint32_t> parts,
+                            BatchPlan& plan) {
+    if (!engines) return;
+    const Effort effort = effort_for(request, parts, *engines);
+    plan.work += effort.work;
+    plan.seconds += effort.seconds / static_cast<double>(std::clamp<std::size_t>(workers, 1, parts.size()));
+  };
+  return plan_files(out, options, events, on_cluster, open_engines, estimate);
 }
 
 BatchPlan plan_batch(const Path& folder, const BatchOptions& options, const Events& events) {

@@ -26,6 +26,13 @@ std::optional<WantedKeys> read_wanted_keys(const Path& folder, const BatchOption
 /// `out` is null if there is no such folder yet.
 BatchRequest request_for(WantedKeys wanted, const BatchOptions& options, const Folder* out);
 
+/// The part of a plan that needs no hardware. `adapt` sees the request before the folder is compared with it,
+/// and `estimate` adds the work and the time of one set's parts that are to be made.
+BatchPlan plan_files(
+    const Path& out, const BatchOptions& options, const Events& events, bool on_cluster,
+    const std::function<void(BatchRequest&)>& adapt,
+    const std::function<void(const BatchRequest&, std::span<const std::uint32_t>, BatchPlan&)>& estimate);
+
 /// plan_batch, for `workers` processes that each have such hardware.
 BatchPlan plan_keys(const Path& out, const BatchOptions& options, const Events& events,
                     BackendOptions hardware, unsigned workers, bool on_cluster);

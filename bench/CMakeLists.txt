@@ -5,7 +5,7 @@ add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp big_batch_benchmark
 set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
 set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
 if(HASHGROVE_SERVER)
-  target_sources(hashgrove_bench PRIVATE served.cpp service_benchmarks.cpp)
+  target_sources(hashgrove_bench PRIVATE replica_benchmarks.cpp served.cpp service_benchmarks.cpp)
   target_compile_definitions(hashgrove_bench PRIVATE HASHGROVE_SERVER)
   target_link_libraries(hashgrove_bench PRIVATE hashgrove_server hashgrove_service_stub)
 endif()

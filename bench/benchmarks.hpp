@@ -19,6 +19,8 @@ struct Settings {
   /// A shell command, or empty. It is run with a set's name, and prints the seconds of one key and of one
   /// signature.
   std::string signing_peer;
+  /// The URL of a PostgreSQL in which databases may be made and dropped, or empty.
+  std::string postgres;
 };
 
 /// For a benchmark that does its own timing, and reports in counters: it calls function(state, more...) once.
@@ -61,5 +63,8 @@ void register_giant_benchmarks(const Settings& settings);
 
 /// service/: a real server under load.
 void register_service_benchmarks();
+
+/// service/replicas/: PostgreSQL beside SQLite, if the settings name one.
+void register_replica_benchmarks(const Settings& settings);
 
 }  // namespace hashgrove::bench

@@ -32,6 +32,8 @@ hashgrove::bench::Settings take_settings(int& argc, char** argv) {
       settings.peers.emplace_back("Bouncy Castle (Java)", settings.bouncy_castle + " keygen");
     } else if (word.starts_with("--signing-peer=")) {
       settings.signing_peer = value;
+    } else if (word.starts_with("--postgres=")) {
+      settings.postgres = value;
     } else if (word.starts_with("--peer=") && name_end != std::string_view::npos && name_end > 0) {
       settings.peers.emplace_back(value.substr(0, name_end), value.substr(name_end + 1));
     } else {
@@ -44,7 +46,7 @@ hashgrove::bench::Settings take_settings(int& argc, char** argv) {
 
 void print_help() {
   std::cout << "hashgrove-bench [--full] [--peer=NAME=COMMAND]... [--signing-peer=COMMAND] "
-               "[--bouncy-castle=COMMAND],\n"
+               "[--bouncy-castle=COMMAND] [--postgres=URL],\n"
                "and the options of\n";
   benchmark::PrintDefaultHelp();
 }
@@ -84,6 +86,7 @@ int main(int argc, char** argv) try {
   hashgrove::bench::register_giant_benchmarks(settings);
 #ifdef HASHGROVE_SERVER
   hashgrove::bench::register_service_benchmarks();
+  hashgrove::bench::register_replica_benchmarks(settings);
 #endif
   const std::size_t ran = benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

@@ -22,23 +22,34 @@ std::string text_of(const std::string& path) {
 
 }  // namespace
 
-Served::Served(unsigned tenants) {
+Served::Served(unsigned tenants, const std::vector<std::string>& options, const std::string& settings) {
   const std::string config = workspace / "state/config.toml";
   server::set_up(config, server::Address::parse("127.0.0.1:0"));
   for (unsigned tenant = 0; tenant < tenants; ++tenant) {
     std::ofstream(config, std::ios::app) << "[tenants.t" << tenant << "]\ntoken_sha256 = ['"
-                                         << server::save_new_token(token_file(workspace, tenant)) << "']\n";
+                                         << server::save_new_token(token_file(workspace, tenant)) << "']\n"
+                                         << settings;
   }
+  server = start("state", options);
+  const std::string line = text_of(workspace / "listening");
+  address = trimmed(line.substr(line.rfind(' ')));
+}
+
+void Served::add_replica(const std::vector<std::string>& options) {
+  replicas_.push_back(start("replica" + std::to_string(replicas_.size()), options));
+}
+
+std::unique_ptr<Program> Served::start(const std::string& data, std::vector<std::string> options) {
   const std::string out = workspace / "listening";
   std::ofstream(out).flush();
-  server = std::make_unique<Program>(std::vector<std::string>{"serve", "--data", workspace / "state"},
-                                     allowed_cpus(CPU_SETSIZE), out);
-  std::string line;
-  while (!(line = text_of(out)).ends_with('\n')) {
-    if (server->peak_megabytes() == 0) throw std::runtime_error("the server did not start");
+  options.insert(options.begin(),
+                 {"serve", "--data", workspace / data, "--config", workspace / "state/config.toml"});
+  auto started = std::make_unique<Program>(options, allowed_cpus(CPU_SETSIZE), out);
+  while (!text_of(out).ends_with('\n')) {
+    if (started->peak_megabytes() == 0) throw std::runtime_error("the server did not start");
     std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
-  address = trimmed(line.substr(line.rfind(' ')));
+  return started;
 }
 
 std::vector<std::string> Served::batch_command(const std::string& verb, const std::string& set,
@@ -116,6 +127,13 @@ grpc::Status Caller::remove(const v1::Job& job) {
   request.set_job_id(job.job_id());
   v1::DeleteJobResponse response;
   return stub_->DeleteJob(context().get(), request, &response);
+}
+
+grpc::Status Caller::get(const v1::Job& job) {
+  v1::GetJobRequest request;
+  request.set_job_id(job.job_id());
+  v1::GetJobResponse response;
+  return stub_->GetJob(context().get(), request, &response);
 }
 
 std::vector<v1::Job> Caller::list() {

@@ -12,7 +12,12 @@ namespace hashgrove::bench {
 
 class Served {
  public:
-  explicit Served(unsigned tenants);
+  /// `options` are more of `serve`, and `settings` more of each tenant.
+  explicit Served(unsigned tenants, const std::vector<std::string>& options = {},
+                  const std::string& settings = "");
+
+  /// Another server with the same configuration and these options, for as long as this one lasts.
+  void add_replica(const std::vector<std::string>& options);
 
   /// keygen or submit, sealing to the workspace's identity, into a new folder. Tenant 0 submits.
   std::vector<std::string> batch_command(const std::string& verb, const std::string& set,
@@ -23,7 +28,10 @@ class Served {
   std::string address;
 
  private:
+  std::unique_ptr<Program> start(const std::string& data, std::vector<std::string> options);
+
   unsigned batches_ = 0;
+  std::vector<std::unique_ptr<Program>> replicas_;
 };
 
 /// One tenant's client, on a connection of its own.
@@ -39,6 +47,7 @@ class Caller {
   grpc::Status fetch(const v1::Job& job,
                      const std::function<void(const v1::FetchKeysResponse&)>& received = {});
   grpc::Status remove(const v1::Job& job);
+  grpc::Status get(const v1::Job& job);
   [[nodiscard]] std::vector<v1::Job> list();
 
  private:

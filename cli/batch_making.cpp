@@ -44,14 +44,16 @@ Exit show_plan(const api::BatchPlan& plan, unsigned workers, Console& console) {
                        {"keys_to_make", static_cast<std::uint32_t>(plan.keys_to_make)},
                        {"parts_to_make", plan.parts_to_make},
                        {"work", std::format("{:.0f}", plan.work)},
-                       {"estimated_seconds", plan.seconds},
                        {"files", std::to_string(plan.files)},
                        {"disk_bytes", std::to_string(plan.disk_bytes)}};
   if (plan.batch.is_packed) rows.push_back({"parts to make", std::to_string(plan.parts_to_make)});
   rows.push_back({"work", std::format("{:.3g} compressions", plan.work)});
-  rows.push_back({"time", "about " + duration_text(plan.seconds) +
-                              (workers > 1 ? " on " + counted(workers, "such rank") : "") +
-                              ", if the disk keeps up"});
+  if (workers > 0) {
+    fields.emplace(fields.begin() + 4, "estimated_seconds", plan.seconds);
+    rows.push_back({"time", "about " + duration_text(plan.seconds) +
+                                (workers > 1 ? " on " + counted(workers, "such rank") : "") +
+                                ", if the disk keeps up"});
+  }
   rows.push_back(
       {"disk space", "about " + size_text(plan.disk_bytes) + " in " + counted(plan.files, "file")});
   if (plan.free_bytes) {

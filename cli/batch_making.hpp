@@ -20,6 +20,7 @@ struct BatchArguments {
 /// stop.
 Events stoppable_events(Console& console);
 
+/// Without `workers`, the work is a server's, and its time is not known.
 Exit show_plan(const api::BatchPlan& plan, unsigned workers, Console& console);
 
 /// Returns whether the batch, or the shard, is complete and sound.

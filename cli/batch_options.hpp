@@ -44,6 +44,22 @@ inline void add_batch(CLI::App* command, BatchArguments* arguments) {
           "recomputes only a few leaves (default: twice; without a server, cross where that costs little)")
       ->type_name("LEVEL")
       ->check(CLI::IsMember({"sample", "twice", "cross"}).description(""));
+  add_repeated(
+      command, "--share-to", "RECIPIENT", options->share_recipients,
+      "Seal a share of the indices to it; give this once for each share. --to then opens every share");
+  command
+      ->add_option("--cache", options->cache_nodes,
+                   "Tree nodes to keep with each key, for quicker signing: a power of two, or none (default: "
+                   "about the square root of the leaves)")
+      ->type_name("NODES")
+      ->transform(decimal(0, limits::cache_bytes))
+      ->transform([](const std::string& text) { return text == "none" ? "0" : text; });
+  command->add_flag("--pack", options->pack, "Write many keys to a file; other commands take one with --id");
+  command
+      ->add_option("--part-size", options->part_size, "Pack at most this many keys to a file (default: 4096)")
+      ->type_name("N")
+      ->transform(decimal(1, limits::records_in_part));
+  command->add_flag("--dry-run", arguments->dry_run, "Print what the keys would take, and write nothing");
 }
 
 inline Shard parse_shard(const std::string& text) {
@@ -61,29 +77,12 @@ inline Shard parse_shard(const std::string& text) {
 inline void add_keygen_options(CLI::App* command, BatchArguments* arguments) {
   api::BatchOptions* options = &arguments->options;
   add_batch(command, arguments);
-  add_repeated(
-      command, "--share-to", "RECIPIENT", options->share_recipients,
-      "Seal a share of the indices to it; give this once for each share. --to then opens every share");
   add_sealing(command, "--passphrase", arguments->passphrase, options->costs);
-  command
-      ->add_option("--cache", options->cache_nodes,
-                   "Tree nodes to keep with each key, for quicker signing: a power of two, or none (default: "
-                   "about the square root of the leaves)")
-      ->type_name("NODES")
-      ->transform(decimal(0, limits::cache_bytes))
-      ->transform([](const std::string& text) { return text == "none" ? "0" : text; });
-  command->add_flag("--pack", options->pack, "Write many keys to a file; other commands take one with --id");
-  command
-      ->add_option("--part-size", options->part_size, "Pack at most this many keys to a file (default: 4096)")
-      ->type_name("N")
-      ->transform(decimal(1, limits::records_in_part));
   command
       ->add_option_function<std::string>(
           "--shard", [shard = &options->shard](const std::string& text) { *shard = parse_shard(text); },
           "Make only this share of the batch, as task I of a job array of N; I counts from 0")
       ->type_name("I/N");
-  command->add_flag("--dry-run", arguments->dry_run,
-                    "Print the work, time and disk space, and write nothing");
   add_backend(command, options->hardware);
 }
 

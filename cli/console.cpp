@@ -55,6 +55,20 @@ std::string without_tokens(std::string message) {
   return message;
 }
 
+/// The same goes for a database's URL after a misspelt option. Where its password ends cannot be known.
+std::string without_database_urls(std::string message) {
+  for (const std::string_view scheme : {"postgresql://", "postgres://"}) {
+    for (std::size_t at = 0; (at = message.find(scheme, at)) != std::string::npos;) {
+      at += scheme.size();
+      const std::size_t last_sign = message.find_last_of("@=");
+      const std::size_t from = last_sign == std::string::npos ? at : std::max(at, last_sign);
+      if (at < message.size())
+        message.replace(at, std::min(message.find_first_of(" '\n", from), message.size()) - at, "...");
+    }
+  }
+  return message;
+}
+
 /// After a whole sentence or a list of lines, the hint is a sentence of its own.
 std::string with_hint(const std::string& text, std::string hint) {
   if (hint.empty()) return text;
@@ -138,10 +152,11 @@ void Console::say(const Note& note) { say(with_hint(note.text, hint(note.code, n
 int Console::fail(const Error& error) {
   show_status("");
   const std::string advice = hint(error.code, error.fields);
-  JsonFields fields = {{"code", name_of(error.code)}, {"message", std::string(error.what())}};
+  const std::string message = without_database_urls(error.what());
+  JsonFields fields = {{"code", name_of(error.code)}, {"message", message}};
   if (!advice.empty()) fields.emplace_back("hint", advice);
-  fields.insert(fields.end(), error.fields.begin(), error.fields.end());
-  say(without_tokens(json ? json_line(fields) : program_ + ": " + with_hint(error.what(), advice)));
+  for (const auto& [name, value] : error.fields) fields.emplace_back(name, without_database_urls(value));
+  say(without_tokens(json ? json_line(fields) : program_ + ": " + with_hint(message, advice)));
   return row_of(error.code).exit_status;
 }
 

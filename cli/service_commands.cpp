@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <format>
 
 #include "cli/process.hpp"
 #include "cli/service_commands.hpp"
+#include "server/admin.hpp"
 #include "server/config/setup.hpp"
 #include "server/config/token.hpp"
 #include "server/server.hpp"
@@ -24,6 +26,7 @@ void show_first_steps(const ServeArguments& options, const Path& config_file, Ad
   if (!options.listen) {
     std::vector<std::string> serve = {"serve", "--data", options.data};
     if (options.config) serve.insert(serve.end(), {"--config", *options.config});
+    if (options.database) serve.insert(serve.end(), {"--database", "URL"});
     steps += "\n  " + command_text(serve);
   }
   if (address.host == "0.0.0.0" || address.host == "::") address.host = "localhost";
@@ -39,10 +42,21 @@ Exit run_command(const ServeArguments& options, Console& console) {
                                      .config_is_named = options.config.has_value(),
                                      .listen = address_in(options.listen),
                                      .metrics = address_in(options.metrics),
+                                     .health = address_in(options.health),
+                                     .database = options.database,
+                                     .takes_calls = options.role != "worker",
+                                     .makes_keys = options.role != "front",
                                      .insecure = options.insecure,
                                      .backend = options.hardware.backend,
                                      .threads = options.hardware.threads};
   forbid_memory_dumps();
+  if (!server.takes_calls && options.listen)
+    throw InputError("a worker takes no calls, and so no --listen", Code::bad_usage);
+  if (options.check_config) {
+    server::check_config(server);
+    console.result({{"config_ok", true}}, "The configuration is sound.");
+    return Exit::done;
+  }
   if (options.init) {
     const Address listen = server.listen.value_or(Address::usual());
     if (server::set_up(server.config_file, listen, server.metrics)) {
@@ -55,12 +69,72 @@ Exit run_command(const ServeArguments& options, Console& console) {
 
   prepare_to_serve();
   const auto started = [&](const server::Endpoints& endpoints) {
-    JsonFields fields = {{"address", endpoints.grpc.text()}};
+    JsonFields fields;
+    if (endpoints.grpc) fields.emplace_back("address", endpoints.grpc->text());
     if (endpoints.metrics) fields.emplace_back("metrics", endpoints.metrics->text());
-    console.result(fields,
-                   "Listening on " + endpoints.grpc.text() + (options.insecure ? ", without TLS" : ""));
+    if (endpoints.health) fields.emplace_back("health", endpoints.health->text());
+    console.result(fields, endpoints.grpc ? "Listening on " + endpoints.grpc->text() +
+                                                (options.insecure ? ", without TLS" : "")
+                                          : "Making keys for the jobs in the database");
   };
   server::serve(server, started, stop_requested);
+  return Exit::done;
+}
+
+Exit show_status(const server::DatabaseStatus& status, Console& console) {
+  Rows rows = {{"database", status.name},
+               {"state", status.problem.empty() ? "trusted" : status.problem},
+               {"jobs", std::format("{}, of which {} unfinished", status.jobs, status.unfinished_jobs)},
+               {"stored", size_text(status.stored_bytes)}};
+  for (const std::string& server : status.servers) rows.push_back({"server", server});
+  console.result({{"database", status.name},
+                  {"problem", status.problem},
+                  {"jobs", std::to_string(status.jobs)},
+                  {"unfinished_jobs", std::to_string(status.unfinished_jobs)},
+                  {"stored_bytes", std::to_string(status.stored_bytes)},
+                  {"servers", status.servers}},
+                 table(rows));
+  return answer(status.problem.empty());
+}
+
+Exit run_command(const DatabaseArguments& arguments, Console& console) {
+  const server::DatabasePlace place{arguments.data, arguments.config, arguments.database};
+  const bool says_how =
+      !arguments.audit_logs.empty() || arguments.without_audit_logs || arguments.nothing_lost;
+  if (arguments.action == "recover" ? !says_how : says_how || arguments.force) {
+    throw InputError(
+        "'database recover', and no other action, takes --audit-log, --without-audit-logs or --nothing-lost",
+        Code::bad_usage);
+  }
+  if (arguments.action == "status") return show_status(server::database_status(place), console);
+  if (arguments.action == "import") {
+    const server::ImportReport report = server::import_database(place);
+    console.result({{"jobs", std::to_string(report.jobs)},
+                    {"keys", std::to_string(report.keys)},
+                    {"tombstones", std::to_string(report.tombstones)}},
+                   std::format("Moved {} with {}, and {}.", counted(report.jobs, "job"),
+                               counted(report.keys, "key"), counted(report.tombstones, "tombstone")));
+    console.say("Serve with --database from now on. Remove " + shown(report.old_file) +
+                " once you have a backup of PostgreSQL: it still holds the sealed keys.");
+    return Exit::done;
+  }
+  const server::RecoveryReport report =
+      server::recover_database(place, {arguments.audit_logs, arguments.nothing_lost, arguments.force});
+  console.result(
+      {{"jobs_ended", std::to_string(report.jobs_ended)},
+       {"requests_in_logs", std::to_string(report.requests_in_logs)},
+       {"requests_written_off", std::to_string(report.requests_written_off)}},
+      "The database is trusted." +
+          (arguments.nothing_lost
+               ? ""
+               : std::format(
+                     " Ended {}. Of {} in the audit logs, it had forgotten {}, which will make no new keys.",
+                     counted(report.jobs_ended, "unfinished job"),
+                     counted(report.requests_in_logs, "request id"), report.requests_written_off)));
+  if (arguments.without_audit_logs)
+    console.say(
+        "A request id that the database has forgotten now makes new keys. Tell the clients not to repeat "
+        "theirs.");
   return Exit::done;
 }
 
@@ -73,11 +147,7 @@ Exit run_command(const TokenArguments& options, Console& console) {
   return Exit::done;
 }
 
-Exit run_command(SubmitArguments& arguments, Console& console) {
-  const Events events = stoppable_events(console);
-  const api::SubmitResult result = api::submit(
-      arguments.out, arguments.settle(console),
-      {arguments.access, std::chrono::seconds(arguments.retry_seconds), arguments.keep_job}, events);
+Exit conclude(const api::SubmitResult& result, const BatchArguments& arguments, Console& console) {
   if (result.was_stopped) {
     console.say("Interrupted, with " + counted(result.keys.missing, "key") +
                 " still to fetch. The job stays on the server. Run the same "
@@ -88,6 +158,26 @@ Exit run_command(SubmitArguments& arguments, Console& console) {
   if (!show_summary(result.keys, arguments, console) || result.jobs_in_trouble > 0) return Exit::answer_is_no;
   show_next_commands(result.keys, arguments, console);
   return Exit::done;
+}
+
+Exit run_command(SubmitArguments& arguments, Console& console) {
+  const Events events = stoppable_events(console);
+  const api::BatchOptions& batch = arguments.settle(console);
+  const api::SubmitOptions options{arguments.access, std::chrono::seconds(arguments.retry_seconds),
+                                   arguments.keep_job};
+  if (arguments.dry_run)
+    return show_plan(api::plan_submission(arguments.out, batch, options, events), 0, console);
+  return conclude(api::submit(arguments.out, batch, options, events), arguments, console);
+}
+
+Exit fetch_job(const JobsArguments& arguments, const Path& out, Console& console) {
+  const api::SubmitResult result =
+      api::fetch_job(out, arguments.job_id,
+                     {arguments.access, std::chrono::seconds(arguments.retry_seconds), arguments.pack},
+                     stoppable_events(console));
+  // The job's recipients are no default identity's.
+  return conclude(
+      result, {.options = {.params = "", .recipients = {"IDENTITY"}}, .out = out, .passphrase = {}}, console);
 }
 
 JsonFields fields_of(const api::JobInfo& job) {
@@ -107,7 +197,8 @@ JsonFields fields_of(const api::JobInfo& job) {
           {"expire_time", job.expire_time},
           {"blocked_reason", job.blocked_reason},
           {"error", job.error},
-          {"warning", job.warning}};
+          {"warning", job.warning},
+          {"tenant", job.tenant}};
 }
 
 void show_job(const api::JobInfo& job, Console& console) {
@@ -123,23 +214,30 @@ void show_job(const api::JobInfo& job, Console& console) {
 
 void show_jobs(const std::vector<api::JobInfo>& jobs, Console& console) {
   Rows rows = {{"JOB", "STATE", "SET", "KEYS", "CREATED", "EXPIRES"}};
+  const bool of_several =
+      std::ranges::any_of(jobs, [&](const api::JobInfo& job) { return job.tenant != jobs[0].tenant; });
+  if (of_several) rows[0].emplace_back("TENANT");
   for (const api::JobInfo& job : jobs) {
     console.result(fields_of(job));
     const std::string state = job.state + (job.blocked_reason.empty() ? "" : ", blocked") +
                               (job.warning.empty() ? "" : ", warning");
     rows.push_back({printable(job.job_id), state, printable(job.params),
                     std::format("{}/{}", job.keys_made, job.count), job.create_time, job.expire_time});
+    if (of_several) rows.back().push_back(printable(job.tenant));
   }
   jobs.empty() ? console.say("You have no jobs on this server.") : console.text_result(table(rows));
 }
 
 Exit run_command(const JobsArguments& arguments, Console& console) {
-  const auto& [action, job_id, server] = arguments;
+  const auto& [action, job_id, server, out, pack, retry_seconds] = arguments;
   if ((action == "list") != job_id.empty()) {
     throw InputError(job_id.empty() ? "'jobs " + action + "' needs a job's id; 'jobs list' shows them"
                                     : "'jobs list' takes no job's id; use 'jobs show'",
                      Code::bad_usage);
   }
+  if ((action == "fetch") != out.has_value())
+    throw InputError("'jobs fetch', and no other action, takes --out", Code::bad_usage);
+  if (out) return fetch_job(arguments, *out, console);
   if (action == "list") show_jobs(api::list_jobs(server), console);
   if (action == "show") show_job(api::get_job(server, job_id), console);
   if (action == "cancel") show_job(api::cancel_job(server, job_id), console);

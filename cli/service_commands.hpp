@@ -13,9 +13,24 @@ struct ServeArguments {
   std::optional<Path> config;
   std::optional<std::string> listen;
   std::optional<std::string> metrics;
+  std::optional<std::string> health;
+  std::optional<std::string> database;
+  std::string role = "both";
+  bool check_config = false;
   bool init = false;
   bool insecure = false;
   Hardware hardware;
+};
+
+struct DatabaseArguments {
+  std::string action = "status";
+  std::optional<Path> data;
+  std::optional<Path> config;
+  std::optional<std::string> database;
+  std::vector<Path> audit_logs;
+  bool without_audit_logs = false;
+  bool nothing_lost = false;
+  bool force = false;
 };
 
 struct TokenArguments {
@@ -32,6 +47,9 @@ struct JobsArguments {
   std::string action = "list";
   std::string job_id;
   ServerAccess access;
+  std::optional<Path> out;
+  bool pack = false;
+  unsigned retry_seconds = 120;
 };
 
 struct HealthArguments {
@@ -39,8 +57,8 @@ struct HealthArguments {
   bool liveness = false;
 };
 
-using ServiceCommand =
-    std::variant<ServeArguments*, TokenArguments*, SubmitArguments*, JobsArguments*, HealthArguments*>;
+using ServiceCommand = std::variant<ServeArguments*, DatabaseArguments*, TokenArguments*, SubmitArguments*,
+                                    JobsArguments*, HealthArguments*>;
 
 Exit run_service_command(ServiceCommand command, Console& console);
 

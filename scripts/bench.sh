@@ -18,6 +18,21 @@ time_first_run() (
   { time ./run keygen XMSS-SHA2_10_256 --count 100 --out keys >&3 2>&3; } 3>&2 2>&1
 )
 
+# start_postgres: one that lasts until this shell exits. It sets `postgres_url`.
+start_postgres() {
+  local port
+  port=$("$environment/bin/python" -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])')
+  postgres_folder=$(mktemp -d)
+  "$root/scripts/scratch-postgres.sh" "$environment/bin" "$postgres_folder/data" "$port" 2>"$postgres_folder/log" &
+  postgres_process=$!
+  trap 'kill -QUIT "$postgres_process" && wait "$postgres_process"; rm -rf "$postgres_folder"' EXIT
+  postgres_url=postgresql://hashgrove@127.0.0.1:$port/postgres
+  until "$environment/bin/pg_isready" --quiet --dbname "$postgres_url"; do
+    kill -0 "$postgres_process" 2>/dev/null || fail "PostgreSQL did not start: $(cat "$postgres_folder/log")"
+    sleep 0.2
+  done
+}
+
 # run_benchmarks [--update-docs] [--first-run [COMMIT]] [OPTION OF hashgrove-bench]...
 run_benchmarks() {
   local out=$build/report python=$environment-report/bin/python option options=() update=() commits=() commit times=
@@ -38,7 +53,9 @@ run_benchmarks() {
   for commit in "${commits[@]}"; do times+=$(time_first_run "$commit")$'\n'; done
   # The times reach the report in the context of one short benchmark, which also describes the machine.
   [[ -z $times ]] || options+=(--full --benchmark_filter=^bare/portable "--benchmark_context=first_run=${times//,/.}")
+  start_postgres
   CLASSPATH=$build/bench/java:$bouncy_castle "$build/bin/hashgrove-bench" "--bouncy-castle=java BouncyCastleBench" \
-    "--benchmark_context=bouncy_castle=${bouncy_castle_version:?}" "--benchmark_out=$out/results.json" "${options[@]}"
+    "--postgres=$postgres_url" "--benchmark_context=bouncy_castle=${bouncy_castle_version:?}" \
+    "--benchmark_out=$out/results.json" "${options[@]}"
   PYTHONPATH=$root/bench "$python" -B -m report "$out/results.json" "${update[@]}"
 }

@@ -37,7 +37,8 @@ JobInfo job_info(const v1::Job& job) {
           time_text(job.expire_time()),
           job.blocked_reason(),
           job.error(),
-          job.warning()};
+          job.warning(),
+          job.tenant()};
 }
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include "api/batch_report.hpp"
 #include "api/guard.hpp"
 #include "api/wanted_keys.hpp"
+#include "server/client/job_orders.hpp"
 #include "server/client/submission.hpp"
+#include "server/rpc/messages.hpp"
 
 namespace hashgrove::api {
 namespace {
@@ -11,17 +13,17 @@ namespace {
 /// Works through the jobs of one batch, and says what becomes of them.
 class Submitter {
  public:
-  Submitter(server::Client& client, const Folder& folder, WantedKeys wanted, const BatchOptions& batch,
-            const SubmitOptions& options, const Events& events)
-      : names_level_(!batch.check.empty()),
-        options_(options),
+  /// `check` is the level that the caller named, if any.
+  Submitter(server::Client& client, server::Retrying& persist, const Folder& folder,
+            server::SubmissionOrder order, const std::string& check, RecipientFiles files, bool keep_jobs,
+            const Events& events)
+      : names_level_(!check.empty()),
+        keep_jobs_(keep_jobs),
         events_(events),
-        report_(batch.check, events),
-        files_(wanted.recipient_files()),
-        submission_(
-            client, folder,
-            {request_for(std::move(wanted), batch, nullptr), level_named(batch.check), options.retry_for},
-            std::bind_front(&BatchReport::add_earlier, &report_), events) {}
+        report_(check, events),
+        files_(std::move(files)),
+        submission_(client, persist, folder, std::move(order),
+                    std::bind_front(&BatchReport::add_earlier, &report_), events) {}
 
   SubmitResult run() {
     report_.begin(submission_.description(), files_);
@@ -59,7 +61,7 @@ class Submitter {
     const v1::Job job = submission_.fetch(*opened);
     if (!submission_.holds_keys_of_job() || !report_.batch_is_sound() || !job.warning().empty()) {
       in_trouble_.push_back(job);
-    } else if (!options_.keep_job) {
+    } else if (!keep_jobs_) {
       erase(job);
     }
   }
@@ -85,12 +87,16 @@ class Submitter {
           job.error().empty() ? "was cancelled" : "failed (" + printable(job.error()) + ")";
       events_.warn("The job " + fate + ", so " + counted(job.count() - job.keys_made(), "key") +
                    " will never be made.");
+      if (submission_.description().parts.packed())
+        events_.note(
+            "Only whole parts are stored. Fetching the job into another folder, unpacked, gets all its "
+            "keys.");
     }
     events_.note("The job stays on the server until it expires.", Code::job_left, {{"job_id", job.job_id()}});
   }
 
   bool names_level_;
-  const SubmitOptions& options_;
+  bool keep_jobs_;
   const Events& events_;
   BatchReport report_;
   RecipientFiles files_;
@@ -100,21 +106,99 @@ class Submitter {
   std::vector<v1::Job> in_trouble_;
 };
 
+void require_fit_for_a_server(const BatchOptions& batch) {
+  if (batch.passphrase || batch.ask_passphrase || batch.shard)
+    throw InputError("a server takes no passphrase and no shard", Code::option_not_applicable);
+}
+
+/// `out` is null if there is no such folder yet.
+void adapt_for_submitting(BatchRequest& request, const BatchOptions& batch, const Folder* out) {
+  request = server::as_submitted(std::move(request));
+  BatchDescription& description = request.description;
+  if (description.batch.mixed_jobs() && description.parts.packed() && !batch.part_size) {
+    for (std::uint32_t& size : *description.batch.mutable_part_sizes())
+      size = std::min(size, server::part_size_with_own_recipients);
+    description.parts = Parts(description, description.batch.part_sizes());
+    if (out != nullptr) adopt_part_sizes(*out, description);
+  }
+}
+
 }  // namespace
 
 SubmitResult submit(const Path& folder, const BatchOptions& batch, const SubmitOptions& options,
                     const Events& events) {
   return guarded([&, events = events_for(batch, events)] {
-    if (batch.passphrase || batch.ask_passphrase || !batch.share_recipients.empty() || batch.pack ||
-        batch.part_size || batch.cache_nodes || batch.shard)
-      throw InputError("a server takes no passphrase, shares, packing, cache size or shard",
-                       Code::option_not_applicable);
+    require_fit_for_a_server(batch);
     std::optional<WantedKeys> wanted = read_wanted_keys(folder, batch, events);
     if (!wanted) return SubmitResult{};
     server::Client client(options.server, events.should_stop);
+    server::Retrying persist(client, options.retry_for, events);
     const Folder out = Folder::create(folder);
     if (!wanted->names_recipients()) wanted->copies.push_back(default_recipient(out, events));
-    return Submitter(client, out, std::move(*wanted), batch, options, events).run();
+    RecipientFiles files = wanted->recipient_files();
+    BatchRequest request = request_for(std::move(*wanted), batch, &out);
+    adapt_for_submitting(request, batch, &out);
+    return Submitter(client, persist, out, {std::move(request), level_named(batch.check)}, batch.check,
+                     std::move(files), options.keep_job, events)
+        .run();
+  });
+}
+
+BatchPlan plan_submission(const Path& folder, const BatchOptions& batch, const SubmitOptions& options,
+                          const Events& events) {
+  return guarded([&, events = events_for(batch, events)] {
+    require_fit_for_a_server(batch);
+    server::Client client(options.server);
+    const auto adapt = [&](BatchRequest& request) {
+      std::error_code unknown;
+      const std::optional<Folder> out =
+          is_directory(folder, unknown) ? std::optional(Folder::open(folder)) : std::nullopt;
+      adapt_for_submitting(request, batch, out ? &*out : nullptr);
+      if (!out || !holds_batch(*out)) return;
+      require_claimable(*out, request.description);
+      request.description.batch = read_batch_file(*out);
+    };
+    const auto ask_server = [&](const BatchRequest& request, std::span<const std::uint32_t> parts,
+                                BatchPlan& plan) {
+      const BatchDescription& description = request.description;
+      const auto is_to_make = [&](std::uint32_t index) {
+        return std::ranges::binary_search(parts, description.parts.part_of_index(index));
+      };
+      const std::vector<std::vector<std::uint32_t>> jobs = server::divide_into_jobs(description);
+      for (std::size_t number = 0; number < jobs.size(); ++number) {
+        if (std::ranges::none_of(jobs[number], is_to_make)) continue;
+        v1::CreateJobRequest question = server::order_for(
+            request, number, jobs[number], level_named(batch.check).value_or(CheckLevel::twice));
+        question.set_validate_only(true);
+        const v1::Job job = client.create_job(question);
+        plan.work += static_cast<double>(job.total_work() - job.completed_work());
+      }
+    };
+    return plan_files(folder, batch, events, /*on_cluster=*/false, adapt, ask_server);
+  });
+}
+
+SubmitResult fetch_job(const Path& folder, const std::string& job_id, const FetchOptions& options,
+                       const Events& events) {
+  return guarded([&, events = shielded(events)] {
+    nonempty(folder, "the batch");
+    server::Client client(options.server, events.should_stop);
+    server::Retrying persist(client, options.retry_for, events);
+    v1::Job job;
+    v1::CreateJobRequest order;
+    try {
+      persist([&] { job = client.get_job(job_id); });
+      persist([&] { order = client.get_order(job_id); });
+    } catch (const server::Interrupted&) {
+      return SubmitResult{.was_stopped = true};
+    }
+    BatchRequest request = server::batch_of_job(job_id, order, {options.pack});
+    const Folder out = Folder::create(folder);
+    adopt_part_sizes(out, request.description);
+    const CheckLevel level = server::from_message(job.check());
+    return Submitter(client, persist, out, {std::move(request), level, job}, name_of(level), {},
+                     /*keep_jobs=*/true, events)
+        .run();
   });
 }
 

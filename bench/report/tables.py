@@ -68,6 +68,21 @@ LISTS = {
         "worst_s": "beside the tall job, worst",
         "worst_with_churn_s": "beside the tall job and 64 clients, worst",
     },
+    "service/replicas/rates": {
+        "sqlite_keys_per_s": "keys a second on SQLite",
+        "postgres_ratio": "on PostgreSQL, of that",
+        "two_servers_ratio": "two servers, of one on PostgreSQL",
+    },
+    "service/replicas/store": {"keys_per_s": "keys a second, 250 to a commit", "commits_per_s": "one to a commit"},
+    "service/replicas/calls": {
+        "create_ratio": "create",
+        "repeat_ratio": "repeat a request id",
+        "get_ratio": "get",
+        "list_ratio": "list 100",
+        "fetch_ratio": "fetch",
+        "delete_ratio": "delete",
+        "create_ms": "ms to create, with 20,000",
+    },
     "service/100000_keys": {
         "job_MB": "the job's size, MB",
         "server_peak_MB": "the server's peak MB",

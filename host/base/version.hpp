@@ -14,6 +14,6 @@ inline constexpr std::uint32_t record_format = 1;  // a KeyRecord and the Privat
 inline constexpr std::uint32_t batch_format = 1;
 inline constexpr std::uint32_t history_format = 2;      // a batch's Completion and JobOrigin
 inline constexpr std::uint32_t marker_format = 2;       // markers, marks and the records of hand-overs
-inline constexpr std::uint32_t commit_mark_format = 2;  // a server's commits.mark
+inline constexpr std::uint32_t commit_mark_format = 3;  // a server's commits.mark and database.mark
 
 }  // namespace hashgrove

@@ -167,7 +167,7 @@ void require_copyable_into(const KeySource& source, const Path& to, const std::s
   // make.
   const Folder folder = Folder::open(to);
   if (holds_batch(folder) &&
-      (command_of_batch(folder) != command || (!unpacks && source.whole_batch() == nullptr)))
+      (read_batch_file(folder).command() != command || (!unpacks && source.whole_batch() == nullptr)))
     throw InputError(shown(to) + " holds another batch", Code::output_taken);
 }
 

@@ -15,30 +15,6 @@ namespace {
 constexpr const char* batch_file = "batch.json";
 constexpr const char* ids_file = "ids.txt";
 
-v1::Batch read_batch_file(const Folder& folder) {
-  const Path path = folder.path() / batch_file;
-  const Bytes saved = read_file(path, limits::record_bytes);
-  v1::Batch batch;
-  try {
-    parse_stored_json(saved, "batch description", batch_format, batch);
-    if (batch.count() == 0 || batch.count() > limits::keys_in_batch)
-      throw InputError("its count is 0 or past the limit");
-    if (batch.params().empty() || (batch.params_size() > 1 && batch.rows_sha256().empty()))
-      throw InputError("it does not say which set each key has");
-    const auto fits = [](std::uint32_t size) { return size > 0 && size <= limits::records_in_part; };
-    if (!batch.part_sizes().empty() &&
-        (batch.part_sizes_size() != batch.params_size() || !std::ranges::all_of(batch.part_sizes(), fits)))
-      throw InputError("its part sizes do not fit its sets, or are 0 or past the limit");
-    if (!batch.passphrase_id().empty() &&
-        std::ranges::count(batch.recipients(), passphrase_fingerprint(batch.passphrase_id())) == 0)
-      throw InputError("it is damaged: its passphrase_id is not that of any of its recipients");
-  } catch (const InputError& error) {
-    throw InputError("cannot use " + shown(path) + ": " + error.what() + ". The keys do not depend on it",
-                     Code::batch_damaged);
-  }
-  return batch;
-}
-
 std::string row_at(const KeyList& key_list, std::uint32_t index) {
   std::string row = key_list.ids.at(index);
   if (!key_list.is_uniform()) row.append("\t").append(key_list.set_of(index).name);
@@ -200,7 +176,29 @@ bool is_packed_batch(const Folder& folder) {
   return !read_batch_file(folder).part_sizes().empty();
 }
 
-std::string command_of_batch(const Folder& folder) { return read_batch_file(folder).command(); }
+v1::Batch read_batch_file(const Folder& folder) {
+  const Path path = folder.path() / batch_file;
+  const Bytes saved = read_file(path, limits::record_bytes);
+  v1::Batch batch;
+  try {
+    parse_stored_json(saved, "batch description", batch_format, batch);
+    if (batch.count() == 0 || batch.count() > limits::keys_in_batch)
+      throw InputError("its count is 0 or past the limit");
+    if (batch.params().empty() || (batch.params_size() > 1 && batch.rows_sha256().empty()))
+      throw InputError("it does not say which set each key has");
+    const auto fits = [](std::uint32_t size) { return size > 0 && size <= limits::records_in_part; };
+    if (!batch.part_sizes().empty() &&
+        (batch.part_sizes_size() != batch.params_size() || !std::ranges::all_of(batch.part_sizes(), fits)))
+      throw InputError("its part sizes do not fit its sets, or are 0 or past the limit");
+    if (!batch.passphrase_id().empty() &&
+        std::ranges::count(batch.recipients(), passphrase_fingerprint(batch.passphrase_id())) == 0)
+      throw InputError("it is damaged: its passphrase_id is not that of any of its recipients");
+  } catch (const InputError& error) {
+    throw InputError("cannot use " + shown(path) + ": " + error.what() + ". The keys do not depend on it",
+                     Code::batch_damaged);
+  }
+  return batch;
+}
 
 std::optional<std::string> passphrase_id_of_batch(const Path& folder) {
   if (std::error_code unknown; !is_directory(folder, unknown)) return std::nullopt;

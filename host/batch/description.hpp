@@ -34,8 +34,8 @@ void require_batch(const Folder& folder);
 /// An InputError unless the folder holds a batch.
 bool is_packed_batch(const Folder& folder);
 
-/// The one that owns a folder which holds a batch. It needs no ids.txt, which a kill may have kept from it.
-std::string command_of_batch(const Folder& folder);
+/// The batch.json of a folder that holds a batch. It needs no ids.txt, which a kill may have kept from it.
+v1::Batch read_batch_file(const Folder& folder);
 
 /// The text of the PassphraseId that the folder's batch was begun with, which is empty if it has none.
 /// Nothing if there is no batch, or no such folder.

@@ -62,13 +62,18 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   return record;
 }
 
-std::size_t record_bytes_bound(const ParameterSet& set, std::size_t id_bytes, const Recipients& recipients) {
+std::size_t record_bytes_bound(const ParameterSet& set, unsigned cache_level, std::size_t id_bytes,
+                               const Owners& owners) {
   // The checksum, the names of the back ends and the program, numbers, and each field's tag and length.
   constexpr std::size_t small_fields = 256;
   constexpr std::size_t fingerprint_field = 66;
   const std::size_t inside_and_outside = id_bytes + set.name.size() + set.public_key_bytes();
-  return 2 * inside_and_outside + sealed_bytes(set, set.default_cache_level(), recipients) +
-         recipients.all().size() * fingerprint_field + small_fields;
+  std::size_t bytes = inside_and_outside + owners.fingerprints().size() * fingerprint_field;
+  for (const Recipients& copy : owners.copies) {
+    bytes += inside_and_outside + sealed_bytes(set, cache_level, copy) + small_fields +
+             (owners.shared() ? copy.all().size() * fingerprint_field : 0);
+  }
+  return bytes;
 }
 
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer) {

@@ -28,8 +28,8 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
                        const Engine& engine, const Owners& owners);
 
-/// No record of a whole key with the default cache, for ids of up to `id_bytes`, is larger in Protobuf's
-/// binary encoding.
-std::size_t record_bytes_bound(const ParameterSet& set, std::size_t id_bytes, const Recipients& recipients);
+/// No record with such a cache, for ids of up to `id_bytes`, is larger in Protobuf's binary encoding.
+std::size_t record_bytes_bound(const ParameterSet& set, unsigned cache_level, std::size_t id_bytes,
+                               const Owners& owners);
 
 }  // namespace hashgrove

@@ -69,6 +69,7 @@
   ROW(invalid_field,         "INVALID_FIELD",          2, invalid_argument)       \
   ROW(limit_exceeded,        "LIMIT_EXCEEDED",         2, invalid_argument)       \
   ROW(unauthenticated,       "UNAUTHENTICATED",        2, unauthenticated)        \
+  ROW(role_needed,           "ROLE_NEEDED",            2, permission_denied)      \
   ROW(params_not_allowed,    "PARAMS_NOT_ALLOWED",     2, permission_denied)      \
   ROW(recipient_not_allowed, "RECIPIENT_NOT_ALLOWED",  2, permission_denied)      \
   ROW(job_not_found,         "JOB_NOT_FOUND",          2, not_found)              \
@@ -76,6 +77,7 @@
   ROW(job_expired,           "JOB_EXPIRED",            2, not_found)              \
   ROW(request_deleted,       "JOB_DELETED",            2, failed_precondition)    \
   ROW(request_expired,       "JOB_EXPIRED",            2, failed_precondition)    \
+  ROW(request_lost,          "JOB_LOST",               2, failed_precondition)    \
   ROW(request_id_reused,     "REQUEST_ID_REUSED",      2, already_exists)         \
   ROW(index_out_of_range,    "INDEX_OUT_OF_RANGE",     2, out_of_range)           \
   ROW(request_too_large,     "REQUEST_TOO_LARGE",      2, resource_exhausted)     \
@@ -85,6 +87,7 @@
   ROW(too_many_calls,        "TOO_MANY_CALLS",         3, resource_exhausted)     \
   ROW(storage_failed,        "STORAGE_FAILED",         3, unavailable)            \
   ROW(audit_failed,          "AUDIT_FAILED",           3, unavailable)            \
+  ROW(issuer_unreachable,    "ISSUER_UNREACHABLE",     3, unavailable)            \
   ROW(device_out_of_service, "DEVICE_OUT_OF_SERVICE",  3, unavailable)            \
   ROW(shutting_down,         "SHUTTING_DOWN",          3, unavailable)            \
   ROW(call_abandoned,        "CALL_ABANDONED",         3, cancelled)              \

@@ -10,7 +10,7 @@ namespace hashgrove::inline common {
 
 /// Where a server is, and the files with which the two sides know each other.
 struct ServerAccess {
-  std::string address;       ///< HOST:PORT
+  std::string address;       ///< HOST:PORT, or several of one service with commas between them
   std::optional<Path> ca{};  ///< by default the system's authorities
   std::optional<Path> token_file{};
   std::optional<Path> certificate{};
@@ -36,10 +36,25 @@ struct SubmitResult {
       0;  ///< they fell short or have a warning, as notes have said, and stay there too
 };
 
-/// As make_batch, but the server makes the keys. It takes no passphrase, shares, packing, cache size or
-/// shard.
+/// As make_batch, but the server makes the keys. It takes no passphrase and no shard.
 [[nodiscard]] SubmitResult submit(const Path& folder, const BatchOptions& batch, const SubmitOptions& options,
                                   const Events& events = {});
+
+/// What submit would have left to do. It writes nothing and makes no job, but the server refuses what it
+/// would refuse. The plan has no estimate of the time.
+[[nodiscard]] BatchPlan plan_submission(const Path& folder, const BatchOptions& batch,
+                                        const SubmitOptions& options, const Events& events = {});
+
+struct FetchOptions {
+  ServerAccess server;
+  std::chrono::seconds retry_for{120};  ///< as in SubmitOptions
+  bool pack = false;
+};
+
+/// Collects the keys of a job that any program created, as a batch, and waits for those that are not yet
+/// made. The job stays on the server.
+[[nodiscard]] SubmitResult fetch_job(const Path& folder, const std::string& job_id,
+                                     const FetchOptions& options, const Events& events = {});
 
 /// Texts that do not apply are empty, and times are as in RFC 3339.
 struct JobInfo {
@@ -60,9 +75,10 @@ struct JobInfo {
   std::string blocked_reason;
   std::string error;
   std::string warning;
+  std::string tenant;
 };
 
-/// The caller's jobs, newest first.
+/// The jobs of the caller's tenant, newest first. An operator gets those of all.
 [[nodiscard]] std::vector<JobInfo> list_jobs(const ServerAccess& server);
 [[nodiscard]] JobInfo get_job(const ServerAccess& server, const std::string& job_id);
 JobInfo cancel_job(const ServerAccess& server, const std::string& job_id);

@@ -61,6 +61,8 @@ std::shared_ptr<grpc::Channel> open_channel(const ServerAccess& access, const Ad
   if (secure_getenv("GRPC_VERBOSITY") == nullptr) absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
   grpc::ChannelArguments arguments;
   if (address.is_loopback()) arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  // The answer of GetOrder is a little larger than its request was.
+  arguments.SetMaxReceiveMessageSize(2 * limits::create_request_bytes);
   // Pings find a server that vanished while a stream was waiting for keys.
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 20'000);
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, limits::ping_timeout_ms);
@@ -113,12 +115,15 @@ std::optional<Note> tls_mismatch_in(const std::string& cause) {
 
 class Client::Connection {
  public:
-  Connection(const ServerAccess& access, std::function<bool()> stop_wanted)
+  /// `token` is shared with the connections to the other addresses.
+  Connection(const ServerAccess& access, std::string_view address, std::string& token,
+             std::function<bool()> stop_wanted)
       : should_stop(std::move(stop_wanted)),
-        address_(Address::parse(access.address)),
+        address_(Address::parse(address)),
         insecure_(access.insecure),
         has_certificate_(access.certificate.has_value()),
-        token_(access.token_file ? read_token(*access.token_file) : ""),
+        token_file_(access.token_file),
+        token_(token),
         channel_(open_channel(access, address_)) {}
 
   /// Every method takes one message and answers with some, so one kind of call serves for all.
@@ -148,7 +153,7 @@ class Client::Connection {
 
   template <class Response>
   Response ask(const std::string& path, const google::protobuf::MessageLite& request,
-               std::optional<std::chrono::seconds> patience = 60s) {
+               std::optional<std::chrono::seconds> patience) {
     Response answer;
     call<Response>(path, request, patience, [&](const Response& response) { answer = response; });
     return answer;
@@ -168,7 +173,7 @@ class Client::Connection {
     }
   }
 
-  [[noreturn]] void fail(const grpc::Status& status, const grpc::ClientContext& context) const {
+  [[noreturn]] void fail(const grpc::Status& status, const grpc::ClientContext& context) {
     if (should_stop && should_stop()) throw Interrupted();
     const auto& trailers = context.GetServerTrailingMetadata();
     const auto stated = trailers.find(reason_trailer);
@@ -189,7 +194,16 @@ class Client::Connection {
     if (const std::string proxy = proxy_notice(address_); reason.empty() && !proxy.empty())
       message += ". " + proxy;
     if (advice.code == Code::tls_mismatch) throw InputError(message, advice.code, advice.fields);
+    if (reason == name_of(Code::unauthenticated) && renew_token())
+      throw CallError(message, CallError::Kind::passing, reason);
     throw CallError(message, kind_of(status.error_code(), reason), reason, advice.fields);
+  }
+
+  /// A provider's tokens expire within a long job, and an agent keeps their file fresh.
+  bool renew_token() {
+    if (std::error_code unknown; !token_file_ || !is_regular_file(*token_file_, unknown)) return false;
+    const std::string fresh = read_token(*token_file_);
+    return std::exchange(token_, fresh) != fresh;
   }
 
   [[nodiscard]] Note advice_on(const std::string& cause) const {
@@ -206,7 +220,8 @@ class Client::Connection {
   bool insecure_;
   bool has_certificate_;
   bool has_been_answered_ = false;
-  std::string token_;
+  std::optional<Path> token_file_;
+  std::string& token_;
   std::shared_ptr<grpc::Channel> channel_;
 };
 
@@ -224,38 +239,66 @@ Request about(const std::string& job_id) {
 
 }  // namespace
 
-Client::Client(const ServerAccess& access, std::function<bool()> should_stop)
-    : connection_(std::make_unique<Connection>(access, std::move(should_stop))) {}
+Client::Client(const ServerAccess& access, const std::function<bool()>& should_stop)
+    : token_(access.token_file ? read_token(*access.token_file) : "") {
+  for (const std::string& address :
+       access.address.empty() ? std::vector{access.address} : split(access.address, ','))
+    connections_.push_back(std::make_unique<Connection>(access, trimmed(address), token_, should_stop));
+}
 
 Client::~Client() = default;
 
-bool Client::should_stop() const { return connection_->should_stop && connection_->should_stop(); }
+bool Client::should_stop() const { return connections_[0]->should_stop && connections_[0]->should_stop(); }
 
-std::string Client::address() const { return connection_->address().text(); }
+std::string Client::address() const { return connections_[current_]->address().text(); }
 
+template <class Call>
+auto Client::through_any_address(const Call& call, std::size_t tries) {
+  while (true) {
+    try {
+      return call(*connections_[current_]);
+    } catch (const CallError& error) {
+      if (error.kind != CallError::Kind::passing) throw;
+      current_ = (current_ + 1) % connections_.size();
+      if (--tries == 0) throw;
+    }
+  }
+}
+
+template <class Response>
+Response Client::ask(const std::string& method, const google::protobuf::MessageLite& request,
+                     std::optional<std::chrono::seconds> patience) {
+  return through_any_address(
+      [&](Connection& connection) { return connection.ask<Response>(path_of(method), request, patience); },
+      connections_.size());
+}
+
+// The server tests each recipient, which for large RSA keys takes a while.
 v1::Job Client::create_job(const v1::CreateJobRequest& request) {
-  return connection_->ask<v1::CreateJobResponse>(path_of("CreateJob"), request).job();
+  return ask<v1::CreateJobResponse>("CreateJob", request, 60s + request.own_recipients_size() / 4 * 1s).job();
 }
 
 v1::Job Client::get_job(const std::string& job_id) {
-  return connection_->ask<v1::GetJobResponse>(path_of("GetJob"), about<v1::GetJobRequest>(job_id)).job();
+  return ask<v1::GetJobResponse>("GetJob", about<v1::GetJobRequest>(job_id)).job();
+}
+
+v1::CreateJobRequest Client::get_order(const std::string& job_id) {
+  return ask<v1::GetOrderResponse>("GetOrder", about<v1::GetOrderRequest>(job_id)).order();
 }
 
 v1::Job Client::cancel_job(const std::string& job_id) {
-  return connection_->ask<v1::CancelJobResponse>(path_of("CancelJob"), about<v1::CancelJobRequest>(job_id))
-      .job();
+  return ask<v1::CancelJobResponse>("CancelJob", about<v1::CancelJobRequest>(job_id)).job();
 }
 
 // Without a deadline, since erasing takes as long as the job is large.
 void Client::delete_job(const std::string& job_id) {
-  connection_->ask<v1::DeleteJobResponse>(path_of("DeleteJob"), about<v1::DeleteJobRequest>(job_id),
-                                          std::nullopt);
+  ask<v1::DeleteJobResponse>("DeleteJob", about<v1::DeleteJobRequest>(job_id), std::nullopt);
 }
 
 void Client::list_jobs(const std::function<void(const v1::Job&)>& visit) {
   v1::ListJobsRequest request;
   do {
-    const auto page = connection_->ask<v1::ListJobsResponse>(path_of("ListJobs"), request);
+    const auto page = ask<v1::ListJobsResponse>("ListJobs", request);
     for (const v1::Job& job : page.jobs()) visit(job);
     request.set_page_token(page.next_page_token());
   } while (!request.page_token().empty());
@@ -265,15 +308,19 @@ void Client::fetch_keys(const std::string& job_id, std::uint64_t start_index,
                         const std::function<void(const v1::FetchKeysResponse&)>& receive) {
   auto request = about<v1::FetchKeysRequest>(job_id);
   request.set_start_index(start_index);
-  connection_->call(path_of("FetchKeys"), request, std::nullopt, receive);
+  through_any_address(
+      [&](Connection& connection) { connection.call(path_of("FetchKeys"), request, std::nullopt, receive); },
+      1);
 }
 
 bool Client::is_serving(const std::string& service) {
   using grpc::health::v1::HealthCheckResponse;
   grpc::health::v1::HealthCheckRequest request;
   request.set_service(service);
-  return connection_->ask<HealthCheckResponse>("/grpc.health.v1.Health/Check", request, 5s).status() ==
-         HealthCheckResponse::SERVING;
+  const auto check = [&](Connection& connection) {
+    return connection.ask<HealthCheckResponse>("/grpc.health.v1.Health/Check", request, 5s);
+  };
+  return through_any_address(check, connections_.size()).status() == HealthCheckResponse::SERVING;
 }
 
 }  // namespace hashgrove::server

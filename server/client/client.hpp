@@ -1,4 +1,5 @@
-// Calls to a server. Each is made once, and throws a CallError if it fails.
+// Calls to a service, through any of its addresses. Each throws a CallError if it fails. One that may succeed
+// later goes on to the next address, until it has tried them all.
 #pragma once
 
 #include "hashgrove/service.hpp"
@@ -10,7 +11,7 @@ namespace hashgrove::server {
 class Client {
  public:
   /// Reads the credentials, but does not connect yet. Once `should_stop`, calls throw Interrupted.
-  explicit Client(const ServerAccess& access, std::function<bool()> should_stop = {});
+  explicit Client(const ServerAccess& access, const std::function<bool()>& should_stop = {});
   Client(const Client&) = delete;
   Client& operator=(const Client&) = delete;
   ~Client();
@@ -20,11 +21,13 @@ class Client {
 
   v1::Job create_job(const v1::CreateJobRequest& request);
   v1::Job get_job(const std::string& job_id);
+  v1::CreateJobRequest get_order(const std::string& job_id);
   v1::Job cancel_job(const std::string& job_id);
   void delete_job(const std::string& job_id);
   /// Newest first, through all pages.
   void list_jobs(const std::function<void(const v1::Job&)>& visit);
-  /// Until the job has ended and all its keys from `start_index` on are sent.
+  /// Until the job has ended and all its keys from `start_index` on are sent. It tries one address,
+  /// and leaves the next for the next call.
   void fetch_keys(const std::string& job_id, std::uint64_t start_index,
                   const std::function<void(const v1::FetchKeysResponse&)>& receive);
   /// The standard health check, which needs no credentials.
@@ -32,7 +35,16 @@ class Client {
 
  private:
   class Connection;
-  std::unique_ptr<Connection> connection_;
+
+  template <class Call>
+  auto through_any_address(const Call& call, std::size_t tries);
+  template <class Response>
+  Response ask(const std::string& method, const google::protobuf::MessageLite& request,
+               std::optional<std::chrono::seconds> patience = std::chrono::seconds(60));
+
+  std::string token_;
+  std::vector<std::unique_ptr<Connection>> connections_;
+  std::size_t current_ = 0;
 };
 
 }  // namespace hashgrove::server

@@ -1,51 +1,17 @@
 #include "server/client/submission.hpp"
 
 #include <format>
-#include <thread>
+#include <numeric>
 
 #include "host/base/version.hpp"
 #include "host/batch/history.hpp"
 #include "host/keys/record.hpp"
 #include "host/ledger/marker.hpp"
+#include "server/client/job_orders.hpp"
 #include "server/rpc/messages.hpp"
 
 namespace hashgrove::server {
 namespace {
-
-constexpr std::size_t request_id_random_bytes = 16;
-
-/// A resumed batch finds its jobs by their numbers, so this must never change.
-std::vector<std::vector<std::uint32_t>> divide_into_jobs(const BatchDescription& description) {
-  constexpr std::size_t id_bytes_in_a_request = std::size_t{3} << 20;
-  constexpr std::size_t tag_and_length = 3;
-  std::map<std::pair<unsigned, std::string_view>, std::vector<std::uint32_t>> alike;
-  for (std::uint32_t index = 0; index < description.ids.size(); ++index)
-    alike[{description.set_number(index), description.own_recipient(index)}].push_back(index);
-
-  std::vector<std::vector<std::uint32_t>> jobs;
-  for (const auto& [kind, indices] : alike) {
-    jobs.emplace_back();
-    std::size_t bytes = 0;
-    for (const std::uint32_t index : indices) {
-      if (bytes > id_bytes_in_a_request) {
-        jobs.emplace_back();
-        bytes = 0;
-      }
-      jobs.back().push_back(index);
-      if (description.ids.is_named()) bytes += description.ids.at(index).size() + tag_and_length;
-    }
-  }
-  return jobs;
-}
-
-BatchRequest as_submitted(BatchRequest request) {
-  v1::Batch& batch = request.description.batch;
-  if (!batch.shares().empty() || !batch.part_sizes().empty())
-    throw std::invalid_argument("a server's keys are neither shared nor packed");
-  batch.set_command("submit");
-  batch.set_request_id(to_hex(public_random(request_id_random_bytes)));
-  return request;
-}
 
 /// One run would delete the job while the other is fetching it.
 bool lock_and_see_if_new(const Folder& folder) {
@@ -54,47 +20,38 @@ bool lock_and_see_if_new(const Folder& folder) {
 }
 
 bool is_gone(const CallError& error) {
-  return error.reason == "JOB_DELETED" || error.reason == "JOB_EXPIRED";
+  return error.reason == "JOB_DELETED" || error.reason == "JOB_EXPIRED" || error.reason == "JOB_LOST";
 }
 
 }  // namespace
 
-Submission::Submission(Client& client, const Folder& folder, SubmissionOrder order,
+Submission::Submission(Client& client, Retrying& persist, const Folder& folder, SubmissionOrder order,
                        const SurveyVisitor& found, const Events& events)
     : client_(client),
+      persist_(persist),
       folder_(folder),
       check_(order.check),
-      retry_for_(order.retry_for),
+      given_job_(std::move(order.job)),
       events_(events),
       folder_is_new_(lock_and_see_if_new(folder)),
       was_complete_(was_complete(folder)),
-      batch_(folder, as_submitted(std::move(order.request)),
+      batch_(folder, std::move(order.request),
              [&](const SurveyedKey& key) {
                if (key.index && key.state != Condition::good) unsound_indices_.insert(*key.index);
                found(key);
              }),
-      jobs_(divide_into_jobs(description())) {
+      store_(BatchStore::open(folder, description())),
+      jobs_(given_job_ ? std::vector(1, std::vector<std::uint32_t>(description().ids.size()))
+                       : divide_into_jobs(description())) {
+  if (given_job_) std::iota(jobs_[0].begin(), jobs_[0].end(), 0);
+  if (given_job_ && description().batch.request_id() != given_job_->job_id())
+    throw InputError(shown(folder.path()) + " holds the keys of another job", Code::other_batch);
   if (description().batch.request_id().empty())
     throw InputError(shown(folder.path() / "batch.json") + " is damaged: it has no request_id");
 }
 
 v1::CreateJobRequest Submission::request_for(std::size_t number) const {
-  const std::vector<std::uint32_t>& indices = jobs_.at(number);
-  v1::CreateJobRequest request;
-  request.set_request_id(description().batch.request_id() +
-                         (number == 0 ? "" : "-" + std::to_string(number)));
-  v1::KeySpec& spec = *request.mutable_spec();
-  spec.set_params(description().set_of(indices.front()).name);
-  // Named even by default, since an earlier server would otherwise only sample.
-  spec.set_check(to_message(check_.value_or(CheckLevel::twice)));
-  for (const std::string& fingerprint : description().recipients_of(indices.front()))
-    spec.add_recipients(as_text(batch_.request().keyring.at(fingerprint)));
-  if (description().ids.is_named()) {
-    for (const std::uint32_t index : indices) request.add_ids(description().ids.at(index));
-  } else {
-    request.set_count(indices.size());
-  }
-  return request;
+  return order_for(batch_.request(), number, jobs_.at(number), check_.value_or(CheckLevel::twice));
 }
 
 v1::Job Submission::ask_for_job(v1::CreateJobRequest request) {
@@ -120,10 +77,10 @@ v1::Job Submission::create_job() {
     for (std::size_t other = 1; is_first && other < jobs_.size(); ++other) {
       v1::CreateJobRequest question = request_for(other);
       question.set_validate_only(true);
-      persist([&] { client_.create_job(question); });
+      persist_([&] { client_.create_job(question); });
     }
     const v1::CreateJobRequest request = request_for(number_);
-    persist([&] {
+    persist_([&] {
       ++attempts;
       job = ask_for_job(request);
     });
@@ -145,6 +102,10 @@ std::optional<v1::Job> Submission::open_job(std::size_t number) {
     if (batch_.lacked(index)) ++missing_;
     unsound_ += unsound_indices_.count(index);
   }
+  if (given_job_) {
+    check_of_job_ = from_message(given_job_->check());
+    return given_job_;
+  }
   const std::optional<v1::JobOrigin> origin = recorded_job(folder_, number);
   try {
     std::optional<v1::Job> job =
@@ -165,7 +126,8 @@ std::optional<v1::Job> Submission::open_job(std::size_t number) {
           Code::keys_lost);
     }
     if (error.reason == "REQUEST_ID_REUSED")
-      throw InputError(shown(folder_.path()) + " was begun with another check level", Code::other_batch);
+      throw InputError(shown(folder_.path()) + " was begun with another check level or cache",
+                       Code::other_batch);
     throw;
   }
 }
@@ -176,7 +138,7 @@ std::optional<v1::Job> Submission::find_job(const std::optional<v1::JobOrigin>& 
   question.set_validate_only(true);
   v1::Job job;
   try {
-    persist([&] { job = ask_for_job(question); });
+    persist_([&] { job = ask_for_job(question); });
   } catch (const CallError& error) {
     const bool about_a_new_job = error.reason.ends_with("_QUOTA_EXCEEDED") ||
                                  error.reason.ends_with("_NOT_ALLOWED") || error.reason == "DISK_FULL";
@@ -205,7 +167,7 @@ v1::Job Submission::fetch(const v1::Job& job) {
                      static_cast<double>(keys_before_) + done * static_cast<double>(keys_of_job()),
                      description().ids.size());
     if (!message.keys().empty() || latest.blocked_reason().empty()) {
-      away_since_.reset();
+      persist_.note_answer();
     } else {
       // The stream would wait for as long as the server's operator takes.
       const std::string reason = printable(latest.blocked_reason());
@@ -214,7 +176,7 @@ v1::Job Submission::fetch(const v1::Job& job) {
   };
   for (bool ended = false; !ended;) {
     try {
-      persist([&] { client_.fetch_keys(job.job_id(), next_index_, on_message); });
+      persist_([&] { client_.fetch_keys(job.job_id(), next_index_, on_message); });
       ended = true;
     } catch (const CallError& error) {
       if (error.reason != "STORED_KEY_DAMAGED" || next_index_ >= keys_of_job()) throw;
@@ -231,19 +193,25 @@ void Submission::receive(const v1::FetchKeysResponse& message) {
   std::uint64_t index = next_index_;
   for (const v1::KeyRecord& record : message.keys()) {
     require_ordered(record, index);
-    if (batch_.lacked(indices().at(index++))) {
+    const std::uint32_t in_batch = indices().at(index++);
+    if (batch_.lacked(in_batch)) {
       if (was_complete_ && set_of_job().stateful())
         Marker::leave_unvouched(folder_.path(), record, "it was fetched again after its first copy had gone");
       fresh.push_back(record);
+    } else if (description().parts.packed()) {
+      require_same_as_receipt(record, in_batch);
     } else {
       require_same_as_held(record);
     }
   }
-  const Stored stored = BatchStore::open(folder_, description())->add(fresh, key_listener(events_));
+  const Stored stored = store_->add(fresh, key_listener(events_));
   batch_.count(stored);
-  missing_ -= fresh.size();
+  missing_ -= stored.made + stored.earlier;
   // A file that appeared since the start kept its name, and may hold another key.
   if (stored.earlier > 0) {
+    if (description().parts.packed())
+      throw MismatchError("a part appeared in " + shown(folder_.path()) +
+                          " while it was being fetched. The job was not deleted");
     for (const v1::KeyRecord& record : fresh) require_same_as_held(record);
   }
   next_index_ = index;
@@ -285,36 +253,33 @@ void Submission::require_same_as_held(const v1::KeyRecord& record) const {
       "replaced, or the server's data restored from a backup, before you use either key");
 }
 
+void Submission::require_same_as_receipt(const v1::KeyRecord& record, std::uint32_t index) {
+  const Parts& parts = description().parts;
+  const std::uint32_t part = parts.part_of_index(index);
+  if (parts.place_of(index) == parts.places(part).first) held_part_ = {};
+  held_part_.add(record.checksum(), record.check());
+  if (parts.place_of(index) + 1 < parts.places(part).end) return;
+  try {
+    if (held_part_.finish(description(), part, "").records_sha256() ==
+        read_receipt(folder_, part).records_sha256())
+      return;
+  } catch (const InputError&) {
+    // A damaged part was reported at the start, and keeps the job from being deleted.
+    if (unsound_ > 0) return;
+  }
+  throw MismatchError(
+      "the server offers other keys than those in " + shown(folder_.path() / part_file_name(part)) +
+      ". That file was not changed, and the job was not deleted. Find out whether the file was "
+      "replaced, or the server's data restored from a backup, before you use either");
+}
+
 void Submission::delete_job(const v1::Job& job) {
   if (next_index_ != keys_of_job() || !holds_keys_of_job())
     throw std::logic_error("the folder does not hold every key of the job");
   try {
-    persist([&] { client_.delete_job(job.job_id()); });
+    persist_([&] { client_.delete_job(job.job_id()); });
   } catch (const CallError& error) {
     if (!is_gone(error)) throw;
-  }
-}
-
-// A server that has never answered is more likely a wrong address or authority than an outage.
-void Submission::persist(const std::function<void()>& call) {
-  using std::chrono::steady_clock;
-  for (std::uint64_t pause_ms = 200;; pause_ms = std::min<std::uint64_t>(2 * pause_ms, 1000)) {
-    try {
-      call();
-      server_has_answered_ = true;
-      away_since_.reset();
-      return;
-    } catch (const CallError& error) {
-      const bool worth_retrying = error.kind == CallError::Kind::passing &&
-                                  (server_has_answered_ || error.reason == "TOO_MANY_CALLS");
-      const steady_clock::time_point since = away_since_.value_or(steady_clock::now());
-      if (!worth_retrying || steady_clock::now() - since >= retry_for_) throw;
-      if (!std::exchange(away_since_, since))
-        events_.warn(std::format("{}\nTrying again, for up to {} s.", error.what(), retry_for_.count()));
-    }
-    // At random, so that clients which lost the server together do not return together.
-    std::this_thread::sleep_for(std::chrono::milliseconds(pause_ms + random_below(pause_ms)));
-    if (client_.should_stop()) throw Interrupted();
   }
 }
 

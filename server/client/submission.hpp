@@ -4,28 +4,27 @@
 #include <set>
 
 #include "host/batch/batch_run.hpp"
-#include "server/client/client.hpp"
+#include "host/batch/receipt.hpp"
+#include "server/client/retrying.hpp"
 
 namespace hashgrove::server {
 
 struct SubmissionOrder {
-  BatchRequest request;             // without shares or packing
+  BatchRequest request;             // from as_submitted() or batch_of_job()
   std::optional<CheckLevel> check;  // by default `twice`, or the level of a job that was begun already
-  /// How long a server that has answered may then be away or out of order, before its error is passed on.
-  std::chrono::seconds retry_for;
+  std::optional<v1::Job> job{};     // the one that has all its keys, if that exists already
 };
 
-/// A job has one set and one list of recipients, and its request a limited size, so a batch may take several.
-/// They are worked through one at a time.
+/// A batch may take several jobs, which are worked through one at a time.
 ///
-/// Its calls throw Interrupted when the client is told to stop. The client, the folder and the events must
+/// Its calls throw Interrupted when the client is told to stop. All that it is given by reference must
 /// outlive it.
 class Submission {
  public:
   /// Claims the folder, with a new request id unless it has one. Only one process can submit to a folder.
   /// `found` hears of every key that the folder has files for.
-  Submission(Client& client, const Folder& folder, SubmissionOrder order, const SurveyVisitor& found,
-             const Events& events);
+  Submission(Client& client, Retrying& persist, const Folder& folder, SubmissionOrder order,
+             const SurveyVisitor& found, const Events& events);
 
   [[nodiscard]] const BatchRun& batch() const { return batch_; }
   [[nodiscard]] const BatchDescription& description() const { return batch_.description(); }
@@ -57,17 +56,19 @@ class Submission {
   void receive(const v1::FetchKeysResponse& message);
   void require_ordered(const v1::KeyRecord& record, std::uint64_t index) const;
   void require_same_as_held(const v1::KeyRecord& record) const;
-  void persist(const std::function<void()>& call);
+  void require_same_as_receipt(const v1::KeyRecord& record, std::uint32_t index);
 
   Client& client_;
+  Retrying& persist_;
   const Folder& folder_;
   std::optional<CheckLevel> check_;
-  std::chrono::seconds retry_for_;
+  std::optional<v1::Job> given_job_;
   const Events& events_;
   bool folder_is_new_;
   bool was_complete_;
   std::set<std::uint32_t> unsound_indices_;
   BatchRun batch_;
+  std::unique_ptr<BatchStore> store_;
   std::vector<std::vector<std::uint32_t>> jobs_;  // the indices of each one's ids
 
   // Of the open job.
@@ -77,9 +78,7 @@ class Submission {
   std::uint64_t missing_ = 0;
   std::uint64_t unsound_ = 0;
   std::uint64_t next_index_ = 0;
-
-  bool server_has_answered_ = false;
-  std::optional<std::chrono::steady_clock::time_point> away_since_;
+  ReceiptMaker held_part_;  // of the keys so far of a part that the folder has already
 };
 
 }  // namespace hashgrove::server

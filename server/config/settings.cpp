@@ -26,8 +26,9 @@ toml::table parse_toml(const Path& file) {
       line.remove_prefix(line.find('\n') + 1);
     line = line.substr(0, line.find('\n'));
     const std::size_t equals = line.find('=');
-    const std::string setting =
-        equals == std::string_view::npos ? "" : printable(trimmed(line.substr(0, equals))) + ": ";
+    const std::string setting = equals == std::string_view::npos || line.find(':') < equals
+                                    ? ""
+                                    : printable(trimmed(line.substr(0, equals))) + ": ";
     throw InputError(std::format("{}, line {}: {}this is not TOML ({})", shown(file),
                                  error.source().begin.line, setting, printable(error.description())));
   }

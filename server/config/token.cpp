@@ -5,6 +5,7 @@
 #include "host/base/files.hpp"
 #include "host/base/openssl.hpp"
 #include "host/base/text.hpp"
+#include "server/rpc/limits.hpp"
 
 namespace hashgrove::server {
 
@@ -19,13 +20,16 @@ std::string save_new_token(const Path& path) {
 }
 
 std::string read_token(const Path& path) {
-  constexpr std::size_t most_file_bytes = 4096;
+  constexpr std::size_t most_file_bytes = 16384;
   const auto text = plain_text<SecretBytes>(read_file<SecretBytes>(path, most_file_bytes));
   const std::string_view token = trimmed(as_text(text));
   if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
     throw InputError("cannot use " + shown(path) + " as a token: " +
                      (token.empty() ? "it is empty" : "it must hold one word of ASCII, and nothing else"));
   }
+  if (token.size() > limits::bearer_token_bytes)
+    throw InputError("cannot use " + shown(path) + " as a token: the limit is " +
+                     counted(limits::bearer_token_bytes, "character"));
   return std::string(token);
 }
 

@@ -2,13 +2,16 @@
 
 #include <algorithm>
 #include <deque>
+#include <limits>
 #include <ranges>
 #include <stdexcept>
+#include <utility>
 
 namespace hashgrove::server {
 
 void FairQueue::add(OrderId id, const QueuedOrder& order) {
-  tenants_[order.tenant].orders.emplace(id, order);
+  const auto [queued, is_new] = tenants_[order.tenant].orders.emplace(id, order);
+  if (!is_new) queued->second.pieces += order.pieces;
 }
 
 void FairQueue::remove(OrderId id, const std::string& tenant) { tenants_[tenant].orders.erase(id); }
@@ -17,13 +20,32 @@ bool FairQueue::empty() const {
   return std::ranges::all_of(tenants_, [](const auto& named) { return named.second.orders.empty(); });
 }
 
+std::uint64_t FairQueue::pieces_of(OrderId id, const std::string& tenant) const {
+  const auto found = tenants_.find(tenant);
+  return found != tenants_.end() && found->second.orders.contains(id) ? found->second.orders.at(id).pieces
+                                                                      : 0;
+}
+
+void FairQueue::charge_for_work_elsewhere(const std::map<std::string, double>& work) {
+  const double most = 0.875 * static_cast<double>(std::exchange(work_since_charging_, 0));
+  const auto work_of = [&](const std::string& name) { return work.contains(name) ? work.at(name) : 0; };
+  double least = std::numeric_limits<double>::max();
+  for (const auto& [name, tenant] : tenants_) {
+    if (!tenant.orders.empty()) least = std::min(least, work_of(name));
+  }
+  for (auto& [name, tenant] : tenants_) {
+    if (!tenant.orders.empty())
+      tenant.lead += static_cast<std::uint64_t>(std::min(work_of(name) - least, most));
+  }
+}
+
 std::vector<OrderId> FairQueue::in_turn(const Tenant& tenant) {
   const auto oldest_first = std::views::keys(tenant.orders);
   std::vector<OrderId> ids(oldest_first.begin(), oldest_first.end());
   if (tenant.smallest_first) {
     std::ranges::stable_sort(ids, {}, [&](OrderId id) {
       const QueuedOrder& order = tenant.orders.at(id);
-      return order.pieces * order.piece_work;
+      return order.pieces * order.piece_work + order.job_work;
     });
   }
   return ids;
@@ -65,6 +87,7 @@ LaunchPlan FairQueue::next_launch() {
     QueuedOrder& order = sharer->tenant->orders.at(id);
     ++plan.pieces[id];
     sharer->tenant->lead += order.piece_work;
+    work_since_charging_ += order.piece_work;
     sealing += order.piece_sealing;
     if (--order.pieces > 0) continue;
     sharer->tenant->orders.erase(id);

@@ -19,6 +19,7 @@ struct QueuedOrder {
   std::uint32_t pieces_per_launch;
   std::uint64_t piece_work;     // what the tenant is charged, sealing included
   std::uint64_t piece_sealing;  // what it takes of most_sealing_per_launch
+  std::uint64_t job_work = 0;   // of the job that it is a part of, which counts towards its size
 };
 
 struct LaunchPlan {
@@ -34,9 +35,17 @@ class FairQueue {
   /// Sealing runs beside the device, on few threads, and every later launch waits for it.
   static constexpr std::uint64_t most_sealing_per_launch = std::uint64_t{1} << 23;
 
+  /// If the order is queued already, it gets that many more pieces.
   void add(OrderId id, const QueuedOrder& order);
   void remove(OrderId id, const std::string& tenant);
   [[nodiscard]] bool empty() const;
+  /// Those that are not yet launched.
+  [[nodiscard]] std::uint64_t pieces_of(OrderId id, const std::string& tenant) const;
+
+  /// Counts the work that tenants have had from other servers since the last call, so that a tenant whose
+  /// work cannot spread, such as one tall key, gets more of this device. A tenant is charged less than this
+  /// device has done meanwhile, so it never stops here altogether.
+  void charge_for_work_elsewhere(const std::map<std::string, double>& work);
 
   /// Takes the pieces off the queue, which must not be empty.
   LaunchPlan next_launch();
@@ -51,6 +60,7 @@ class FairQueue {
   static std::vector<OrderId> in_turn(const Tenant& tenant);
 
   std::map<std::string, Tenant> tenants_;
+  std::uint64_t work_since_charging_ = 0;
 };
 
 }  // namespace hashgrove::server

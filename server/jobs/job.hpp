@@ -23,11 +23,14 @@ struct JobPlan {
   bool any_check_will_do = false;  // the request named no level; not stored
   std::uint64_t count = 0;
   bool named_ids = false;
-  std::vector<std::string> fingerprints{};
-  std::uint64_t sealing_work = 0;   // of one key
-  std::uint64_t key_bytes = 0;      // the most that one record takes
-  std::uint64_t request_bytes = 0;  // of its JobRequest
-  std::string digest{};             // equal for requests that ask for the same
+  std::vector<std::string> fingerprints{};  // sorted, of the recipients that all keys and shares have
+  std::vector<std::string> shares{};        // the fingerprint of each share's own recipient
+  std::string own_recipients_digest{};      // empty unless keys have recipients of their own
+  std::optional<unsigned> cache_level{};    // only if it is not the set's default
+  std::uint64_t sealing_work = 0;           // of one key
+  std::uint64_t key_bytes = 0;              // the most that one record takes
+  std::uint64_t request_bytes = 0;          // of its JobRequest
+  std::string digest{};                     // equal for requests that ask for the same
 
   [[nodiscard]] std::uint64_t key_work() const {
     return set->key_work() * (check == CheckLevel::sample ? 1 : 2) + sealing_work;
@@ -38,7 +41,10 @@ struct JobPlan {
 
 /// The bulky part of a request, which stays on the disk until keys are sealed.
 struct JobRequest {
-  std::string ids{};  // in order, each followed by a line feed; empty if they are numbered
+  /// In order, each followed by a line feed, or empty if they are numbered. A key that has a recipient of its
+  /// own has a tab after its id, and then that recipient's place in the list below.
+  std::string ids{};
+  /// Those of all keys, then those of the shares, and then the keys' own, sorted by fingerprint.
   std::vector<std::string> recipients{};
 };
 
@@ -59,15 +65,17 @@ struct Job {
   std::string request_id{};
   JobPlan plan{};
   JobState state = JobState::queued;
-  std::uint64_t made = 0;  // the keys with an index below this are committed, and no others
+  std::uint64_t made = 0;  // the keys with an index below this are committed, and no others are ever sent
   std::string error{};
   std::string warning{};
   Time create_time{};
   Time end_time{};
   Time expire_time{};
   bool has_key_checksums = true;  // its rows of keys and of the request; a job of format 1 has none
-
-  // Not stored.
+  /// That of the server which accepted it, since another may end it. Only a shared store keeps it.
+  std::optional<std::chrono::milliseconds> retention{};
+  /// It carries one GenerateKeys call through a shared store. It is not listed, and leaves no tombstone.
+  bool is_transient = false;
   std::uint64_t leaves = 0;    // built and checked, in whole keys and in unfinished ones
   std::uint64_t revision = 0;  // grows with every change
 
@@ -77,14 +85,39 @@ struct Job {
   [[nodiscard]] std::uint64_t pending_work() const {
     return ended() ? 0 : (plan.count - made) * plan.key_work();
   }
+  [[nodiscard]] std::uint64_t completed_work() const;
+
+  /// `usual_retention` is for a job that has none of its own.
+  void end(JobState final_state, Time now, std::chrono::milliseconds usual_retention);
 };
 
-/// What is left, for ever, of a job that was deleted or has expired.
+/// What a tenant's jobs hold.
+struct Usage {
+  std::uint64_t jobs = 0;
+  std::uint64_t unfinished_jobs = 0;
+  std::uint64_t pending_work = 0;
+  std::uint64_t stored_bytes = 0;
+};
+
+/// The databases hold these numbers. A job is `lost` if a restored database has forgotten it.
+enum class Fate : std::uint8_t { deleted = 0, expired = 1, lost = 2 };
+
+/// What is left, for ever, of a job that is gone.
 struct Tombstone {
   std::int64_t number;
   std::string job_id;
-  bool expired;
+  std::string tenant;
+  std::string request_id;
+  Fate fate;
   Time time;
 };
+
+/// A record as a database holds it: with a checksum that ties it to its job and its position, which the
+/// record's own checksum does not. Positions below 0 hold the request: its ids, and then its recipients.
+std::string with_checksum(const Job& job, std::int64_t position, const std::string& record);
+/// Nothing if it is damaged.
+std::optional<std::string> without_checksum(const Job& job, std::int64_t position, std::string stored);
+inline constexpr std::size_t key_checksum_bytes = 8;
+inline constexpr std::int64_t ids_position = -1;
 
 }  // namespace hashgrove::server

@@ -1,7 +1,8 @@
 // Gives an order's keys their places. Launches finish in any order, but a key gets its index, and so its id,
-// only when it is sealed. What is committed is therefore always the first so many keys.
+// only when it is sealed. So an order's leases fill one after another, each without a gap.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <mutex>
 
@@ -14,7 +15,7 @@ namespace hashgrove::server {
 using Sealer = std::function<std::string(const BuiltKey& key, std::uint64_t index, const Engine& engine)>;
 
 struct SealedRun {
-  std::uint64_t first;
+  std::uint64_t first;  // how many of the order's keys were sealed before it
   std::vector<std::string> records;
 };
 
@@ -22,8 +23,10 @@ struct SealedRun {
 class KeySequence {
  public:
   /// The sealer is made when a key is ready, so that a waiting order takes little memory.
-  KeySequence(std::uint64_t first, std::function<Sealer()> make_sealer)
-      : make_sealer_(std::move(make_sealer)), next_to_seal_(first), next_to_take_(first) {}
+  explicit KeySequence(std::function<Sealer()> make_sealer) : make_sealer_(std::move(make_sealer)) {}
+
+  /// Adds the indices from `first` up to `end`, which keys get after those that were added before.
+  void extend(std::uint64_t first, std::uint64_t end);
 
   /// If it throws, or its run is never added, no later key can be taken.
   SealedRun seal(std::span<const BuiltKey> keys, const Engine& engine);
@@ -38,8 +41,9 @@ class KeySequence {
   const std::function<Sealer()> make_sealer_;
   std::mutex mutex_;
   Sealer sealer_;
-  std::uint64_t next_to_seal_;
-  std::uint64_t next_to_take_;
+  std::deque<std::pair<std::uint64_t, std::uint64_t>> unused_indices_;
+  std::uint64_t next_to_seal_ = 0;
+  std::uint64_t next_to_take_ = 0;
   std::map<std::uint64_t, std::vector<std::string>> runs_;
 };
 

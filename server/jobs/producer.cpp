@@ -7,13 +7,16 @@ Producer::Producer(std::vector<Engine> engines, Hooks hooks)
       scheduler_(std::move(engines),
                  {.deliver = std::bind_front(&Producer::deliver, this), .fail = hooks_.fail}) {}
 
-OrderId Producer::start(const std::string& tenant, const JobPlan& plan, std::uint64_t first,
-                        std::function<Sealer()> make_sealer) {
+OrderId Producer::start(std::function<Sealer()> make_sealer) {
   const std::scoped_lock lock(mutex_);
-  const OrderId order = orders_started_++;
-  sequences_[order] = std::make_shared<KeySequence>(first, std::move(make_sealer));
-  scheduler_.submit(order, tenant, plan, plan.count - first);
-  return order;
+  sequences_[orders_started_] = std::make_shared<KeySequence>(std::move(make_sealer));
+  return orders_started_++;
+}
+
+void Producer::extend(OrderId order, const std::string& tenant, const JobPlan& plan, std::uint64_t first,
+                      std::uint64_t end) {
+  sequence_of(order)->extend(first, end);
+  scheduler_.submit(order, tenant, plan, end - first);
 }
 
 void Producer::take(OrderId order, std::vector<std::string>& records) {

@@ -1,4 +1,4 @@
-// Turns orders into sealed records, in the order of their indices.
+// Turns orders into sealed records, in the order in which their indices were given.
 #pragma once
 
 #include "server/jobs/key_sequence.hpp"
@@ -24,13 +24,15 @@ class Producer {
 
   Producer(std::vector<Engine> engines, Hooks hooks);
 
-  /// Orders the plan's keys from index `first` on.
-  OrderId start(const std::string& tenant, const JobPlan& plan, std::uint64_t first,
-                std::function<Sealer()> make_sealer);
+  [[nodiscard]] Scheduler& scheduler() { return scheduler_; }
+
+  /// An order that has no keys yet.
+  OrderId start(std::function<Sealer()> make_sealer);
+  /// Orders the plan's keys from index `first` up to `end`, after those that the order has.
+  void extend(OrderId order, const std::string& tenant, const JobPlan& plan, std::uint64_t first,
+              std::uint64_t end);
   /// Appends the order's next records, if any are ready.
   void take(OrderId order, std::vector<std::string>& records);
-  /// Launches no more of it. What is under way still yields.
-  void pause(OrderId order) { scheduler_.withdraw(order); }
   /// Drops it, with the records that were not taken. Every order must end so.
   void forget(OrderId order);
 

@@ -1,7 +1,7 @@
 // What a tenant may have on the server at one time.
 #pragma once
 
-#include "server/jobs/job_board.hpp"
+#include "server/jobs/job.hpp"
 
 namespace hashgrove::server {
 

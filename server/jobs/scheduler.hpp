@@ -24,6 +24,12 @@ struct DeviceFault {
   bool gave_wrong_answer;  // if not, it only stopped working
 };
 
+/// How a plan's keys fill this device.
+struct Pace {
+  double keys_per_launch;  // below 1 for a tall key
+  unsigned keys_abreast;   // so many are quicker together than one by one
+};
+
 /// Thread-safe. The first failure of a back end, a check or `deliver` ends all work for good.
 class Scheduler {
  public:
@@ -38,28 +44,38 @@ class Scheduler {
   Scheduler(std::vector<Engine> engines, Hooks hooks);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
-  /// Launches under way are finished and delivered.
-  ~Scheduler();
+  ~Scheduler() { finish(); }
 
-  /// Orders `count` of the plan's keys, from fresh seeds.
+  /// Launches no more, and returns when those under way are delivered.
+  void finish();
+
+  [[nodiscard]] Pace pace_of(const JobPlan& plan);
+  /// Orders `count` of the plan's keys, from fresh seeds. An order can be given more at any time.
   void submit(OrderId id, const std::string& tenant, const JobPlan& plan, std::uint64_t count);
+  /// How many launches its keys would still fill.
+  [[nodiscard]] double launches_queued(OrderId id);
+  /// See FairQueue.
+  void charge_for_work_elsewhere(const std::map<std::string, double>& work);
   /// No more of it is launched. What is under way is still delivered.
   void withdraw(OrderId id);
 
  private:
   struct Lane {
-    Lane(const ParameterSet& set, const Engine& on)
-        : engine(on), runner(set, on, set.default_cache_level()) {}
+    Lane(const ParameterSet& set, const Engine& on, unsigned level)
+        : engine(on), cache_level(level), runner(set, on, level) {}
 
     const Engine& engine;
+    unsigned cache_level;
     LaunchRunner runner;
   };
   struct Order {
     std::string tenant;
     Planner planner;
+    std::uint64_t pieces_per_launch;
   };
 
   std::size_t lane_for(const JobPlan& plan);
+  QueuedOrder queued(const std::string& tenant, const JobPlan& plan, std::uint64_t count);
   std::optional<LaunchTask> next_task();
   LaunchTask task_for(Lane& lane, std::vector<Piece> pieces, const LaunchPlan& plan);
   void unless_failed(const std::function<void()>& stage);

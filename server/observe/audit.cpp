@@ -37,10 +37,12 @@ void AuditLog::record(const std::string& event, const JsonFields& fields) {
   write_line(event, fields, /*durably=*/true);
 }
 
-void AuditLog::note(const std::string& event, const JsonFields& fields) {
+bool AuditLog::note(const std::string& event, const JsonFields& fields) {
   try {
     write_line(event, fields, /*durably=*/false);
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): set_failure has logged it
+    return true;
+  } catch (const std::runtime_error&) {
+    return false;
   }
 }
 

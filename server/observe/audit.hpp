@@ -18,9 +18,8 @@ class AuditLog {
 
   /// Durable when it returns. Otherwise it throws.
   void record(const std::string& event, const JsonFields& fields);
-  /// For what has happened already, and cannot be refused any more: it is not synced, and a failure goes to
-  /// the operator's log.
-  void note(const std::string& event, const JsonFields& fields);
+  /// It is not synced. Returns whether it was written; a failure goes to the operator's log.
+  bool note(const std::string& event, const JsonFields& fields);
 
   /// Whether the last line was written.
   [[nodiscard]] bool works() const { return works_; }

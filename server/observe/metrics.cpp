@@ -34,7 +34,14 @@ struct Metrics::Families {
       counters("shared_launches_total", "Launches that served more than one job or call").Add({});
   prometheus::Counter& failed_checks =
       counters("failed_checks_total", "Checks that the device failed").Add({});
+  prometheus::Counter& lost_leases =
+      counters("lost_leases_total",
+               "Work dropped because its job had ended, or another server had taken it over")
+          .Add({});
 
+  Gauges& workers = gauges("workers", "The servers of this service whose device is at work");
+  Gauges& data_ok = gauges("data_ok", "0 while the database is damaged, or may have gone back");
+  Gauges& issuer_ok = gauges("issuer_ok", "0 while the key set of the OIDC provider cannot be fetched");
   Gauges& device_in_service = gauges("device_in_service", "0 once the device has failed");
   Gauges& storage_ok = gauges("storage_ok", "0 while keys cannot be committed");
   Gauges& disk_reserve_ok = gauges("disk_reserve_ok", "0 while the disk is too full to hold the reserve");
@@ -95,12 +102,18 @@ void Metrics::count_launch(std::size_t orders) {
 
 void Metrics::count_failed_check() { families_->failed_checks.Increment(); }
 
+void Metrics::count_lost_lease() { families_->lost_leases.Increment(); }
+
 void Metrics::show(const Condition& condition) {
   const auto set = [](Families::Gauges& family, const prometheus::Labels& labels, auto value) {
     family.Add(labels).Set(static_cast<double>(value));
   };
   Families& all = *families_;
-  set(all.device_in_service, {{"backend", condition.backend}}, condition.device_in_service);
+  if (!condition.backend.empty())
+    set(all.device_in_service, {{"backend", condition.backend}}, condition.device_in_service);
+  set(all.workers, {}, condition.workers);
+  set(all.data_ok, {}, condition.data_is_trusted);
+  set(all.issuer_ok, {}, condition.issuer_works);
   set(all.storage_ok, {}, condition.storage_works);
   set(all.disk_reserve_ok, {}, condition.reserve_is_whole);
   set(all.audit_ok, {}, condition.audit_works);

@@ -2,18 +2,21 @@
 #pragma once
 
 #include "server/config/address.hpp"
-#include "server/jobs/job_board.hpp"
+#include "server/jobs/job.hpp"
 
 namespace hashgrove::server {
 
 /// What the gauges show.
 struct Condition {
-  std::string backend;
+  std::string backend;  // empty without a device
   bool device_in_service;
+  unsigned workers;
   bool storage_works;
+  bool data_is_trusted;
   bool reserve_is_whole;
   bool audit_works;
   bool config_is_current;
+  bool issuer_works;
   std::optional<std::chrono::sys_seconds> certificate_expiry;
   std::map<std::string, Usage> tenants;
 };
@@ -34,6 +37,7 @@ class Metrics {
   void count_keys(const std::string& tenant, const JobPlan& plan, std::uint64_t keys);
   void count_launch(std::size_t orders);
   void count_failed_check();
+  void count_lost_lease();
   void show(const Condition& condition);
 
  private:

@@ -17,12 +17,25 @@ namespace {
 Refusal refusal_for(const std::exception& error) {
   if (dynamic_cast<const DiskFull*>(&error) != nullptr) return {Code::disk_full, "the server's disk is full"};
   if (dynamic_cast<const MachineError*>(&error) != nullptr)
-    return {Code::storage_failed, "the server cannot use its disk; its log has the cause"};
+    return {Code::storage_failed, "the server cannot use its database; its log has the cause"};
   return {Code::internal, "the server failed; its log has the cause"};
 }
 
 Refusal abandoned() {
   return {Code::call_abandoned, "the client has gone, or has stopped sending or reading"};
+}
+
+Refusal audit_failure() {
+  return {Code::audit_failed, "the server cannot write its audit log, and does nothing until it can"};
+}
+
+void require_role(const Roles& held, const Roles& needed, const std::string& method) {
+  std::vector<std::string> names;
+  for (const Role role : needed) {
+    if (held.contains(role)) return;
+    names.push_back(name_of(role));
+  }
+  throw Refusal(Code::role_needed, "this call of " + method + " needs the role " + joined(names, " or "));
 }
 
 }  // namespace
@@ -70,7 +83,7 @@ grpc::Status Call::serve(Reception& reception, const std::string& method, grpc::
 }
 
 void Call::admit() {
-  caller_ = authenticate(context_, *config_);
+  caller_ = authenticate(context_, *config_, reception_.issuer);
   require_open();
   ticket_ = std::make_unique<Ticket>(reception_.admission.load_of(tenant().name), tenant());
   ration();
@@ -143,9 +156,39 @@ void Call::audit(const JsonFields& request) {
   try {
     reception_.audit.record("request", fields);
   } catch (const std::runtime_error&) {
-    throw Refusal(Code::audit_failed, "the server cannot write its audit log, and does nothing until it can");
+    throw audit_failure();
   }
   audited_ = true;
+}
+
+void Call::require_one_of(const Roles& roles) {
+  require_role(caller_.roles, roles, method_);
+  roles_needed_.push_back(roles);
+}
+
+void Call::audit_keys(const JsonFields& source, std::uint64_t first_index,
+                      const google::protobuf::RepeatedPtrField<v1::KeyRecord>& keys) {
+  for (auto next = keys.begin(); next != keys.end();) {
+    // The lists of a large job would use up the spare of a full disk, and keys must stay within reach then.
+    if (reception_.spare_in_use() > 0) {
+      report("keys_not_listed",
+             std::to_string(keys_not_audited_ += static_cast<std::uint64_t>(keys.end() - next)));
+      return;
+    }
+    const std::vector<std::string> recipients(next->recipients().begin(), next->recipients().end());
+    JsonFields fields = heading();
+    fields.insert(fields.end(), source.begin(), source.end());
+    fields.insert(
+        fields.end(),
+        {{"params", next->params()},
+         {"recipients", recipients},
+         {"first_index", std::to_string(first_index + static_cast<std::uint64_t>(next - keys.begin()))}});
+    std::vector<std::string> public_keys;
+    for (; next != keys.end() && std::ranges::equal(next->recipients(), recipients); ++next)
+      public_keys.push_back(to_hex(as_bytes(next->public_key())));
+    fields.emplace_back("public_keys", std::move(public_keys));
+    if (!reception_.audit.note("keys_sent", fields)) throw audit_failure();
+  }
 }
 
 void Call::report(const std::string& name, const std::string& value) { outcome_[name] = value; }
@@ -183,9 +226,10 @@ void Call::require_wanted() {
   std::shared_ptr<const LoadedConfig> current = reception_.config.current();
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
   if (current == config_last_checked_ && now < caller_.valid_until) return;
-  const Caller again = authenticate(context_, *current);
+  const Caller again = authenticate(context_, *current, reception_.issuer);
   if (again.tenant->name != tenant().name)
     throw Refusal(Code::unauthenticated, "the call's credentials now belong to another tenant");
+  for (const Roles& needed : roles_needed_) require_role(again.roles, needed, method_);
   caller_.valid_until = again.valid_until;
   config_last_checked_ = std::move(current);
 }

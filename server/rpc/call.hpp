@@ -5,6 +5,7 @@
 #include <grpcpp/support/byte_buffer.h>
 #include <grpcpp/support/sync_stream.h>
 
+#include "hashgrove/v1/key.pb.h"
 #include "server/observe/audit.hpp"
 #include "server/observe/log.hpp"
 #include "server/observe/metrics.hpp"
@@ -23,6 +24,7 @@ struct Reception {
   Metrics& metrics;
   /// The size of the reserve's spare while the audit log is living on it, and otherwise 0.
   std::function<std::uint64_t()> spare_in_use;
+  Issuer issuer{};
   Admission admission{};
   Watchdog watchdog{};
   Throttle strangers_in_audit_log{10};
@@ -40,11 +42,17 @@ class Call {
 
   [[nodiscard]] const LoadedConfig& config() const { return *config_; }
   [[nodiscard]] const Tenant& tenant() const { return *caller_.tenant; }
+  [[nodiscard]] const Roles& roles() const { return caller_.roles; }
+  /// Refuses a caller who has none of these roles. The call also ends if it loses the last of them.
+  void require_one_of(const Roles& roles);
 
   /// Reads the request. The turns that a large one needs are held until the first send().
   void receive(google::protobuf::Message& request, std::size_t most_bytes);
   /// Makes the request durable in the audit log. It comes before anything is done or sent.
   void audit(const JsonFields& request);
+  /// Writes which public keys are about to be sent, and who can open them. `source` says where they are from.
+  void audit_keys(const JsonFields& source, std::uint64_t first_index,
+                  const google::protobuf::RepeatedPtrField<v1::KeyRecord>& keys);
   /// For the audit log's line about the outcome.
   void report(const std::string& name, const std::string& value);
 
@@ -79,6 +87,8 @@ class Call {
   std::shared_ptr<const LoadedConfig> config_;
   std::shared_ptr<const LoadedConfig> config_last_checked_;
   Caller caller_{};
+  std::vector<Roles> roles_needed_;
+  std::uint64_t keys_not_audited_ = 0;
   std::unique_ptr<Ticket> ticket_;
   std::optional<Intake::Place> receiving_;
   std::optional<Turn> parsing_large_request_;

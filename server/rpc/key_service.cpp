@@ -34,8 +34,15 @@ ValidRequest validated(Call& call, v1::CreateJobRequest& request) {
   ValidRequest valid = validate_all_but_spec(request);
   call.end_parsing();
   const Turn turn = call.turn_at(&TenantLoad::validating);
-  validate_spec(request.spec(), valid);
+  validate_spec(request.spec(), request.own_recipients(), valid);
   return valid;
+}
+
+/// For the calls that show jobs, and no keys.
+Scope scope_of(Call& call) {
+  if (!call.roles().contains(Role::oversee)) return call.tenant().name;
+  call.require_one_of({Role::oversee});
+  return std::nullopt;
 }
 
 void audit_about_job(Call& call, const std::string& job_id, JsonFields more = {}) {
@@ -64,23 +71,26 @@ bool add_key(const std::string& stored, google::protobuf::RepeatedPtrField<v1::K
 KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend)
     : reception_(reception), jobs_(jobs), backend_(std::move(backend)) {
   constexpr std::size_t small = limits::small_request_bytes;
-  add("GenerateKeys", &KeyService::generate_keys, limits::generate_request_bytes);
-  add("CreateJob", &KeyService::create_job, limits::create_request_bytes);
-  add("GetJob", &KeyService::get_job, small);
-  add("ListJobs", &KeyService::list_jobs, small);
-  add("WatchJob", &KeyService::watch_job, small);
-  add("CancelJob", &KeyService::cancel_job, small);
-  add("FetchKeys", &KeyService::fetch_keys, small);
-  add("DeleteJob", &KeyService::delete_job, small);
-  add("ListParameterSets", &KeyService::list_parameter_sets, small);
-  add("GetServerInfo", &KeyService::get_server_info, small);
+  const Roles any = {Role::create, Role::fetch, Role::remove, Role::oversee};
+  add("GenerateKeys", &KeyService::generate_keys, limits::generate_request_bytes, {Role::create});
+  add("CreateJob", &KeyService::create_job, limits::create_request_bytes, {Role::create});
+  add("GetJob", &KeyService::get_job, small, any);
+  add("GetOrder", &KeyService::get_order, small, {Role::fetch});
+  add("ListJobs", &KeyService::list_jobs, small, any);
+  add("WatchJob", &KeyService::watch_job, small, any);
+  add("CancelJob", &KeyService::cancel_job, small, {Role::create, Role::remove});
+  add("FetchKeys", &KeyService::fetch_keys, small, {Role::fetch});
+  add("DeleteJob", &KeyService::delete_job, small, {Role::remove});
+  add("ListParameterSets", &KeyService::list_parameter_sets, small, any);
+  add("GetServerInfo", &KeyService::get_server_info, small, any);
 }
 
 template <class Request, class Response>
 void KeyService::add(const std::string& method, Response (KeyService::*work)(Call&, Request&),
-                     std::size_t most_request_bytes) {
+                     std::size_t most_request_bytes, const Roles& roles) {
   const auto handle = [=, this](grpc::ServerContext* context, RawStream* stream) {
     return Call::serve(reception_, method, *context, *stream, [&](Call& call) {
+      call.require_one_of(roles);
       // The request may be large, and is gone before the answer waits for the client.
       const auto answer = [&] {
         std::remove_const_t<Request> request;
@@ -107,15 +117,17 @@ Response KeyService::with_job(const Job& job, Response response) const {
 }
 
 v1::GenerateKeysResponse KeyService::generate_keys(Call& call, const v1::GenerateKeysRequest& request) {
+  call.require_one_of({Role::fetch});
   const ValidRequest valid = validated(call, request);
   call.audit(audit_fields(valid));
-  require_allowed(call.tenant(), valid.plan);
+  require_allowed(call.tenant(), valid);
   call.allow_for_answer(valid.plan.bytes_for(valid.plan.count));
   v1::GenerateKeysResponse response;
   for (const std::string& record : jobs_.generate(call.tenant().name, valid.plan, valid.request,
                                                   call.tenant().quota, [&] { call.require_wanted(); })) {
     if (!add_key(record, *response.mutable_keys())) throw std::runtime_error("a new key changed in memory");
   }
+  call.audit_keys({}, 0, response.keys());
   return response;
 }
 
@@ -130,7 +142,7 @@ v1::CreateJobResponse KeyService::create_job(Call& call, v1::CreateJobRequest& r
   const Tenant& tenant = call.tenant();
   std::optional<Job> job = jobs_.repeated(tenant.name, request.request_id(), valid.plan, valid.request);
   if (!job) {
-    require_allowed(tenant, valid.plan);
+    require_allowed(tenant, valid);
     const Turn turn = call.turn_at(&TenantLoad::changing);
     job = jobs_.create({.tenant = tenant.name, .request_id = request.request_id(), .plan = valid.plan},
                        valid.request, tenant.quota, request.validate_only());
@@ -141,7 +153,17 @@ v1::CreateJobResponse KeyService::create_job(Call& call, v1::CreateJobRequest& r
 
 v1::GetJobResponse KeyService::get_job(Call& call, const v1::GetJobRequest& request) {
   audit_about_job(call, request.job_id());
-  return with_job<v1::GetJobResponse>(jobs_.get(call.tenant().name, request.job_id()));
+  return with_job<v1::GetJobResponse>(jobs_.get(scope_of(call), request.job_id()));
+}
+
+v1::GetOrderResponse KeyService::get_order(Call& call, const v1::GetOrderRequest& request) {
+  audit_about_job(call, request.job_id());
+  const Job job = jobs_.get(call.tenant().name, request.job_id());
+  call.allow_for_answer(job.plan.request_bytes);
+  const Turn turn = call.turn_at(&TenantLoad::validating);
+  v1::GetOrderResponse response;
+  *response.mutable_order() = order_of(job, jobs_.request_of(job));
+  return response;
 }
 
 v1::ListJobsResponse KeyService::list_jobs(Call& call, const v1::ListJobsRequest& request) {
@@ -149,7 +171,7 @@ v1::ListJobsResponse KeyService::list_jobs(Call& call, const v1::ListJobsRequest
   constexpr std::size_t largest_job_bytes = 2048;
   const std::size_t most = validate_page_size(request.page_size(), default_page_size);
   call.audit({});
-  std::vector<Job> jobs = jobs_.list(call.tenant().name, request.page_token(), most + 1);
+  std::vector<Job> jobs = jobs_.list(scope_of(call), request.page_token(), most + 1);
   call.allow_for_answer(jobs.size() * largest_job_bytes);
   v1::ListJobsResponse response;
   if (jobs.size() > most) {
@@ -162,7 +184,7 @@ v1::ListJobsResponse KeyService::list_jobs(Call& call, const v1::ListJobsRequest
 
 void KeyService::watch_job(Call& call, const v1::WatchJobRequest& request) {
   audit_about_job(call, request.job_id());
-  Job job = jobs_.get(call.tenant().name, request.job_id());
+  Job job = jobs_.get(scope_of(call), request.job_id());
   call.send(with_job<v1::WatchJobResponse>(job));
   while (!job.ended()) {
     job = jobs_.next_state(job, [&] { call.require_open(); });
@@ -195,6 +217,8 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
       if (sound) ++next;
     }
     page = {};
+    call.audit_keys({{"job_id", job.id}}, next - static_cast<std::uint64_t>(response.keys_size()),
+                    response.keys());
     response.set_next_index(next);
     call.report("next_index", std::to_string(next));
     call.send(with_job(job, std::move(response)));
@@ -208,7 +232,7 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
 
 v1::DeleteJobResponse KeyService::delete_job(Call& call, const v1::DeleteJobRequest& request) {
   const Turn turn = call.turn_at(&TenantLoad::erasing);
-  if (jobs_.has(call.tenant().name, request.job_id())) call.waive_ration();
+  if (jobs_.find(call.tenant().name, request.job_id())) call.waive_ration();
   audit_about_job(call, request.job_id());
   jobs_.remove(call.tenant().name, request.job_id());
   return {};
@@ -252,6 +276,7 @@ v1::GetServerInfoResponse KeyService::get_server_info(Call& call,
   if (const std::optional<Refusal> obstacle = jobs_.obstacle())
     response.set_blocked_reason(name_of(obstacle->reason));
   response.set_retention_seconds(static_cast<std::uint64_t>(call.config().retention.count()));
+  for (const Role role : call.roles()) response.add_roles(name_of(role));
   *response.mutable_limits() = request_limits();
   *response.mutable_tenant() = to_message(call.tenant(), jobs_.usage(call.tenant().name));
   return response;

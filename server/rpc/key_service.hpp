@@ -18,14 +18,15 @@ class KeyService final : public grpc::Service {
   KeyService(Reception& reception, Jobs& jobs, std::string backend);
 
  private:
-  /// A method that streams sends its own messages, and returns void.
+  /// A method that streams sends its own messages, and returns void. The caller needs one of the `roles`.
   template <class Request, class Response>
   void add(const std::string& method, Response (KeyService::*work)(Call&, Request&),
-           std::size_t most_request_bytes);
+           std::size_t most_request_bytes, const Roles& roles);
 
   v1::GenerateKeysResponse generate_keys(Call& call, const v1::GenerateKeysRequest& request);
   v1::CreateJobResponse create_job(Call& call, v1::CreateJobRequest& request);
   v1::GetJobResponse get_job(Call& call, const v1::GetJobRequest& request);
+  v1::GetOrderResponse get_order(Call& call, const v1::GetOrderRequest& request);
   v1::ListJobsResponse list_jobs(Call& call, const v1::ListJobsRequest& request);
   void watch_job(Call& call, const v1::WatchJobRequest& request);
   v1::CancelJobResponse cancel_job(Call& call, const v1::CancelJobRequest& request);

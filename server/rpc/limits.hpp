@@ -9,6 +9,8 @@ inline constexpr std::size_t create_request_bytes = std::size_t{4} << 20;
 inline constexpr std::size_t generate_request_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t small_request_bytes = std::size_t{64} << 10;  // of every other method
 inline constexpr std::size_t request_id_bytes = 128;
+inline constexpr std::size_t own_recipients_in_job = 4096;
+inline constexpr std::size_t bearer_token_bytes = 7000;  // gRPC takes 8 KiB of metadata
 /// Only a certificate with a huge issuer's name, which every envelope repeats, comes near it.
 inline constexpr std::size_t envelope_bytes = std::size_t{128} << 10;
 

@@ -2,6 +2,7 @@
 
 #include <google/protobuf/util/time_util.h>
 
+#include "server/key_making.hpp"
 #include "server/rpc/limits.hpp"
 #include "server/rpc/status.hpp"
 
@@ -10,13 +11,6 @@ namespace {
 
 google::protobuf::Timestamp to_message(Time time) {
   return google::protobuf::util::TimeUtil::MillisecondsToTimestamp(time.time_since_epoch().count());
-}
-
-std::uint64_t completed_work(const Job& job) {
-  const unsigned height = job.plan.set->tree_height();
-  const std::uint64_t whole_trees = job.leaves >> height;
-  return whole_trees * job.plan.key_work() +
-         (job.leaves - (whole_trees << height)) * (job.plan.key_work() >> height);
 }
 
 }  // namespace
@@ -39,6 +33,8 @@ v1::Job to_message(const Job& job, const std::optional<Refusal>& obstacle) {
   message.set_request_id(job.request_id);
   message.set_params(job.plan.set->name);
   message.mutable_recipients()->Add(job.plan.fingerprints.begin(), job.plan.fingerprints.end());
+  message.mutable_share_recipients()->Add(job.plan.shares.begin(), job.plan.shares.end());
+  message.set_tenant(job.tenant);
   message.set_check(to_message(job.plan.check));
   message.set_count(job.plan.count);
   message.set_total_work(job.plan.work());
@@ -48,7 +44,7 @@ v1::Job to_message(const Job& job, const std::optional<Refusal>& obstacle) {
 
   message.set_state(states.at(static_cast<std::size_t>(job.state)));
   message.set_keys_made(job.made);
-  message.set_completed_work(completed_work(job));
+  message.set_completed_work(job.completed_work());
   *message.mutable_create_time() = to_message(job.create_time);
   message.set_error(job.error);
   message.set_warning(job.warning);
@@ -59,6 +55,27 @@ v1::Job to_message(const Job& job, const std::optional<Refusal>& obstacle) {
     message.set_blocked_reason(name_of(obstacle->reason));
   }
   return message;
+}
+
+v1::CreateJobRequest order_of(const Job& job, const JobRequest& request) {
+  const JobPlan& plan = job.plan;
+  const DecodedRequest decoded(plan, request);
+  v1::CreateJobRequest order;
+  order.set_request_id(job.request_id);
+  v1::KeySpec& spec = *order.mutable_spec();
+  spec.set_params(plan.set->name);
+  spec.set_check(to_message(plan.check));
+  if (plan.cache_level)
+    spec.set_cache_nodes(std::uint64_t{1} << (plan.set->tree_height() - *plan.cache_level));
+  for (const Recipient& recipient : decoded.common) spec.add_recipients(as_text(recipient.encoded()));
+  for (const Recipient& recipient : decoded.of_shares)
+    spec.add_share_recipients(as_text(recipient.encoded()));
+  for (const Recipient& recipient : decoded.own) order.add_own_recipients(as_text(recipient.encoded()));
+  order.mutable_own_recipient_numbers()->Add(decoded.own_numbers.begin(), decoded.own_numbers.end());
+  for (std::uint32_t index = 0; plan.named_ids && index < plan.count; ++index)
+    order.add_ids(decoded.ids.at(index));
+  if (!plan.named_ids) order.set_count(plan.count);
+  return order;
 }
 
 v1::TenantInfo to_message(const Tenant& tenant, const Usage& usage) {

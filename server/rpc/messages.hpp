@@ -13,6 +13,9 @@ CheckLevel from_message(v1::CheckLevel level);
 /// `obstacle` is why the server makes no keys now, if that is so.
 v1::Job to_message(const Job& job, const std::optional<Refusal>& obstacle);
 
+/// A request that asks for the same as the job.
+v1::CreateJobRequest order_of(const Job& job, const JobRequest& request);
+
 v1::TenantInfo to_message(const Tenant& tenant, const Usage& usage);
 
 v1::RequestLimits request_limits();

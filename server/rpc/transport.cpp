@@ -63,11 +63,24 @@ Transport::Transport(const Address& listen, const LoadedConfig& config, grpc::Se
   } else {
     builder.SetOption(std::make_unique<WithoutReflection>());
   }
+  start(builder.RegisterService(&service), credentials_for(config));
+}
+
+Transport::Transport(const Address& listen) : address_(listen) {
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::ServerBuilder builder;
+  set_bounds(builder);
+  builder.SetMaxReceiveMessageSize(limits::small_request_bytes)
+      .SetOption(std::make_unique<WithoutReflection>());
+  // gRPC starts no server that has no service of the caller's.
+  start(builder.RegisterCallbackGenericService(&nothing_else_), grpc::InsecureServerCredentials());
+}
+
+void Transport::start(grpc::ServerBuilder& builder, std::shared_ptr<grpc::ServerCredentials> credentials) {
   int port = 0;
-  builder.AddListeningPort(listen.text(), credentials_for(config), &port);
-  server_ = builder.RegisterService(&service).BuildAndStart();
+  server_ = builder.AddListeningPort(address_.text(), std::move(credentials), &port).BuildAndStart();
   if (!server_ || port == 0) {
-    throw MachineError("cannot listen on " + listen.text() +
+    throw MachineError("cannot listen on " + address_.text() +
                        ": the port is taken or not allowed, or the address is not this machine's");
   }
   address_.port = static_cast<std::uint16_t>(port);

@@ -23,8 +23,13 @@ TEST_F(ServiceLibrary, SubmitsABatchAndGivesTheServersReasonsAsCodes) {
       [&] { std::ignore = api::get_job(access, job); },
       ::testing::Throws<api::InputError>(::testing::Field(&api::Error::code, api::Code::job_deleted)));
   batch.pack = true;
-  EXPECT_THAT([&] { std::ignore = api::submit(scratch / "packed", batch, {access}); },
-              throws<api::InputError>("packing"));
+  EXPECT_EQ(api::plan_submission(scratch / "packed", batch, {access}).parts_to_make, 1U);
+  EXPECT_TRUE(
+      api::submit(scratch / "packed", batch, {.server = access, .keep_job = true}).keys.batch.is_packed);
+  EXPECT_EQ(api::fetch_job(scratch / "fetched", api::list_jobs(access).at(0).job_id, {access}).keys.made, 3U);
+  batch.shard = api::Shard{0, 2};
+  EXPECT_THAT([&] { std::ignore = api::submit(scratch / "shard", batch, {access}); },
+              throws<api::InputError>("no shard"));
 }
 
 }  // namespace

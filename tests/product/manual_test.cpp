@@ -34,7 +34,7 @@ struct Example {
   }
 
   [[nodiscard]] bool needs_absent_server() const {
-    return std::regex_search(command, std::regex("^hashgrove (serve|submit|jobs|health|token)")) &&
+    return std::regex_search(command, std::regex("^hashgrove (serve|database|submit|jobs|health|token)")) &&
            HASHGROVE_HAS_SERVER == 0;
   }
 

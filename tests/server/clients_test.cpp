@@ -51,7 +51,7 @@ TEST_F(Clients, SubmitWritesTheFolderThatKeygenWouldAndThenDeletesTheJob) {
   EXPECT_EQ(metric("keys_total"), 2);
 }
 
-TEST_F(Clients, AManifestTakesAJobForEachSetAndRecipient) {
+TEST_F(Clients, AManifestTakesAJobForEachSet) {
   expect({"identity", "site"}, 0);
   const Words command =
       with_access({"submit", small_set, "--manifest", "m.csv", "--to", "identity.pub", "--out", "keys"});
@@ -63,7 +63,7 @@ TEST_F(Clients, AManifestTakesAJobForEachSetAndRecipient) {
   write_text(scratch / "m.csv", rows);
   Words keeping = command;
   keeping.emplace_back("--keep-job");
-  expect(keeping, 0, "The batch takes 3 jobs");
+  expect(keeping, 0, "The batch takes 2 jobs");
   const auto whole = published();
   for (const char* name : {"c.key", "c.pub", "d.key", "d.pub"}) remove(scratch / "keys" / name);
   expect(command, 0, "The server has erased its copy");
@@ -121,7 +121,7 @@ TEST_F(Clients, SubmitRidesOutAServersDeathButNotForEver) {
 }
 
 TEST_F(Clients, SubmitStopsIfTheServerOffersAnotherKeyForAnIdThatItHolds) {
-  // A backup of its whole folder, from before any key was made, is the one way to get a server to do that.
+  // That takes a backup from before any key was made, and an operator who says that it has lost nothing.
   server_program = paths::faulty_program;
   restart_server(SIGTERM);
   const auto blocked = start(submit(4, {"--keep-job"}));
@@ -135,6 +135,8 @@ TEST_F(Clients, SubmitStopsIfTheServerOffersAnotherKeyForAnIdThatItHolds) {
   EXPECT_EQ(stop_server(SIGTERM).status, 0);
   fs::remove_all(scratch / "state");
   fs::rename(scratch / "backup", scratch / "state");
+  expect({"database", "--data", "state"}, 1, "its folder is a copy");
+  expect({"database", "recover", "--data", "state", "--nothing-lost"}, 0, "The database is trusted");
   start_server({"--backend", "cpu"});
 
   fs::remove(scratch / "keys/key-000004.key");

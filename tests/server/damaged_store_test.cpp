@@ -1,6 +1,5 @@
 // Seeded changes of single bytes in a job database.
-#include "server/jobs/job_store.hpp"
-#include "tests/support/system.hpp"
+#include "tests/server/stores.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -14,30 +13,26 @@ class DamagedStore : public ::testing::TestWithParam<unsigned> {
   };
 
   void make_jobs() {
-    server::JobStore store(scratch.path(), spare_bytes);
+    server::SqliteStore store(scratch.path(), little_spare);
     for (unsigned number = 0; number < 6; ++number) {
-      server::Job job{
-          .id = "job " + std::to_string(number),
-          .tenant = "alice",
-          .request_id = number == 0 ? "deleted" : "request " + std::to_string(number),
-          .plan = {
-              .set = std::make_shared<ParameterSet>(parameter_sets().front()), .count = 4, .key_bytes = 40}};
-      job.number = store.add(job, {"", {"a recipient"}});
-      std::vector<std::string> records;
-      for (; job.made < 2 + number % 3; ++job.made)
-        records.push_back(job.id + " key " + std::to_string(job.made));
-      job.state = job.made == 4 ? server::JobState::succeeded : server::JobState::running;
-      store.update(std::array{server::JobUpdate{job, records}});
-      if (number == 0) store.write_tombstone(job, false, server::current_time());
+      server::Job job = job_named("job " + std::to_string(number), number < 4 ? 4 : 1000, 40);
+      if (number == 0) job.request_id = "deleted";
+      job = add_to(store, job, {"", {"a recipient"}});
+      append(store, job, 2 + number % 3);
+      if (number == 0) store.write_tombstone(job, server::Fate::deleted, server::current_time());
     }
+  }
+
+  static std::vector<server::Job> jobs_in(server::JobStore& store) {
+    return store.newest({}, INT64_MAX, 100);
   }
 
   void change_bytes() {
     const std::map<std::string, std::string> sound = files_in(scratch.path());
     {
-      server::JobStore store(scratch.path(), spare_bytes);
-      for (const server::Job& job : store.all_jobs()) remembered.push_back({job, records_of(store, job)});
-      ASSERT_TRUE(!store.doubt() && store.tombstone_of_request("alice", "deleted"));
+      server::SqliteStore store(scratch.path(), little_spare);
+      for (const server::Job& job : jobs_in(store)) remembered.push_back({job, records_of(store, job)});
+      ASSERT_TRUE(!store.condition().doubt && store.tombstone_of_request("alice", "deleted"));
     }
     // Most of a page is zeros that mean nothing.
     const std::string& database = sound.at("jobs.db");
@@ -48,8 +43,12 @@ class DamagedStore : public ::testing::TestWithParam<unsigned> {
     }
     Random random(GetParam());
     for (unsigned change = 0; change < GetParam() && !HasFailure(); ++change) {
-      for (const auto& [name, bytes] : files_in(scratch.path())) remove(scratch / name);
+      // A mark that is written anew would show as a copy.
+      for (const auto& [name, bytes] : files_in(scratch.path())) {
+        if (name != "commits.mark" || !sound.contains(name)) remove(scratch / name);
+      }
       std::map<std::string, std::string> files = sound;
+      files.erase("commits.mark");
       const std::size_t place = places[random.below(static_cast<std::uint32_t>(places.size()))];
       const unsigned mask = random.below(2) == 0 ? 1U << random.below(8) : 1 + random.below(255);
       files["jobs.db"][place] = static_cast<char>(static_cast<unsigned char>(database[place]) ^ mask);
@@ -68,9 +67,7 @@ class DamagedStore : public ::testing::TestWithParam<unsigned> {
   }
 
   static std::vector<std::string> records_of(server::JobStore& store, const server::Job& job) {
-    std::vector<std::string> records;
-    while (records.size() < job.made) records.push_back(store.records(job, records.size(), 1).at(0));
-    return records;
+    return store.records(job, 0, job.made);
   }
 
   /// In format 1 a record has only its own checksum, which the service tests. That cannot show a record in
@@ -84,22 +81,22 @@ class DamagedStore : public ::testing::TestWithParam<unsigned> {
   }
 
   void expect_no_other_keys() {
-    server::JobStore store(scratch.path(), spare_bytes);
-    const std::vector<server::Job> jobs = store.all_jobs();
-    ++(store.doubt() ? refused : served);
+    server::SqliteStore store(scratch.path(), little_spare);
+    const std::vector<server::Job> jobs = jobs_in(store);
+    ++(store.condition().doubt ? refused : served);
     for (const auto& [before, sent] : remembered) {
       const auto job = std::ranges::find(jobs, before.request_id, &server::Job::request_id);
-      if (job == jobs.end() && store.doubt()) continue;
+      if (job == jobs.end() && store.condition().doubt) continue;
       ASSERT_NE(job, jobs.end());
       ASSERT_EQ(std::tie(job->id, job->tenant, job->made), std::tie(before.id, before.tenant, before.made));
       const std::vector<std::string> records = records_of(store, *job);
       for (std::size_t index = 0; index < sent.size(); ++index)
         expect_same_or_damaged(*job, records[index], sent[index]);
     }
-    EXPECT_TRUE(store.doubt() || store.tombstone_of_request("alice", "deleted"));
+    EXPECT_TRUE(store.condition().doubt || store.tombstone_of_request("alice", "deleted"));
   }
 
-  static constexpr std::uint64_t spare_bytes = 4096;
+  static constexpr std::uint64_t little_spare = 4096;
   Scratch scratch;
   std::vector<Remembered> remembered;
   unsigned refused = 0;

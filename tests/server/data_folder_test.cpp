@@ -1,5 +1,6 @@
 // A request id never gets other keys, whatever an operator does to the server's files or a batch's.
 #include <csignal>
+#include <regex>
 
 #include "tests/server/service.hpp"
 
@@ -61,6 +62,32 @@ TEST_F(DataFolder, ThatHasGoneBackGivesOutWhatItHasAndMakesNothing) {
     await_log("data_in_doubt");
     stop_server(SIGTERM);
   }
+}
+
+TEST_F(DataFolder, ThatIsRestoredServesAgainOnceItsAuditLogHasNamedWhatItForgot) {
+  start_server();
+  const v1::Job kept = as("alice").create(order(2, small_set, "kept"));
+  const Words keys = checksums_of(as("alice").fetch(kept));
+  stop_server(SIGTERM);
+  shell("cp -a state backup");
+  start_server();
+  as("alice").create(order(1, small_set, "forgötten"));
+  stop_server(SIGKILL);
+  const std::string log = read_text(scratch / "state/audit.log");
+
+  Words saved_logs = as_people_save(log);
+  saved_logs.push_back("{\"torn\n2026-01-01T00:00:00Z stdout F " +
+                       std::regex_replace(log, std::regex("\n"), "\nstdout F "));
+  for (const std::string& saved : saved_logs) {
+    shell("rm -r state; cp -a backup state");
+    write_text(scratch / "saved.log", saved);
+    expect({"database", "recover", "--data", "state", "--audit-log", "saved.log"}, 0, "it had forgotten 1,");
+  }
+  start_server();
+  EXPECT_THAT(as("alice").call("CreateJob", order(1, small_set, "forgötten")),
+              is_refusal(grpc::FAILED_PRECONDITION, "JOB_LOST"));
+  EXPECT_EQ(checksums_of(as("alice").fetch(kept)), keys);
+  EXPECT_EQ(as("alice").fetch(as("alice").create(order(1, small_set, "new"))).size(), 1U);
 }
 
 TEST_F(DataFolder, OnASharedFileSystemIsRefused) {

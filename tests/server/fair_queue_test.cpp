@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "server/jobs/appetite.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -78,6 +79,44 @@ TEST(FairQueue, NobodyGainsByRidingOnAnothersSmallLaunches) {
   }
   EXPECT_GT(served[1], 100U);
   EXPECT_LE(served[0], served[1] + 30);
+}
+
+TEST(FairQueue, ATenantThatHasOtherServersGivesWayHereButNeverStops) {
+  FairQueue queue;
+  queue.add(1, order("tall key", 0, endless));
+  queue.add(2, order("everywhere", 1, endless));
+  std::map<OrderId, std::uint64_t> served;
+  for (int second = 0; second < 100; ++second) {
+    for (const auto& [id, pieces] : pieces_in(queue, 16)) served[id] += pieces;
+    queue.charge_for_work_elsewhere({{"everywhere", 1e9}, {"idle", 1e12}});
+  }
+  EXPECT_NEAR(static_cast<double>(served[2]) / static_cast<double>(served[1] + served[2]), 1.0 / 16, 0.01);
+
+  pieces_in(queue, 16);
+  queue.charge_for_work_elsewhere({{"everywhere", 1e9}, {"tall key", 1e9}});
+  EXPECT_THAT(pieces_in(queue, 16), ElementsAre(Pair(1, 80), Pair(2, 80)));
+}
+
+TEST(Appetite, HoldsALittleOfTheOldestJobsAndOfMuchSmallerOnes) {
+  const server::Appetite appetite(3, 2);
+  const auto set = std::make_shared<ParameterSet>(parameter_sets().front());
+  const auto job = [&](std::int64_t number, std::uint64_t count) {
+    return server::Job{.number = number, .plan = {.set = set, .count = count}};
+  };
+  const std::array held = {server::Holding{5, job(5, 100).plan.work(), 3}};
+  EXPECT_FALSE(appetite.wants(job(5, 100), held));
+  EXPECT_FALSE(appetite.wants(job(6, 60), held));
+  EXPECT_TRUE(appetite.wants(job(6, 40), held));
+  EXPECT_TRUE(appetite.wants(job(4, 1000), held));
+  EXPECT_TRUE(appetite.wants(job(5, 100), std::array{server::Holding{5, held[0].job_work, 2.5}}));
+}
+
+TEST(Appetite, TakesWholeGroupsAndLeavesTheOthersTheirPartOfTheEnd) {
+  const server::Appetite appetite(3, 4);
+  EXPECT_EQ(appetite.portion({20, 32}, 10'000), 64U);
+  EXPECT_EQ(appetite.portion({20, 32}, 100), 25U);
+  EXPECT_EQ(appetite.portion({20, 32}, 30), 20U);
+  EXPECT_EQ(appetite.portion({0.001, 1}, 4), 1U);
 }
 
 TEST(FairQueue, SlowSealingShortensALaunch) {

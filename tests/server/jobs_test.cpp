@@ -8,8 +8,8 @@
 
 #include "host/base/text.hpp"
 #include "kernels/cpu/cpu_backend.hpp"
+#include "tests/server/stores.hpp"
 #include "tests/support/faulty_backend.hpp"
-#include "tests/support/system.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -46,7 +46,7 @@ class Gate {
   std::atomic<bool> open_ = true;
 };
 
-class RunningJobs : public ::testing::Test {
+class RunningJobs : public OnEitherStore {
  protected:
   RunningJobs() { restart(); }
   ~RunningJobs() override { gate.open(); }
@@ -65,13 +65,13 @@ class RunningJobs : public ::testing::Test {
         Engine(xmss_sha2_192, device(3U << 26)),
         Engine(xmss_sha2_256, device(4 * find_parameter_set(small).key_work()))};
     jobs = std::make_unique<Jobs>(
-        store, JobsSetup{.engines = engines,
-                         .make_sealer = std::bind_front(&RunningJobs::make_sealer, this),
-                         .retention = [] { return 1h; },
-                         .clock = [this] { return current_time() + std::chrono::minutes(minutes_ahead); },
-                         .events = {.launch_finished = [this](std::size_t orders) {
-                           shared_launches += orders > 1 ? 1 : 0;
-                         }}});
+        *store, JobsSetup{.engines = engines,
+                          .make_sealer = std::bind_front(&RunningJobs::make_sealer, this),
+                          .retention = [] { return 1h; },
+                          .clock = [this] { return current_time() + std::chrono::minutes(minutes_ahead); },
+                          .events = {.launch_finished = [this](std::size_t orders) {
+                            shared_launches += orders > 1 ? 1 : 0;
+                          }}});
   }
 
   /// A record is its owner, its index, its seed and its public key.
@@ -104,6 +104,14 @@ class RunningJobs : public ::testing::Test {
     job = jobs->get(job.tenant, job.id);
     while (!reached(job)) job = jobs->next_state(job, [] {});
     return job;
+  }
+
+  /// The worker queues each lease before it asks for the next, so one more job shows that all are queued.
+  void await_leases() {
+    for (const bool is_last : {false, true}) {
+      ASSERT_TRUE(eventually([&] { return store->offers(1).empty(); }));
+      if (!is_last) create("last", plan(1, "XMSSMT-SHA2_20/4_192"));
+    }
   }
 
   Job finish(const Job& job) { return wait_until(job, &Job::ended); }
@@ -146,12 +154,10 @@ class RunningJobs : public ::testing::Test {
   std::mutex seeds_mutex;
   std::set<std::string> seeds;
   Quota quota;
-  Scratch scratch;
-  JobStore store{scratch.path(), 1 << 20};
   std::unique_ptr<Jobs> jobs;
 };
 
-TEST_F(RunningJobs, ManyTenantsAtOnceEachGetTheirOwnKeysInOrder) {
+TEST_P(RunningJobs, ManyTenantsAtOnceEachGetTheirOwnKeysInOrder) {
   std::vector<std::jthread> tenants(5);
   for (unsigned i = 0; i < tenants.size(); ++i) {
     tenants[i] = std::jthread([&, i] {
@@ -180,20 +186,21 @@ TEST_F(RunningJobs, ManyTenantsAtOnceEachGetTheirOwnKeysInOrder) {
   }
 }
 
-TEST_F(RunningJobs, SmallJobsOfDifferentTenantsShareOneLaunch) {
+TEST_P(RunningJobs, SmallJobsOfDifferentTenantsShareOneLaunch) {
   launchers = 1;
   restart();
   gate.close();
   create("first", plan(1));
   ASSERT_TRUE(eventually([&] { return gate.waiting == 1; }));
   const std::vector<Job> waiting = {create("a", plan(1)), create("b", plan(2)), create("c", plan(1))};
+  await_leases();
   gate.open();
   for (const Job& job : waiting) expect_own_keys_in_order(job.tenant, records_of(finish(job)));
   EXPECT_EQ(shared_launches, 1U);
   EXPECT_EQ(seeds.size(), 4U);
 }
 
-TEST_F(RunningJobs, ATallKeyHoldsUpNeitherAnotherTenantNorItsOwn) {
+TEST_P(RunningJobs, ATallKeyHoldsUpNeitherAnotherTenantNorItsOwn) {
   const Job slow = wait_until(create("a", plan(1, tall)), [](const Job& now) { return now.leaves > 0; });
   EXPECT_EQ(finish(create("b", plan(3))).made, 3U);
   EXPECT_EQ(finish(create("a", plan(3))).made, 3U);
@@ -201,7 +208,7 @@ TEST_F(RunningJobs, ATallKeyHoldsUpNeitherAnotherTenantNorItsOwn) {
             JobState::running);
 }
 
-TEST_F(RunningJobs, FewOfTheJobsThatAreUnderWayKeepTheirRequestInMemory) {
+TEST_P(RunningJobs, FewOfTheJobsThatAreUnderWayKeepTheirRequestInMemory) {
   std::vector<Job> begun;
   begun.reserve(30);
   for (int i = 0; i < 30; ++i) begun.push_back(create(std::to_string(i), plan(1000)));
@@ -211,7 +218,7 @@ TEST_F(RunningJobs, FewOfTheJobsThatAreUnderWayKeepTheirRequestInMemory) {
   expect_own_keys_in_order("0", records_of(begun[0]));
 }
 
-TEST_F(RunningJobs, RestartsKeepWhatWasCommittedAndFinishTheRest) {
+TEST_P(RunningJobs, RestartsKeepWhatWasCommittedAndFinishTheRest) {
   const Job job = create("a", plan(80));
   std::vector<std::string> seen;
   while (seen.size() < 80) {
@@ -225,7 +232,7 @@ TEST_F(RunningJobs, RestartsKeepWhatWasCommittedAndFinishTheRest) {
   EXPECT_EQ(sealed, 80U) << "stopping drops no finished key";
 }
 
-TEST_F(RunningJobs, RacingCallsWithOneRequestIdMakeOneJob) {
+TEST_P(RunningJobs, RacingCallsWithOneRequestIdMakeOneJob) {
   std::latch ready(4);
   std::vector<std::future<Job>> calls(4);
   for (auto& call : calls) {
@@ -240,7 +247,7 @@ TEST_F(RunningJobs, RacingCallsWithOneRequestIdMakeOneJob) {
   EXPECT_THAT([&] { create("a", plan(3), "once"); }, refuses(Code::request_id_reused));
 }
 
-TEST_F(RunningJobs, OnlyEndedJobsExpireAndOnlyWhenTheirTimeHasCome) {
+TEST_P(RunningJobs, OnlyEndedJobsExpireAndOnlyWhenTheirTimeHasCome) {
   const Job running = create("a", plan(1, tall));
   const Job done = finish(create("a", plan(1), "done"));
   EXPECT_EQ(done.expire_time - done.end_time, 1h);
@@ -254,7 +261,7 @@ TEST_F(RunningJobs, OnlyEndedJobsExpireAndOnlyWhenTheirTimeHasCome) {
   EXPECT_FALSE(jobs->get("a", running.id).ended());
 }
 
-TEST_F(RunningJobs, QuotasCountWhatIsPendingAndComeBack) {
+TEST_P(RunningJobs, QuotasCountWhatIsPendingAndComeBack) {
   gate.close();
   quota = {.max_pending_work = plan(10).work(), .max_stored_bytes = 12 * 400, .max_jobs = 3};
   const Job first = create("a", plan(8));
@@ -271,7 +278,7 @@ TEST_F(RunningJobs, QuotasCountWhatIsPendingAndComeBack) {
   EXPECT_EQ(finish(create("a", plan(8))).made, 8U);
 }
 
-TEST_F(RunningJobs, ACallerThatGivesUpTakesItsWorkWithIt) {
+TEST_P(RunningJobs, ACallerThatGivesUpTakesItsWorkWithIt) {
   int questions = 0;
   const auto impatient = [&] {
     if (++questions == 2) throw Refusal(Code::call_abandoned, "");
@@ -281,7 +288,7 @@ TEST_F(RunningJobs, ACallerThatGivesUpTakesItsWorkWithIt) {
   EXPECT_EQ(jobs->usage("a").pending_work, 0U);
 }
 
-TEST_F(RunningJobs, ARecipientThatCannotBeSealedToFailsOnlyItsOwnJob) {
+TEST_P(RunningJobs, ARecipientThatCannotBeSealedToFailsOnlyItsOwnJob) {
   const Job bad = create("unsealable", plan(6));
   const Job good = create("b", plan(6));
   EXPECT_EQ(finish(bad).state, JobState::failed);
@@ -291,13 +298,15 @@ TEST_F(RunningJobs, ARecipientThatCannotBeSealedToFailsOnlyItsOwnJob) {
               refuses(Code::internal));
 }
 
-TEST_F(RunningJobs, AFailedCheckReleasesNothingMoreAndWarnsOfEarlierKeys) {
+TEST_P(RunningJobs, AFailedCheckReleasesNothingMoreAndWarnsOfEarlierKeys) {
   const Job earlier = finish(create("a", plan(2)));
   broken = true;
   const Job later = create("b", plan(20));
   EXPECT_THAT([&] { jobs->generate("c", plan(1), {"", {"c"}}, quota, [] {}); },
               refuses(Code::device_out_of_service));
-  EXPECT_THAT([&] { create("a", plan(1)); }, refuses(Code::device_out_of_service));
+  if (!store->is_shared()) {
+    EXPECT_THAT([&] { create("a", plan(1)); }, refuses(Code::device_out_of_service));
+  }
   EXPECT_EQ(sealed, 2U);
   EXPECT_EQ(records_of(earlier).size(), 2U);
 
@@ -309,7 +318,7 @@ TEST_F(RunningJobs, AFailedCheckReleasesNothingMoreAndWarnsOfEarlierKeys) {
   expect_own_keys_in_order("b", records_of(later));
 }
 
-TEST_F(RunningJobs, ASeedThatChangedWithholdsTheOtherKeysOfItsLaunch) {
+TEST_P(RunningJobs, ASeedThatChangedWithholdsTheOtherKeysOfItsLaunch) {
   launchers = 1;
   restart();
   gate.close();
@@ -317,12 +326,24 @@ TEST_F(RunningJobs, ASeedThatChangedWithholdsTheOtherKeysOfItsLaunch) {
   ASSERT_TRUE(eventually([&] { return gate.waiting == 1; }));
   const Job neighbour = create("a", plan(1));
   create("changed seed", plan(1));
+  await_leases();
   gate.open();
   ASSERT_TRUE(eventually([&] { return jobs->obstacle().has_value(); }));
   jobs.reset();
-  EXPECT_EQ(store.all_jobs().at(1).id, neighbour.id);
-  EXPECT_EQ(store.all_jobs().at(1).made, 0U);
+  EXPECT_EQ(present(store->find(neighbour.id)).made, 0U);
 }
+
+TEST_P(RunningJobs, AFailedCheckWarnsOfNoKeyThatWasCheckedAcrossBackEnds) {
+  Job crossed = job_named("crossed", 1);
+  crossed.plan.check = CheckLevel::cross;
+  jobs.reset();
+  crossed = add_to(*store, crossed);
+  append(*store, crossed, 1);
+  store->warn_of_own_keys("wrong");
+  EXPECT_EQ(present(store->find("crossed")).warning, "");
+}
+
+ON_BOTH_STORES(RunningJobs);
 
 }  // namespace
 }  // namespace hashgrove::testing

@@ -65,6 +65,14 @@ TEST_F(SlowServiceLimits, AnOrderPastALimitIsRefused) {
   for (int i = 0; i < 2; ++i) request.mutable_spec()->add_recipients(long_winded_certificate());
   EXPECT_THAT(alice.call("CreateJob", request), is_past("131072"));
 
+  request = order(0);
+  request.add_ids("a");
+  request.add_own_recipient_numbers(1);
+  for (int i = 0; i <= 4096; ++i) request.add_own_recipients();
+  EXPECT_THAT(alice.call("CreateJob", request), is_past("4096"));
+  write_text(scratch / "token", std::string(7001, 'x'));
+  expect(with_access({"jobs"}), 2, "7000");
+
   request = order(10'000'000, "LMS_SHAKE_M32_H25/LMOTS_SHAKE_N32_W8");
   const std::uint64_t most_keys = std::stoull(alice.call("CreateJob", request).metadata.at("limit"));
   request.set_count(most_keys + 1);

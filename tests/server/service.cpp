@@ -166,6 +166,7 @@ std::vector<v1::KeyRecord> Caller::fetch(const v1::Job& job) const {
 }
 
 Service::Service() {
+  if (secure_getenv("HASHGROVE_TEST_POSTGRES") != nullptr) postgres = std::make_unique<Postgres>();
   server::set_up(scratch / "state/config.toml", server::Address::parse(address));
   EXPECT_TRUE(Identity::generate().save(scratch / "identity"));
   write_text(scratch / "token", "token-of-alice\n");
@@ -188,6 +189,7 @@ void Service::start_server(const Words& more) {
       server_program, "serve", "--json",    "--data",      data,        "--config", "state/config.toml",
       "--listen",     address, "--metrics", "127.0.0.1:0", "--threads", "1"};
   command.insert(command.end(), more.begin(), more.end());
+  if (postgres) command.insert(command.end(), {"--database", postgres->url()});
   // Some tests act while a job is still running, which on a GPU it would not be.
   if (server_program == paths::program && std::ranges::count(more, "--backend") == 0)
     command.insert(command.end(), {"--backend", "cpu"});
@@ -225,7 +227,13 @@ void Service::await_log(const std::string& event) const {
 }
 
 std::shared_ptr<grpc::Channel> Service::connect(const std::string& ca, const std::string& credentials_folder,
-                                                grpc::ChannelArguments arguments) const {
+                                                const grpc::ChannelArguments& arguments) const {
+  return connect_to(address, ca, credentials_folder, arguments);
+}
+
+std::shared_ptr<grpc::Channel> Service::connect_to(const std::string& target, const std::string& ca,
+                                                   const std::string& credentials_folder,
+                                                   grpc::ChannelArguments arguments) const {
   grpc::SslCredentialsOptions tls;
   tls.pem_root_certs = read_text(scratch / ca);
   if (!credentials_folder.empty()) {
@@ -236,7 +244,7 @@ std::shared_ptr<grpc::Channel> Service::connect(const std::string& ca, const std
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   // The window then stays small, and a client that stops reading holds the server up at once.
   arguments.SetInt(GRPC_ARG_HTTP2_BDP_PROBE, 0);
-  return grpc::CreateCustomChannel(address, grpc::SslCredentials(tls), arguments);
+  return grpc::CreateCustomChannel(target, grpc::SslCredentials(tls), arguments);
 }
 
 Words Service::with_access(Words arguments) const {
@@ -289,7 +297,9 @@ void Service::expect_usable(const std::vector<v1::KeyRecord>& keys) const {
               ::testing::Each(""));
 }
 
-double Service::metric(const std::string& prefix) const {
+double Service::metric(const std::string& prefix) const { return metric_at(metrics_address, prefix); }
+
+double metric_at(const std::string& metrics_address, const std::string& prefix) {
   double sum = 0;
   bool found = false;
   for (const std::string& line : lines_of(http_get_metrics(server::Address::parse(metrics_address).port))) {

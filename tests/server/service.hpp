@@ -5,6 +5,7 @@
 
 #include "hashgrove/v1/service.grpc.pb.h"
 #include "tests/cli/program.hpp"
+#include "tests/server/postgres.hpp"
 
 namespace hashgrove::testing {
 
@@ -85,6 +86,8 @@ class Caller {
 
 Answer answer_of(const grpc::Status& status, const grpc::ClientContext& context);
 Words checksums_of(const std::vector<v1::KeyRecord>& keys);
+/// The sum of the series whose lines start with `prefix`, or -1 if there is none.
+double metric_at(const std::string& metrics_address, const std::string& prefix);
 
 class Service : public Program {
  protected:
@@ -104,7 +107,11 @@ class Service : public Program {
 
   [[nodiscard]] std::shared_ptr<grpc::Channel> connect(const std::string& ca = "state/client/ca.pem",
                                                        const std::string& credentials_folder = "",
-                                                       grpc::ChannelArguments arguments = {}) const;
+                                                       const grpc::ChannelArguments& arguments = {}) const;
+  [[nodiscard]] std::shared_ptr<grpc::Channel> connect_to(const std::string& target,
+                                                          const std::string& ca = "state/client/ca.pem",
+                                                          const std::string& credentials_folder = "",
+                                                          grpc::ChannelArguments arguments = {}) const;
   [[nodiscard]] Caller as(const std::string& tenant) const {
     return {connect(), "Bearer token-of-" + tenant};
   }
@@ -122,11 +129,12 @@ class Service : public Program {
 
   /// Each must open with the identity, and its seed must give its public key.
   void expect_usable(const std::vector<v1::KeyRecord>& keys) const;
-  /// The sum of the series whose lines start with `prefix`, or -1 if there is none.
   [[nodiscard]] double metric(const std::string& prefix) const;
   [[nodiscard]] std::vector<nlohmann::json> audit_lines() const;
   [[nodiscard]] bool data_holds(const std::string& bytes) const;
 
+  /// If the variable HASHGROVE_TEST_POSTGRES is set, the server keeps its jobs there.
+  std::unique_ptr<Postgres> postgres;
   std::string data = "state";
   std::string server_program = paths::program;
   Environment server_environment;

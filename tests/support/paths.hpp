@@ -32,6 +32,7 @@ extern const char* const make;
 extern const char* const mpirun;
 extern const char* const nm;
 extern const char* const openssl;
+extern const char* const postgres;
 extern const char* const protoc;
 extern const char* const python;
 

@@ -11,7 +11,7 @@ inline constexpr std::uint64_t page_bytes = 4096;
 inline constexpr const char* job_columns =
     "number, id, tenant, request_id, params, check_level, count, named_ids, fingerprints, sealing_work, "
     "key_bytes, request_bytes, digest, state, made, error, warning, create_time, end_time, expire_time, "
-    "has_key_checksums";
+    "has_key_checksums, shares, own_recipients_digest, cache_level";
 inline constexpr const char* tombstone_columns = "number, id, tenant, request_id, expired, time, erased";
 
 /// Locks the database in the data folder for this process, lays out a new one, and migrates one of an earlier
@@ -27,11 +27,5 @@ void write_tombstone_checksum(const Database& database, std::int64_t number);
 
 /// Why the tables of jobs and tombstones cannot be trusted to show every request id, if they cannot.
 std::optional<std::string> find_lost_rows(const Database& database);
-
-/// When SQLite moves rows between pages it leaves copies behind, which secure_delete does not find. With a
-/// table to itself, a job has no page in common with another, and freeing its pages erases everything. Rows
-/// below 0 hold the request: its ids, and then its recipients.
-inline std::string table_of(std::int64_t number) { return "keys_" + std::to_string(number); }
-inline constexpr std::int64_t ids_position = -1;
 
 }  // namespace hashgrove::server

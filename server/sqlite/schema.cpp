@@ -1,4 +1,4 @@
-#include "server/jobs/schema.hpp"
+#include "server/sqlite/schema.hpp"
 
 #include <algorithm>
 #include <format>
@@ -10,8 +10,8 @@
 #include "host/base/openssl.hpp"
 #include "host/base/text.hpp"
 #include "host/base/version.hpp"
-#include "server/jobs/commit_mark.hpp"
-#include "server/jobs/job.hpp"
+#include "server/sqlite/commit_mark.hpp"
+#include "server/sqlite/job_rows.hpp"
 
 namespace hashgrove::server {
 namespace {
@@ -19,8 +19,11 @@ namespace {
 constexpr std::int64_t application_id = 0x48477276;  // "HGrv"
 
 constexpr const char* start_afresh =
-    ". Its old request ids would get other keys. Put the right file back, or serve from a new --data folder "
-    "and tell the clients that their jobs are lost";
+    ". Its old request ids would get other keys. Put the right file back, or restore a backup and run "
+    "'hashgrove database recover'";
+
+/// The columns that format 2 has. A later one counts in a row's checksum only if it is not empty.
+constexpr int columns_of_format_2 = 21;
 
 bool tells_of_a_job(const Path& audit_log) {
   if (std::error_code unknown; !is_regular_file(audit_log, unknown)) return false;
@@ -36,12 +39,15 @@ std::string checksum_of_row(const Statement& row) {
   Sha256Hasher hasher;
   for (int column = 0; column + 1 < row.columns(); ++column) {
     const std::string value = row.text(column);
+    if (column >= columns_of_format_2 && value.empty()) continue;
+    if (column >= columns_of_format_2) hasher.add(as_bytes(std::format("column {} ", column)));
     hasher.add(as_bytes(std::to_string(value.size()) + ":")).add(as_bytes(value));
   }
   return to_hex(hasher.finish());
 }
 
-void write_checksum(const Database& database, const char* table, const char* columns, std::int64_t number) {
+void write_checksum(const Database& database, const char* table, std::string_view columns,
+                    std::int64_t number) {
   std::string checksum;
   if (Statement row =
           database.query(std::format("SELECT {}, checksum FROM {} WHERE number = ?", columns, table), number);
@@ -65,9 +71,9 @@ bool is_sound_in_format_1(const Database& database, std::int64_t number) {
       "AND made BETWEEN 0 AND count AND (state = 2) = (made = count)",
       number, limits::record_bytes, limits::manifest_bytes);
   Statement ids =
-      database.query("SELECT record FROM " + table_of(number) + " WHERE position = ?", ids_position);
-  Statement keys = database.query("SELECT count(*), ifnull(max(position) + 1, 0) FROM " + table_of(number) +
-                                  " WHERE position >= 0");
+      database.query("SELECT record FROM " + own_table_of(number) + " WHERE position = ?", ids_position);
+  Statement keys = database.query("SELECT count(*), ifnull(max(position) + 1, 0) FROM " +
+                                  own_table_of(number) + " WHERE position >= 0");
   if (!row.next() || !ids.next() || !keys.next()) return false;
   try {
     const JobPlan plan{.set = std::make_shared<ParameterSet>(find_parameter_set(row.text(0))),
@@ -101,7 +107,9 @@ void require_sound_in_format_1(const Database& database) {
 
 void begin_history(const Database& database) {
   database.run("INSERT INTO history VALUES(?, 0)", to_hex(public_random(16)));
-  for (const std::int64_t number : numbers_in(database, "jobs")) write_job_checksum(database, number);
+  const std::string_view all = job_columns;
+  for (const std::int64_t number : numbers_in(database, "jobs"))
+    write_checksum(database, "jobs", all.substr(0, all.find(", shares")), number);
   for (const std::int64_t number : numbers_in(database, "tombstones"))
     write_tombstone_checksum(database, number);
 }
@@ -132,6 +140,14 @@ const std::vector<Migration>& job_migrations() {
         "ALTER TABLE tombstones ADD COLUMN checksum TEXT NOT NULL DEFAULT ''",
         "CREATE TABLE history(id TEXT NOT NULL, commits INTEGER NOT NULL) STRICT"},
        begin_history},
+      // Format 3. Jobs can have shares, a recipient for each key and another cache, and small ones share a
+      // table.
+      // A tombstone's `expired` can be 2, for a lost job.
+      {{"ALTER TABLE jobs ADD COLUMN shares TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE jobs ADD COLUMN own_recipients_digest TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE jobs ADD COLUMN cache_level TEXT NOT NULL DEFAULT ''",
+        "CREATE TABLE small_jobs(position INTEGER PRIMARY KEY, padding BLOB NOT NULL, record BLOB NOT "
+        "NULL)"}},
   };
   return steps;
 }

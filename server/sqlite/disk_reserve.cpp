@@ -1,4 +1,4 @@
-#include "server/jobs/disk_reserve.hpp"
+#include "server/sqlite/disk_reserve.hpp"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>

@@ -1,0 +1,53 @@
+// What an operator does to a server's database, as `hashgrove database` runs it.
+#pragma once
+
+#include "hashgrove/common.hpp"
+
+namespace hashgrove::server {
+
+/// PostgreSQL if there is a URL, here or in the configuration. Otherwise the SQLite database in the folder,
+/// whose server must be stopped.
+struct DatabasePlace {
+  std::optional<Path> data;
+  std::optional<Path> config_file;  // by default config.toml in the folder, if there is one
+  std::optional<std::string> url;
+};
+
+struct DatabaseStatus {
+  std::string name;
+  std::string problem;  // why it takes no jobs, if it does not
+  std::uint64_t jobs = 0;
+  std::uint64_t unfinished_jobs = 0;
+  std::uint64_t stored_bytes = 0;
+  std::vector<std::string> servers{};  // a line for each
+};
+
+DatabaseStatus database_status(const DatabasePlace& place);
+
+struct RecoveryOptions {
+  std::vector<Path> audit_logs;
+  bool nothing_lost = false;
+  bool even_if_trusted = false;
+};
+
+struct RecoveryReport {
+  std::uint64_t requests_in_logs = 0;
+  std::uint64_t requests_written_off = 0;
+  std::uint64_t jobs_ended = 0;
+};
+
+/// See recovery.hpp.
+RecoveryReport recover_database(const DatabasePlace& place, const RecoveryOptions& options);
+
+struct ImportReport {
+  std::uint64_t jobs = 0;
+  std::uint64_t keys = 0;
+  std::uint64_t tombstones = 0;
+  Path old_file{};  // where the SQLite database now lies
+};
+
+/// Moves the folder's jobs into PostgreSQL. The folder then belongs to that database. If it is cut short, it
+/// can be run again.
+ImportReport import_database(const DatabasePlace& place);
+
+}  // namespace hashgrove::server
