@@ -13,7 +13,9 @@ RUN ./run package && mkdir /opt/hashgrove && \
 
 FROM debian:12-slim AS runtime
 COPY --from=build /opt/hashgrove /opt/hashgrove
-RUN useradd --uid 10001 --no-create-home hashgrove && install -d -o 10001 -g 10001 -m 0700 /data
+# For an OIDC provider's certificate.
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+RUN useradd --uid 10001 --no-create-home hashgrove && install -d -o 10001 -g 10001 -m 0700 /data /config
 # The last two are for the health check. Set them if you give the server a certificate of your own.
 ENV PATH=/opt/hashgrove/bin:$PATH HASHGROVE_SERVER=localhost:50051 HASHGROVE_CA=/data/tls/ca.pem
 USER 10001

@@ -6,6 +6,7 @@ cache=${XDG_CACHE_HOME:-${HOME:?is not set, and neither is XDG_CACHE_HOME}/.cach
 # Named after their contents, so that checkouts of different versions do not fight over one.
 environment=$cache/env-$(cksum <"$root/environment.yml" | cut -d' ' -f1)
 linters=$environment-lint
+deploy_tools=$environment-deploy
 example_python=$environment-python/bin/python
 
 say() { printf '%s\n' "$*" >&2; }
@@ -112,3 +113,5 @@ install_linters() {
   locked "$cache/lock" install_groups "$linters" lint
   locked "$cache/lock" install_python_linters
 }
+
+install_deploy_tools() { locked "$cache/lock" install_groups "$deploy_tools" deploy; }

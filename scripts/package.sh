@@ -15,7 +15,7 @@ mkdir -p "$stage"/{bin,lib,share}
 
 cp "${programs[@]}" "$stage/bin"
 cp scripts/{check-gpu.sh,acvp_to_kat.py} "$stage"
-cp -r LICENSE README.md CHANGELOG.md docs examples proto "$stage/share"
+cp -r LICENSE README.md CHANGELOG.md deploy docs examples proto "$stage/share"
 cat tests/data/known-{answers,signatures}.jsonl tests/data/peer-answers/*.jsonl >"$stage/share/known-answers.jsonl"
 
 ldd "${programs[@]}" | sed -n 's/^\s*\(\S*\) => \(.*\) (0x.*/\1 \2/p' |

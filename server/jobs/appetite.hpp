@@ -27,7 +27,9 @@ class Appetite {
   /// servers.
   [[nodiscard]] bool wants(const Job& job, std::span<const Holding> held) const;
 
-  /// How many keys to lease at once. Pieces shrink towards a job's end, so that all servers finish together.
+  [[nodiscard]] bool is_low(double launches) const { return launches < depth_; }
+
+  /// How many keys to lease at once. Slices shrink towards a job's end, so that all servers finish together.
   [[nodiscard]] std::uint64_t portion(const Pace& pace, std::uint64_t free_keys) const;
 
   /// Whether one key would keep a server for long, so that an idle server should get the first try.

@@ -1,9 +1,9 @@
 // Where jobs and their sealed keys are kept: in SQLite for one server, or in PostgreSQL for several.
 //
-// The unmade keys of a job lie in *pieces*, which are ranges of indices. A worker *leases* the front of a
-// free piece, and gets a *fence*: a number that no other lease has. Only the latest fence of a piece can
-// commit to it, so a worker that was paused past its lease cannot write over its successor. Pieces finish in
-// any order, and Job::made is the lowest index that any piece still lacks.
+// The unmade keys of a job lie in *slices*, which are ranges of indices. A worker *leases* the front of a
+// free slice, and gets a *fence*: a number that no other lease has. Only the latest fence of a slice can
+// commit to it, so a worker that was paused past its lease cannot write over its successor. Slices finish in
+// any order, and Job::made is the lowest index that any slice still lacks.
 #pragma once
 
 #include <functional>
@@ -114,10 +114,10 @@ class JobStore {
   /// `hear` is called, on any thread, when there may be new offers. It must not block. An empty one ends
   /// that.
   virtual void announce_offers_to(std::function<void()> hear) = 0;
-  /// Up to `keys` keys of the job's first piece that is free, or whose lease has run out.
+  /// Up to `keys` keys of the job's first slice that is free, or whose lease has run out.
   virtual std::optional<Lease> lease(std::int64_t job, std::uint64_t keys,
                                      std::chrono::milliseconds term) = 0;
-  /// Returns the fences of those that still hold. One that has run out holds until its piece is leased again.
+  /// Returns the fences of those that still hold. One that has run out holds until its slice is leased again.
   virtual std::set<std::uint64_t> renew(std::span<const Lease> leases, std::chrono::milliseconds term) = 0;
   virtual void release(std::span<const Lease> leases) = 0;
   /// Stores `records` from the index lease.next on, and notes the `leaves` of the lease's unfinished keys.

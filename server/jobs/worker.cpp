@@ -20,7 +20,7 @@ Worker::Worker(JobStore& store, const JobsSetup& setup)
       producer_(setup.engines, {.collect = std::bind_front(&Worker::collect, this),
                                 .fail = std::bind_front(&Worker::take_out_of_service, this)}),
       steward_(std::bind_front(&Worker::keep_stewarding, this)) {
-  store.announce_offers_to([this] { request(); });
+  store.announce_offers_to([this] { look_for_offers(); });
 }
 
 Worker::~Worker() {
@@ -43,9 +43,13 @@ void Worker::check_leases() {
   request([](Requests& requests) { requests.renewal = true; });
 }
 
+void Worker::look_for_offers() {
+  request([](Requests& requests) { requests.offers = true; });
+}
+
 void Worker::request(const std::function<void(Requests&)>& change) {
   const std::scoped_lock lock(mutex_);
-  if (change) change(requests_);
+  change(requests_);
   requests_.work = true;
   changed_.notify_all();
 }

@@ -1,4 +1,4 @@
-// A server's device at work: it leases pieces of jobs from the store, makes their keys, and commits them.
+// A server's device at work: it leases slices of jobs from the store, makes their keys, and commits them.
 #pragma once
 
 #include "server/jobs/appetite.hpp"
@@ -13,7 +13,7 @@ struct JobEvents {
   /// Not for one that a caller cancelled.
   std::function<void(const Job&)> job_ended{};
   std::function<void(const Job&)> job_expired{};
-  /// The job has ended, or another server has taken the piece over. The uncommitted keys were dropped.
+  /// The job has ended, or another server has taken the slice over. The uncommitted keys were dropped.
   std::function<void(const Job&)> lease_lost{};
   std::function<void(const DeviceFault&)> device_failed{};
   /// With the cause when keys can no longer be committed, and with none when they can again.
@@ -78,10 +78,12 @@ class Worker {
     std::deque<Lease> leases{};
     Output uncommitted{};
     std::int64_t leaves_reported = 0;
+    Clock::time_point next_commit{};  // unless a lease is complete sooner
   };
 
   struct Requests {
-    bool work = false;  // a launch has finished, there are new offers, or one of those below is asked for
+    bool work = false;  // a launch has finished, or one of those below is asked for
+    bool offers = false;
     bool renewal = false;
     std::optional<DeviceFault> fault{};
   };
@@ -90,18 +92,20 @@ class Worker {
   void collect(std::span<const Yield> yields);
   void take_out_of_service(const DeviceFault& fault);
   JobRequest await_request(const Job& job, const std::weak_ptr<const void>& wanted);
-  void request(const std::function<void(Requests&)>& change = {});
+  void request(const std::function<void(Requests&)>& change);
+  void look_for_offers();
 
   // On the steward's thread, which alone calls the store and uses the members at the end.
   void keep_stewarding(const std::stop_token& stop);
   bool take_turn();
   void use_store(const Requests& requests);
   void renew();
-  bool commit(Assignment& assignment);
+  bool commit(Assignment& assignment, bool everything);
   void fail(const Assignment& assignment);
   void share_fairly();
+  [[nodiscard]] Appetite appetite() const;
   void lease_more();
-  bool lease_piece(const Offer& offer, const Appetite& appetite, std::vector<Holding>& held);
+  bool lease_slice(const Offer& offer, std::vector<Holding>& held);
   void drop(std::int64_t job);
   void note_storage(const std::string& cause);
 

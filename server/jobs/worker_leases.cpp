@@ -6,8 +6,10 @@ namespace {
 
 /// SQLite's journal must fit the spare of a full disk.
 constexpr std::uint64_t most_bytes_in_a_commit = std::uint64_t{4} << 20;
+/// A commit costs about as much for one key as for a hundred.
+constexpr std::chrono::milliseconds time_between_commits{400};
 constexpr std::size_t offers_of_each_kind = 32;
-/// A device that hangs must not keep its pieces from other servers.
+/// A device that hangs must not keep its slices from other servers.
 constexpr std::chrono::minutes longest_launch{5};
 constexpr std::chrono::milliseconds head_start_of_idle_servers{300};
 
@@ -32,10 +34,12 @@ void Worker::use_store(const Requests& requests) {
 
   if (assignments_.empty()) last_progress_ = now;
   const bool hangs = now - last_progress_.load() > longest_launch;
+  const std::size_t assigned = assignments_.size();
   if ((is_time || requests.renewal) && !hangs) renew();
   for (auto next = assignments_.begin(); next != assignments_.end();) {
     Assignment& assignment = (next++)->second;
-    const bool holds = commit(assignment);
+    const bool holds = commit(assignment, is_time || draining_ || now >= assignment.next_commit ||
+                                              !assignment.uncommitted.error.empty());
     if (!holds && setup_.events.lease_lost) setup_.events.lease_lost(assignment.job);
     if (holds && !assignment.uncommitted.error.empty()) fail(assignment);
     if (!holds || assignment.leases.empty() || !assignment.uncommitted.error.empty())
@@ -46,7 +50,12 @@ void Worker::use_store(const Requests& requests) {
 
   if (draining_ || !device_in_service_ || hangs) return;
   if (is_time && store_.condition().other_workers > 0) share_fairly();
-  lease_more();
+  const auto runs_low = [&](const auto& entry) {
+    return appetite().is_low(producer_.scheduler().launches_queued(entry.second.order));
+  };
+  if (is_time || requests.offers || assignments_.size() < assigned ||
+      std::ranges::any_of(assignments_, runs_low))
+    lease_more();
 }
 
 void Worker::renew() {
@@ -62,8 +71,8 @@ void Worker::renew() {
   }
 }
 
-/// False if a lease was lost.
-bool Worker::commit(Assignment& assignment) {
+/// Unless `everything` is due, only the leases that are complete. False if a lease was lost.
+bool Worker::commit(Assignment& assignment, bool everything) {
   const JobEvents& events = setup_.events;
   const JobPlan& plan = assignment.job.plan;
   const unsigned height = plan.set->tree_height();
@@ -75,6 +84,8 @@ bool Worker::commit(Assignment& assignment) {
   while (!assignment.leases.empty() &&
          (!output.records.empty() || output.leaves != assignment.leaves_reported)) {
     Lease& lease = assignment.leases.front();
+    if (!everything && output.records.size() < lease.end - lease.next) break;
+    assignment.next_commit = Clock::now() + time_between_commits;
     const std::uint64_t keys =
         std::min({output.records.size(), lease.end - lease.next,
                   std::max<std::uint64_t>(most_bytes_in_a_commit / plan.key_bytes, 1)});
@@ -111,10 +122,13 @@ void Worker::share_fairly() {
   producer_.scheduler().charge_for_work_elsewhere(elsewhere);
 }
 
-void Worker::lease_more() {
+Appetite Worker::appetite() const {
   constexpr double launches_in_hand = 2;
-  const Appetite appetite(setup_.engines.at(0).backend().concurrency() + launches_in_hand,
-                          store_.condition().other_workers + 1);
+  return {setup_.engines.at(0).backend().concurrency() + launches_in_hand,
+          store_.condition().other_workers + 1};
+}
+
+void Worker::lease_more() {
   std::map<std::string, std::vector<Holding>> held;
   for (const auto& [number, assignment] : assignments_) {
     held[assignment.job.tenant].push_back(
@@ -128,27 +142,27 @@ void Worker::lease_more() {
   bool may_want_more = false;
   for (const Offer& offer : offers) {
     std::vector<Holding>& of_tenant = held[offer.job.tenant];
-    if (appetite.wants(offer.job, of_tenant)) may_want_more |= lease_piece(offer, appetite, of_tenant);
+    if (appetite().wants(offer.job, of_tenant)) may_want_more |= lease_slice(offer, of_tenant);
   }
-  if (may_want_more) request();
+  if (may_want_more) look_for_offers();
 }
 
-bool Worker::lease_piece(const Offer& offer, const Appetite& appetite, std::vector<Holding>& held) {
+bool Worker::lease_slice(const Offer& offer, std::vector<Holding>& held) {
   const Job& job = offer.job;
   const auto try_again_at = [&](Clock::time_point time) {
     next_renewal_ = std::min(next_renewal_, time);
     return false;
   };
   const Pace pace = producer_.scheduler().pace_of(job.plan);
-  if (appetite.is_tall(pace) && !assignments_.empty()) {
+  if (appetite().is_tall(pace) && !assignments_.empty()) {
     const Clock::time_point until =
         left_to_others_until_.try_emplace(job.number, Clock::now() + head_start_of_idle_servers)
             .first->second;
     if (Clock::now() < until) return try_again_at(until);
   }
   const std::optional<Lease> lease =
-      store_.lease(job.number, appetite.portion(pace, offer.free_keys), setup_.lease_term);
-  // Another server was leasing from the same piece.
+      store_.lease(job.number, appetite().portion(pace, offer.free_keys), setup_.lease_term);
+  // Another server was leasing from the same slice.
   if (!lease) return try_again_at(Clock::now() + std::chrono::milliseconds(50));
 
   if (!assignments_.contains(job.number)) {

@@ -45,7 +45,7 @@ const std::vector<LayoutStep>& layout_steps() {
     CREATE INDEX jobs_by_expiry ON jobs(expire_time) WHERE state >= 2;
 
     CREATE SEQUENCE fences;
-    CREATE TABLE pieces(
+    CREATE TABLE slices(
       job bigint, end_index bigint, next_index bigint NOT NULL, fence bigint, expires timestamptz,
       leaves bigint NOT NULL DEFAULT 0, PRIMARY KEY(job, end_index), CHECK(next_index <= end_index))
       WITH (fillfactor = 50);

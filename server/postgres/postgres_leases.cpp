@@ -16,7 +16,7 @@ constexpr const char* without_waiting = "(SELECT set_config('synchronous_commit'
 constexpr const char* held_leases =
     "unnest($1::bigint[], $2::bigint[], $3::bigint[]) AS held(job, end_index, fence)";
 constexpr const char* is_held =
-    "(pieces.job, pieces.end_index, pieces.fence) = (held.job, held.end_index, held.fence)";
+    "(slices.job, slices.end_index, slices.fence) = (held.job, held.end_index, held.fence)";
 
 std::vector<Parameter> parameters_for(std::span<const Lease> leases) {
   const auto array_of = [&](auto field) {
@@ -30,38 +30,39 @@ std::vector<Parameter> parameters_for(std::span<const Lease> leases) {
 }  // namespace
 
 std::vector<Offer> PostgresStore::offers(std::size_t most) {
-  const std::string open_jobs =
+  const std::string open_jobs = std::format(
       "SELECT jobs.*, free_keys FROM jobs, LATERAL (SELECT sum(end_index - next_index) AS free_keys FROM "
-      "pieces "
-      "WHERE job = number AND (fence IS NULL OR ($3 AND expires < now()))) AS free "
-      "WHERE tenant = tenants.name AND state < 2 AND format <= $2 AND free_keys > 0";
+      "slices "
+      "WHERE job = number AND (fence IS NULL OR ({} AND expires < now()))) AS free "
+      "WHERE tenant = tenants.name AND state < 2 AND format <= {} AND free_keys > 0",
+      member_.may_take_over(), member_.format());
+  // With many tenants the planner would find this worth compiling, which takes far longer than running it.
+  const std::string query = std::format(
+      "SET LOCAL jit = off; SELECT DISTINCT ON (number) {0}, free_keys "
+      "FROM (SELECT name FROM tenants WHERE unfinished_jobs > 0) AS tenants, "
+      "LATERAL (({1} ORDER BY number LIMIT {2}) UNION ALL ({1} ORDER BY work, number LIMIT {2})) AS chosen",
+      job_fields, open_jobs, most);
   std::vector<Offer> offers;
-  for (const Row& row :
-       member_.borrow()->query(std::format("SELECT DISTINCT ON (number) {0}, free_keys FROM (SELECT name "
-                                           "FROM tenants WHERE unfinished_jobs > 0) "
-                                           "AS tenants, LATERAL (({1} ORDER BY number LIMIT $1) UNION ALL "
-                                           "({1} ORDER BY work, number LIMIT $1)) AS chosen",
-                                           job_fields, open_jobs),
-                               {most, member_.format(), member_.may_take_over()}))
+  for (const Row& row : member_.borrow()->script(query))
     offers.push_back({job_of(row), row.count(job_field_count)});
   return offers;
 }
 
 std::optional<Lease> PostgresStore::lease(std::int64_t job, std::uint64_t keys,
                                           std::chrono::milliseconds term) {
-  // A piece is known by its end. So the rest of it keeps its row, unless the lease takes it whole.
+  // A slice is known by its end. So the rest of it keeps its row, unless the lease takes it whole.
   const Result rows = member_.borrow()->query(
       std::format(
           "WITH free AS (SELECT next_index AS first, least(next_index + $2, end_index) AS cut, end_index AS "
           "last, "
           "  nextval('fences') AS new_fence, now() + $3 * interval '1 ms' AS until FROM {}, (SELECT * FROM "
-          "pieces "
+          "slices "
           "  WHERE job = $1 AND (fence IS NULL OR ($4 AND expires < now())) ORDER BY end_index LIMIT 1 "
           "  FOR UPDATE SKIP LOCKED) AS locked), "
-          "rest AS (UPDATE pieces SET next_index = CASE WHEN cut < last THEN cut ELSE first END, leaves = 0, "
+          "rest AS (UPDATE slices SET next_index = CASE WHEN cut < last THEN cut ELSE first END, leaves = 0, "
           "  fence = CASE WHEN cut = last THEN new_fence END, expires = until FROM free WHERE job = $1 AND "
           "end_index = last), "
-          "front AS (INSERT INTO pieces(job, next_index, end_index, fence, expires) "
+          "front AS (INSERT INTO slices(job, next_index, end_index, fence, expires) "
           "  SELECT $1, first, cut, new_fence, until FROM free WHERE cut < last) "
           "SELECT new_fence, first, cut FROM free",
           without_waiting),
@@ -75,7 +76,7 @@ std::set<std::uint64_t> PostgresStore::renew(std::span<const Lease> leases, std:
   parameters.emplace_back(term.count());
   std::set<std::uint64_t> fences;
   for (const Row& row : member_.borrow()->query(
-           std::format("UPDATE pieces SET expires = now() + $4 * interval '1 ms' FROM {}, {}, jobs "
+           std::format("UPDATE slices SET expires = now() + $4 * interval '1 ms' FROM {}, {}, jobs "
                        "WHERE {} AND number = held.job AND state < 2 RETURNING held.fence",
                        without_waiting, held_leases, is_held),
            parameters))
@@ -86,7 +87,7 @@ std::set<std::uint64_t> PostgresStore::renew(std::span<const Lease> leases, std:
 void PostgresStore::release(std::span<const Lease> leases) {
   const Pool::Loan connection = member_.borrow();
   const Result released = connection->query(
-      std::format("UPDATE pieces SET fence = NULL, leaves = 0 FROM {}, {} WHERE {} RETURNING 1",
+      std::format("UPDATE slices SET fence = NULL, leaves = 0 FROM {}, {} WHERE {} RETURNING 1",
                   without_waiting, held_leases, is_held),
       parameters_for(leases));
   if (!released.empty()) notices_.send(*connection, 0);
@@ -99,7 +100,7 @@ std::optional<Job> PostgresStore::commit(const Lease& lease, std::span<const std
   if (!before) return std::nullopt;
   // The fence. The job is locked only afterwards, so that servers write their keys side by side.
   const Result advanced = connection->query(
-      "WITH advanced AS (UPDATE pieces SET next_index = next_index + cardinality($6::bytea[]), leaves = $5 "
+      "WITH advanced AS (UPDATE slices SET next_index = next_index + cardinality($6::bytea[]), leaves = $5 "
       "  WHERE job = $1 AND end_index = $2 AND fence = $3 AND next_index = $4 "
       "  AND next_index + cardinality($6::bytea[]) <= end_index RETURNING job), "
       "stored AS (INSERT INTO records(job, position, record) SELECT job, $4 + place - 1, record "
@@ -112,8 +113,8 @@ std::optional<Job> PostgresStore::commit(const Lease& lease, std::span<const std
   if (!before) return std::nullopt;
 
   const Result unmade = connection->query(
-      "WITH finished AS (DELETE FROM pieces WHERE job = $1 AND end_index = $2 AND next_index = end_index) "
-      "SELECT min(next_index), sum(end_index - next_index), sum(leaves) FROM pieces WHERE job = $1 AND "
+      "WITH finished AS (DELETE FROM slices WHERE job = $1 AND end_index = $2 AND next_index = end_index) "
+      "SELECT min(next_index), sum(end_index - next_index), sum(leaves) FROM slices WHERE job = $1 AND "
       "next_index < end_index",
       {lease.job, lease.end});
   const Row& sums = unmade.first();

@@ -177,7 +177,7 @@ void PostgresStore::erase(std::int64_t number, const std::function<void()>& betw
                         {number, first, first + records_in_a_step});
       if (is_last) {
         connection->query(
-            "WITH gone AS (DELETE FROM pieces WHERE job = $1) UPDATE tombstones SET erased = true WHERE "
+            "WITH gone AS (DELETE FROM slices WHERE job = $1) UPDATE tombstones SET erased = true WHERE "
             "number = $1",
             {number});
       }

@@ -49,11 +49,11 @@ void write_progress(Connection& connection, const Job& job, const std::string& m
        milliseconds_of(job.end_time), milliseconds_of(job.expire_time), job.revision, maker});
 }
 
-/// A piece that is locked is being committed to. That commit will fail, and erasing removes the piece.
-void delete_pieces(Connection& connection, const Job& job) {
+/// A slice that is locked is being committed to. That commit will fail, and erasing removes the slice.
+void delete_slices(Connection& connection, const Job& job) {
   connection.query(
-      "DELETE FROM pieces WHERE job = $1 AND end_index IN "
-      "(SELECT end_index FROM pieces WHERE job = $1 FOR UPDATE SKIP LOCKED)",
+      "DELETE FROM slices WHERE job = $1 AND end_index IN "
+      "(SELECT end_index FROM slices WHERE job = $1 FOR UPDATE SKIP LOCKED)",
       {job.number});
 }
 
@@ -163,7 +163,7 @@ bool request_id_is_taken(Connection& connection, const std::string& tenant, cons
 void insert_job(Connection& connection, const Job& job) {
   const JobPlan& plan = job.plan;
   connection.query(
-      "WITH piece AS (INSERT INTO pieces(job, next_index, end_index) SELECT $1, $22, $8 WHERE $23) "
+      "WITH slice AS (INSERT INTO slices(job, next_index, end_index) SELECT $1, $22, $8 WHERE $23) "
       "INSERT INTO jobs(number, id, tenant, request_id, format, params, check_level, count, named_ids, "
       "fingerprints, "
       "shares, own_recipients_digest, cache_level, sealing_work, work, key_bytes, request_bytes, digest, "
@@ -201,7 +201,7 @@ void insert_job(Connection& connection, const Job& job) {
 void save_job(Connection& connection, const Job& before, Job& job, const std::string& maker) {
   ++job.revision;
   write_progress(connection, job, maker);
-  if (job.ended()) delete_pieces(connection, job);
+  if (job.ended()) delete_slices(connection, job);
   account(connection, job.tenant, usage_of(before), usage_of(job),
           job.completed_work() - std::min(job.completed_work(), before.completed_work()),
           /*is_counted=*/job.made != before.made || job.ended());
@@ -209,7 +209,7 @@ void save_job(Connection& connection, const Job& before, Job& job, const std::st
 
 void delete_job(Connection& connection, const Job& job) {
   connection.query("DELETE FROM jobs WHERE number = $1", {job.number});
-  delete_pieces(connection, job);
+  delete_slices(connection, job);
   account(connection, job.tenant, usage_of(job), {}, 0, /*is_counted=*/true);
 }
 

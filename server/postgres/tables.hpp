@@ -1,4 +1,4 @@
-// Jobs and tombstones as rows. Transactions lock a piece, then its job, and then its tenant, so none
+// Jobs and tombstones as rows. Transactions lock a slice, then its job, and then its tenant, so none
 // deadlocks.
 #pragma once
 

@@ -145,12 +145,12 @@ void SqliteStore::resume() {
   std::vector<Job> with_stray_keys;
   for_each_job(*this, [&](const Job& job) {
     if (job.ended()) return;
-    pieces_.emplace(job.number, job);
+    slices_.emplace(job.number, job);
     promised_ += promises_[job.number] = promise_to(job);
     if (JobRows(database_, job.number).has_keys_from(job.made)) with_stray_keys.push_back(job);
   });
   reserve_.lower_to(promised_);
-  // They are of pieces that were ahead of the first, and so were never sent.
+  // They are of slices that were ahead of the first, and so were never sent.
   for (const Job& job : with_stray_keys)
     transact([&] { JobRows(database_, job.number).remove_keys_from(job.made); });
 }
@@ -229,7 +229,7 @@ std::optional<Job> SqliteStore::add(Job job, const JobRequest& request,
     throw;
   }
   promise(job.number, promise_to(job));
-  pieces_.emplace(job.number, job);
+  slices_.emplace(job.number, job);
   job = board_.post(job);
   if (announce_offers_) announce_offers_();
   return job;
@@ -256,7 +256,7 @@ void SqliteStore::write_state(const Job& job) {
 }
 
 Job SqliteStore::publish(const Job& job) {
-  if (job.ended()) pieces_.erase(job.number);
+  if (job.ended()) slices_.erase(job.number);
   return board_.post(job);
 }
 
@@ -277,7 +277,7 @@ bool SqliteStore::write_tombstone(const Job& job, Fate fate, Time time) {
     database_.run("DELETE FROM jobs WHERE number = ?", job.number);
   });
   ended_requests_.insert(hash_of_request(job.tenant, job.request_id));
-  pieces_.erase(job.number);
+  slices_.erase(job.number);
   board_.remove(job.number);
   return true;
 }
@@ -339,7 +339,7 @@ void SqliteStore::erase(std::int64_t number, const std::function<void()>& betwee
 std::vector<Offer> SqliteStore::offers(std::size_t most) {
   const std::scoped_lock lock(mutex_);
   return board_.offers(
-      most, [&](std::int64_t job) { return pieces_.contains(job) ? pieces_.at(job).free_keys() : 0; });
+      most, [&](std::int64_t job) { return slices_.contains(job) ? slices_.at(job).free_keys() : 0; });
 }
 
 void SqliteStore::announce_offers_to(std::function<void()> hear) {
@@ -350,15 +350,15 @@ void SqliteStore::announce_offers_to(std::function<void()> hear) {
 std::optional<Lease> SqliteStore::lease(std::int64_t job, std::uint64_t keys,
                                         std::chrono::milliseconds term) {
   const std::scoped_lock lock(mutex_);
-  if (!pieces_.contains(job)) return std::nullopt;
-  return pieces_.at(job).lease(keys, ++fences_, Pieces::Clock::now() + term);
+  if (!slices_.contains(job)) return std::nullopt;
+  return slices_.at(job).lease(keys, ++fences_, Slices::Clock::now() + term);
 }
 
 std::set<std::uint64_t> SqliteStore::renew(std::span<const Lease> leases, std::chrono::milliseconds term) {
   const std::scoped_lock lock(mutex_);
   std::set<std::uint64_t> held;
   for (const Lease& lease : leases) {
-    if (pieces_.contains(lease.job) && pieces_.at(lease.job).renew(lease, Pieces::Clock::now() + term))
+    if (slices_.contains(lease.job) && slices_.at(lease.job).renew(lease, Slices::Clock::now() + term))
       held.insert(lease.fence);
   }
   return held;
@@ -367,7 +367,7 @@ std::set<std::uint64_t> SqliteStore::renew(std::span<const Lease> leases, std::c
 void SqliteStore::release(std::span<const Lease> leases) {
   const std::scoped_lock lock(mutex_);
   for (const Lease& lease : leases) {
-    if (pieces_.contains(lease.job)) pieces_.at(lease.job).release(lease);
+    if (slices_.contains(lease.job)) slices_.at(lease.job).release(lease);
   }
 }
 
@@ -375,10 +375,10 @@ std::optional<Job> SqliteStore::commit(const Lease& lease, std::span<const std::
                                        std::uint64_t leaves, const JobChange& settle) {
   const std::scoped_lock lock(mutex_);
   std::optional<Job> job = board_.find(lease.job);
-  if (!job || !pieces_.contains(lease.job)) return std::nullopt;
-  Pieces pieces = pieces_.at(lease.job);
-  if (!pieces.advance(lease, records.size(), leaves)) return std::nullopt;
-  pieces.sum_up(*job);
+  if (!job || !slices_.contains(lease.job)) return std::nullopt;
+  Slices slices = slices_.at(lease.job);
+  if (!slices.advance(lease, records.size(), leaves)) return std::nullopt;
+  slices.sum_up(*job);
   settle(*job);
   if (!records.empty()) {
     promise(job->number, promise_to(*job));
@@ -387,7 +387,7 @@ std::optional<Job> SqliteStore::commit(const Lease& lease, std::span<const std::
       write_state(*job);
     });
   }
-  pieces_.at(lease.job) = std::move(pieces);
+  slices_.at(lease.job) = std::move(slices);
   return publish(*job);
 }
 

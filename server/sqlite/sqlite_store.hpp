@@ -8,7 +8,7 @@
 #include "server/sqlite/disk_reserve.hpp"
 #include "server/sqlite/fair_mutex.hpp"
 #include "server/sqlite/job_board.hpp"
-#include "server/sqlite/pieces.hpp"
+#include "server/sqlite/slices.hpp"
 
 namespace hashgrove::server {
 
@@ -95,7 +95,7 @@ class SqliteStore final : public JobStore {
   std::map<std::int64_t, std::uint64_t> promises_;  // bytes, by the number of the job
   std::uint64_t promised_ = 0;
   JobBoard board_;
-  std::map<std::int64_t, Pieces> pieces_;  // by the number of the job
+  std::map<std::int64_t, Slices> slices_;  // by the number of the job
   std::uint64_t fences_ = 0;
   std::function<void()> announce_offers_;
 };

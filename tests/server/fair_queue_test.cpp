@@ -113,7 +113,7 @@ TEST(Appetite, HoldsALittleOfTheOldestJobsAndOfMuchSmallerOnes) {
 
 TEST(Appetite, TakesWholeGroupsAndLeavesTheOthersTheirPartOfTheEnd) {
   const server::Appetite appetite(3, 4);
-  EXPECT_EQ(appetite.portion({20, 32}, 10'000), 64U);
+  EXPECT_EQ(appetite.portion({20, 32}, 10'000), 256U);
   EXPECT_EQ(appetite.portion({20, 32}, 100), 25U);
   EXPECT_EQ(appetite.portion({20, 32}, 30), 20U);
   EXPECT_EQ(appetite.portion({0.001, 1}, 4), 1U);

@@ -60,7 +60,7 @@ TEST_P(AnyStore, AJobComesBackWholeAndItsTextStaysText) {
   EXPECT_FALSE(store->find(text + std::string(1, '\0')));
 }
 
-TEST_P(AnyStore, PiecesFinishInAnyOrderAndOnlyKeysWithoutAGapCountAsMade) {
+TEST_P(AnyStore, SlicesFinishInAnyOrderAndOnlyKeysWithoutAGapCountAsMade) {
   const Job job = add_to(*store, job_named("job", 10));
   const unsigned height = job.plan.set->tree_height();
   Lease first = present(store->lease(job.number, 4, long_term));

@@ -125,7 +125,7 @@ TEST_P(Storm, EveryAcceptedJobEndsEachIdHasOneKeyAndNoDeliveredKeyChanges) {
   EXPECT_EQ(public_keys.size(), ordered);
   EXPECT_EQ(database.sql("SELECT count(*) FROM records WHERE position >= 0"), std::to_string(ordered));
   EXPECT_EQ(database.sql("SELECT sum(jobs) || ' ' || sum(pending_work) || ' ' || (SELECT count(*) FROM "
-                         "pieces) FROM tenants"),
+                         "slices) FROM tenants"),
             std::to_string(jobs) + " 0 0");
   for (const Replica& replica : replicas) leases_lost += metric_at(replica.metrics, "lost_leases_total");
   EXPECT_TRUE(leases_lost > 0 || GetParam() < 100) << "no server was ever fenced off";

@@ -1,4 +1,4 @@
-// The pieces of one unfinished job; see job_store.hpp. They are kept in memory alone, since all their leases
+// The slices of one unfinished job; see job_store.hpp. They are kept in memory alone, since all their leases
 // end with the one process that has the database.
 #pragma once
 
@@ -7,11 +7,11 @@
 namespace hashgrove::server {
 
 /// Not thread-safe.
-class Pieces {
+class Slices {
  public:
   using Clock = std::chrono::steady_clock;
 
-  explicit Pieces(const Job& job) : pieces_{{{job.number, 0, job.made, job.plan.count}}} {}
+  explicit Slices(const Job& job) : slices_{{{job.number, 0, job.made, job.plan.count}}} {}
 
   [[nodiscard]] std::uint64_t free_keys() const;
   std::optional<Lease> lease(std::uint64_t keys, std::uint64_t fence, Clock::time_point until);
@@ -24,15 +24,15 @@ class Pieces {
   void sum_up(Job& job) const;
 
  private:
-  struct Piece {
+  struct Slice {
     Lease range;  // its fence is 0 unless it is leased
     Clock::time_point until{};
     std::uint64_t leaves = 0;
   };
 
-  std::vector<Piece>::iterator find(const Lease& lease);
+  std::vector<Slice>::iterator find(const Lease& lease);
 
-  std::vector<Piece> pieces_;  // in order
+  std::vector<Slice> slices_;  // in order
 };
 
 }  // namespace hashgrove::server
