@@ -50,7 +50,7 @@ dependencies:
   - compiler-rt=22  # group: fuzz
   - llvm-openmp=22  # group: fuzz
   - kubernetes-helm>=3.14  # group: deploy
-  - prometheus  # group: deploy
+  - netavark  # group: deploy
   - docker-compose>=2.24  # group: deploy
   - buildah>=1.35  # group: deploy
   - openjdk>=17  # group: java

@@ -15,7 +15,9 @@ function(add_public_library target name)
   file(CONFIGURE OUTPUT empty.cpp CONTENT "")  # A target needs a source.
   add_library(${target} SHARED "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
   add_library(hashgrove::${name} ALIAS ${target})
-  file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/hashgrove/*.hpp")
+  # Not by a pattern, which ninja would look at before every command of ./run.
+  set(headers audit batch cluster common errors events hashgrove interchange keygen limits passphrase service signing text)
+  list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/include/hashgrove/\\0.hpp")
   target_sources(${target} PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}/include" FILES ${headers})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PRIVATE ${archives} hashgrove)

@@ -114,4 +114,15 @@ install_linters() {
   locked "$cache/lock" install_python_linters
 }
 
-install_deploy_tools() { locked "$cache/lock" install_groups "$deploy_tools" deploy; }
+# conda-forge's Prometheus lacks promtool, and installing Debian's would start a server. So that one is only unpacked.
+install_promtool() (
+  cd "$deploy_tools" || exit
+  [[ ! -e bin/promtool ]] && ! command -v promtool >/dev/null || exit 0
+  quietly apt-get download prometheus || fail "cannot download Debian's Prometheus; put promtool on the PATH"
+  dpkg-deb --extract prometheus_*.deb debian && cp debian/usr/bin/promtool bin && rm -r debian prometheus_*.deb
+)
+
+install_deploy_tools() {
+  locked "$cache/lock" install_groups "$deploy_tools" deploy
+  locked "$cache/lock" install_promtool
+}
