@@ -52,6 +52,13 @@ std::string without_tokens(std::string message) {
     if (digits >= least_digits)
       message.replace(at, digits, "... (a token; put it in a file, for --token-file)");
   }
+  // Every JWT starts so.
+  for (std::size_t at = 0; (at = message.find("eyJ", at)) != std::string::npos;) {
+    at += 3;
+    const std::size_t length = std::min(message.find_first_of(" '\"", at), message.size()) - at;
+    if (length >= least_digits)
+      message.replace(at, length, "... (a token; put it in a file, for --token-file)");
+  }
   return message;
 }
 

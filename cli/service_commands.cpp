@@ -101,11 +101,12 @@ Exit run_command(const DatabaseArguments& arguments, Console& console) {
   const server::DatabasePlace place{arguments.data, arguments.config, arguments.database};
   const bool says_how =
       !arguments.audit_logs.empty() || arguments.without_audit_logs || arguments.nothing_lost;
-  if (arguments.action == "recover" ? !says_how : says_how || arguments.force) {
-    throw InputError(
-        "'database recover', and no other action, takes --audit-log, --without-audit-logs or --nothing-lost",
-        Code::bad_usage);
-  }
+  if (arguments.action == "recover" && !says_how)
+    throw InputError("'database recover' needs --audit-log, --without-audit-logs or --nothing-lost",
+                     Code::bad_usage);
+  if (arguments.action != "recover" && (says_how || arguments.force))
+    throw InputError("'database " + arguments.action + "' takes none of the options for recovering",
+                     Code::bad_usage);
   if (arguments.action == "status") return show_status(server::database_status(place), console);
   if (arguments.action == "import") {
     const server::ImportReport report = server::import_database(place);
@@ -118,13 +119,14 @@ Exit run_command(const DatabaseArguments& arguments, Console& console) {
                 " once you have a backup of PostgreSQL: it still holds the sealed keys.");
     return Exit::done;
   }
-  const server::RecoveryReport report =
-      server::recover_database(place, {arguments.audit_logs, arguments.nothing_lost, arguments.force});
+  const server::RecoveryReport report = server::recover_database(
+      place, {arguments.audit_logs, arguments.without_audit_logs, arguments.nothing_lost, arguments.force});
   console.result(
-      {{"jobs_ended", std::to_string(report.jobs_ended)},
+      {{"database", report.database},
+       {"jobs_ended", std::to_string(report.jobs_ended)},
        {"requests_in_logs", std::to_string(report.requests_in_logs)},
        {"requests_written_off", std::to_string(report.requests_written_off)}},
-      "The database is trusted." +
+      "The database " + report.database + " is trusted." +
           (arguments.nothing_lost
                ? ""
                : std::format(
@@ -236,7 +238,7 @@ Exit run_command(const JobsArguments& arguments, Console& console) {
                      Code::bad_usage);
   }
   if ((action == "fetch") != out.has_value())
-    throw InputError("'jobs fetch', and no other action, takes --out", Code::bad_usage);
+    throw InputError(out ? "only 'jobs fetch' takes --out" : "'jobs fetch' needs --out", Code::bad_usage);
   if (out) return fetch_job(arguments, *out, console);
   if (action == "list") show_jobs(api::list_jobs(server), console);
   if (action == "show") show_job(api::get_job(server, job_id), console);

@@ -61,11 +61,9 @@ void add_database_command(Parser& parser) {
   CLI::Option* logs =
       add_repeated(command, "--audit-log", "FILE", options->audit_logs,
                    "To recover: an audit log from since the backup; repeat for every file of every server");
-  CLI::Option* without_logs =
-      command
-          ->add_flag("--without-audit-logs", options->without_audit_logs,
-                     "To recover though they are lost; forgotten request ids can then make new keys")
-          ->excludes(logs);
+  CLI::Option* without_logs = command->add_flag(
+      "--without-audit-logs", options->without_audit_logs,
+      "To recover though some or all are lost; forgotten request ids can then make new keys");
   command
       ->add_flag("--nothing-lost", options->nothing_lost,
                  "To recover a database that was moved, and has all its commits")

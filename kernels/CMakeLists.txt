@@ -23,6 +23,7 @@ if(HASHGROVE_QUICK_START)
     list(APPEND compact cpu/sha_ni.cpp)
   endif()
   set_source_files_properties(${compact} PROPERTIES COMPILE_DEFINITIONS HASHGROVE_COMPACT_LANES)
+  set_property(SOURCE ${compact} APPEND PROPERTY COMPILE_OPTIONS -O1)
 endif()
 # Optimised in every build type: unoptimised, their frames are deeper than wipe_stack() reaches.
 target_compile_options(hashgrove_lanes PRIVATE -O2)

@@ -26,11 +26,13 @@ DatabaseStatus database_status(const DatabasePlace& place);
 
 struct RecoveryOptions {
   std::vector<Path> audit_logs;
+  bool logs_are_missing = false;
   bool nothing_lost = false;
   bool even_if_trusted = false;
 };
 
 struct RecoveryReport {
+  std::string database;
   std::uint64_t requests_in_logs = 0;
   std::uint64_t requests_written_off = 0;
   std::uint64_t jobs_ended = 0;

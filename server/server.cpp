@@ -67,7 +67,8 @@ class Server {
         storage_(options.data, settings_.database, settings_,
                  {.name = host_name() + ":" + full_path(options.data).native(),
                   .backend = backend_,
-                  .makes_keys = device_in_service_}),
+                  .makes_keys = device_in_service_,
+                  .takes_calls = options.takes_calls}),
         audit_(open_audit_log(options.config_file)),
         reception_{config_, audit_, metrics_, std::bind_front(&Server::spare_in_use, this)},
         jobs_(store(), {.engines = engines_,
@@ -121,7 +122,8 @@ class Server {
                                             of_data.st_dev == other.st_dev);
     try {
       return {chosen.value_or(data().path() / "audit.log"),
-              [this] { return audit_is_beside_the_data_ && storage_.give_up_spare(room_for_a_few_lines); }};
+              [this] { return audit_is_beside_the_data_ && storage_.give_up_spare(room_for_a_few_lines); },
+              [this] { return storage_.server_id(); }};
     } catch (const std::runtime_error& error) {
       if (!chosen) throw;
       throw InputError(shown(config_file) + ": server.audit_log: " + error.what());
@@ -223,7 +225,7 @@ class Server {
     if (now.doubt && now.doubt != before.doubt) {
       log(Level::error, "data_in_doubt",
           {{"message", now.doubt->cause},
-           {"remedy", std::string("Put the right database back, or run 'hashgrove database recover'")}});
+           {"remedy", std::string("See 'hashgrove database status', and the manual's page on restoring")}});
     }
     if (!now.doubt && before.doubt) log(Level::info, "data_trusted");
     if (!now.outage.empty() && now.outage != before.outage)
@@ -321,6 +323,7 @@ class Server {
       if (!stop.stop_requested() && std::exchange(tidy_failure_, error.what()) != error.what())
         log(Level::error, "erasure_failed", {{"message", tidy_failure_}});
     }
+    storage_.keep_mark_fresh();
     const bool whole = storage_.replenish();
     if (reserve_is_whole_.exchange(whole) != whole)
       log(whole ? Level::info : Level::warning, whole ? "disk_has_room" : "disk_full");
@@ -358,7 +361,15 @@ class Server {
 
 void check_config(const ServerOptions& options) {
   const std::shared_ptr<const LoadedConfig> config = open_config(options).current();
-  require_folder_for(options.data, settings_in_force(options, *config).database.has_value());
+  const FixedSettings settings = settings_in_force(options, *config);
+  require_folder_for(options.data, settings.database.has_value());
+  if (settings.audit_log && absolute(*settings.audit_log).parent_path() != absolute(options.data))
+    Folder::open(absolute(*settings.audit_log).parent_path());
+  for (const auto& [name, file] :
+       settings.database ? settings.database->settings() : std::map<std::string, std::string>()) {
+    if ((name == "sslrootcert" && file != "system") || name == "sslcert" || name == "passfile")
+      open_to_read(file);
+  }
   if (!config->oidc || !options.takes_calls) return;
   if (config->oidc->ca) read_certificates(*config->oidc->ca);
   if (config->oidc->keys_file) Issuer().refresh(*config->oidc);

@@ -25,6 +25,11 @@ class Storage {
   [[nodiscard]] bool has_whole_spare() const { return !sqlite_ || sqlite_->reserve().has_whole_spare(); }
   bool replenish() { return !sqlite_ || sqlite_->reserve().replenish(); }
 
+  /// Empty with SQLite.
+  [[nodiscard]] std::string server_id() const { return postgres_ ? postgres_->server_id() : ""; }
+  void keep_mark_fresh() {
+    if (sqlite_) sqlite_->keep_mark_fresh();
+  }
   void stop_making_keys() {
     if (postgres_) postgres_->stop_making_keys();
   }

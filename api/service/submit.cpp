@@ -35,6 +35,8 @@ class Submitter {
     } catch (const server::Interrupted&) {
       was_stopped = true;
     } catch (const server::CallError& error) {
+      if (found_ > 0 && error.code == Code::role_needed)
+        events_.note("The job goes on, for a caller who may fetch it.");
       if (found_ == 0 || error.kind != server::CallError::Kind::passing) throw;
       Fields fields = error.fields;
       fields["job_stays"] = "yes";

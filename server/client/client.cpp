@@ -256,6 +256,7 @@ template <class Call>
 auto Client::through_any_address(const Call& call, std::size_t tries) {
   while (true) {
     try {
+      ++calls_made_;
       return call(*connections_[current_]);
     } catch (const CallError& error) {
       if (error.kind != CallError::Kind::passing) throw;

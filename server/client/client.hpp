@@ -18,6 +18,8 @@ class Client {
 
   [[nodiscard]] bool should_stop() const;
   [[nodiscard]] std::string address() const;
+  /// At any address.
+  [[nodiscard]] std::uint64_t calls_made() const { return calls_made_; }
 
   v1::Job create_job(const v1::CreateJobRequest& request);
   v1::Job get_job(const std::string& job_id);
@@ -45,6 +47,7 @@ class Client {
   std::string token_;
   std::vector<std::unique_ptr<Connection>> connections_;
   std::size_t current_ = 0;
+  std::uint64_t calls_made_ = 0;
 };
 
 }  // namespace hashgrove::server

@@ -71,7 +71,7 @@ v1::Job Submission::ask_for_job(v1::CreateJobRequest request) {
 v1::Job Submission::create_job() {
   const bool is_first = std::exchange(folder_is_new_, false);
   v1::Job job;
-  unsigned attempts = 0;
+  std::optional<std::uint64_t> calls_before;
   try {
     // So that a job which the server would refuse does not leave half a batch.
     for (std::size_t other = 1; is_first && other < jobs_.size(); ++other) {
@@ -80,13 +80,12 @@ v1::Job Submission::create_job() {
       persist_([&] { client_.create_job(question); });
     }
     const v1::CreateJobRequest request = request_for(number_);
-    persist_([&] {
-      ++attempts;
-      job = ask_for_job(request);
-    });
+    calls_before = client_.calls_made();
+    persist_([&] { job = ask_for_job(request); });
   } catch (const CallError& error) {
     // The server has said that there is no job, so the folder can take a request that it would accept.
-    if (is_first && attempts <= 1 && !error.reason.empty() && error.reason != "STORAGE_FAILED")
+    const bool was_repeated = calls_before && client_.calls_made() > *calls_before + 1;
+    if (is_first && !was_repeated && !error.reason.empty() && error.reason != "STORAGE_FAILED")
       release(folder_);
     throw;
   }

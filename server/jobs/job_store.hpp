@@ -134,6 +134,7 @@ class JobStore {
   // What an operator does after a restore; see recovery.hpp.
 
   /// Takes changes while `repairs` runs, despite any doubt, and then trusts the database as it is.
+  /// Without `repairs` the claim is that nothing was lost, which a server that was away can still disprove.
   virtual void recover(const std::function<void()>& repairs) = 0;
   /// Leaves the tombstone of a lost job, for a request id that has neither a job nor a tombstone.
   virtual void write_off(const std::string& tenant, const std::string& request_id, Time time) = 0;

@@ -161,12 +161,13 @@ Job Jobs::get(const Scope& scope, const std::string& id) {
   return std::move(*job);
 }
 
-Job Jobs::next_state(const Job& seen, const KeepWaiting& keep_waiting) {
+Job Jobs::next_state(const Job& seen, const KeepWaiting& keep_waiting,
+                     const std::optional<Refusal>& obstacle_seen) {
   require_trusted_store();
   keep_waiting();
-  std::optional<Job> job = store_.await_change(seen, [&, reason = reason_of(obstacle())] {
+  std::optional<Job> job = store_.await_change(seen, [&] {
     keep_waiting();
-    return reason_of(obstacle()) == reason;
+    return reason_of(obstacle()) == reason_of(obstacle_seen);
   });
   if (!job) refuse_absent(seen.tenant, seen.id);
   return std::move(*job);

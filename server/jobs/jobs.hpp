@@ -29,8 +29,9 @@ class Jobs {
 
   [[nodiscard]] std::optional<Job> find(const Scope& scope, const std::string& id);
   Job get(const Scope& scope, const std::string& id);
-  /// As get(), once the job differs from `seen`, or the obstacle() has changed.
-  Job next_state(const Job& seen, const KeepWaiting& keep_waiting);
+  /// As get(), once the job differs from `seen`, or the obstacle() from the one that went with it.
+  Job next_state(const Job& seen, const KeepWaiting& keep_waiting,
+                 const std::optional<Refusal>& obstacle_seen = {});
   /// Newest first, from the one after the job `after`, which may be gone by now. Empty means the start.
   std::vector<Job> list(const Scope& scope, const std::string& after, std::size_t most);
   JobRequest request_of(const Job& job) { return store_.request_of(job); }

@@ -33,7 +33,7 @@ Recovered recover_after_loss(JobStore& store, const std::set<RequestName>& accep
 void recover_without_loss(JobStore& store) {
   if (const std::optional<Doubt> doubt = store.condition().doubt; doubt && doubt->loss_is_certain)
     throw InputError("something was lost: " + doubt->cause);
-  store.recover([] {});
+  store.recover({});
 }
 
 }  // namespace hashgrove::server

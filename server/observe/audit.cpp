@@ -28,8 +28,8 @@ bool has_room_within(int milliseconds, const Descriptor& file) {
 
 }  // namespace
 
-AuditLog::AuditLog(Path path, std::function<bool()> make_room)
-    : path_(std::move(path)), make_room_(std::move(make_room)) {
+AuditLog::AuditLog(Path path, std::function<bool()> make_room, std::function<std::string()> server_id)
+    : path_(std::move(path)), make_room_(std::move(make_room)), server_id_(std::move(server_id)) {
   append("");
 }
 
@@ -48,6 +48,7 @@ bool AuditLog::note(const std::string& event, const JsonFields& fields) {
 
 void AuditLog::write_line(const std::string& event, const JsonFields& fields, bool durably) {
   JsonFields line = {{"time", timestamp()}, {"event", event}};
+  if (const std::string id = server_id_ ? server_id_() : ""; !id.empty()) line.emplace_back("server", id);
   line.insert(line.end(), fields.begin(), fields.end());
   try {
     const std::shared_ptr<const Descriptor> file = append(ascii_json_line(line) + "\n");

@@ -14,7 +14,8 @@ namespace hashgrove::server {
 class AuditLog {
  public:
   /// `make_room` is called when the disk is full, and says whether another try is worth it.
-  AuditLog(Path path, std::function<bool()> make_room);
+  /// Each line has the `server_id`, unless that is empty.
+  AuditLog(Path path, std::function<bool()> make_room, std::function<std::string()> server_id = {});
 
   /// Durable when it returns. Otherwise it throws.
   void record(const std::string& event, const JsonFields& fields);
@@ -33,6 +34,7 @@ class AuditLog {
 
   const Path path_;
   const std::function<bool()> make_room_;
+  const std::function<std::string()> server_id_;
   std::mutex mutex_;
   std::shared_ptr<const Descriptor> file_;
   bool ends_in_mid_line_ = false;

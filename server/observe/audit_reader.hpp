@@ -6,8 +6,13 @@
 
 namespace hashgrove::server {
 
-/// The request ids that may have made a job. Other lines, and any text before a line's JSON, are passed over,
+struct AuditTrail {
+  std::set<RequestName> accepted{};  // the request ids that may have made a job
+  std::set<std::string> servers{};   // the ids of those that wrote the logs, if they share a database
+};
+
+/// Other lines, and any text before a line's JSON, are passed over,
 /// as in a container's log. A file without a line of an audit log is an InputError.
-std::set<RequestName> requests_accepted_in(const std::vector<Path>& logs);
+AuditTrail read_audit_logs(const std::vector<Path>& logs);
 
 }  // namespace hashgrove::server

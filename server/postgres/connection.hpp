@@ -82,6 +82,9 @@ class Connection {
   /// Leaves any transaction, if it can.
   void roll_back() noexcept;
 
+  /// Closes it, and throws an error with that cause.
+  [[noreturn]] void close_after(const std::string& cause);
+
   /// The payloads of the notifications that come within that time.
   std::vector<std::string> notifications(std::chrono::milliseconds time);
 
@@ -89,7 +92,6 @@ class Connection {
   Result send(const std::string& sql, const std::vector<Parameter>& parameters, bool wants_bytes);
   Result receive(bool was_sent);
   void await_socket(short events, std::chrono::steady_clock::time_point deadline);
-  [[noreturn]] void close_after(const std::string& cause);
 
   std::string name_;
   std::chrono::seconds patience_;

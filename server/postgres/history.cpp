@@ -27,6 +27,9 @@ const std::string last_epoch =
     ", id, oldest_format, doubt, loss_is_certain, cardinality(awaited), place, timeline "
     "FROM hashgrove, (SELECT * FROM epochs ORDER BY began DESC LIMIT 1) AS last";
 
+/// Among an epoch's awaited servers, it stands for any that has a mark.
+constexpr const char* any_server = "any";
+
 struct Epoch {
   explicit Epoch(const Row& row)
       : began(row.integer(0)),
@@ -53,12 +56,12 @@ struct Epoch {
 void begin_examining(Connection& connection) {
   connection.script(std::format(
       "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'; "
-      "SET LOCAL synchronous_commit = on; {}",
+      "SET LOCAL lock_timeout = '3s'; SET LOCAL synchronous_commit = on; {}",
       take_turn_at_history));
 }
 
-/// It inherits the doubt and the awaited servers, unless it is a recovery.
-Epoch begin_epoch(Connection& connection, bool is_recovery) {
+/// It inherits the doubt and the awaited servers, unless it `is_trusted`.
+Epoch begin_epoch(Connection& connection, bool is_trusted = false, bool is_recovery = false) {
   connection.query(
       "WITH last AS (SELECT * FROM epochs ORDER BY began DESC LIMIT 1) "
       "INSERT INTO epochs(began, incarnation, place, timeline, changes_before, is_recovery, awaited, doubt, "
@@ -66,10 +69,10 @@ Epoch begin_epoch(Connection& connection, bool is_recovery) {
       "+ 1 FROM last)), " +
           incarnation_now + ", (SELECT system_identifier FROM pg_control_system()) || '/' || " + tables_now +
           ", left(pg_walfile_name(pg_current_wal_lsn()), 8), " + changes_now +
-          ", $1, coalesce((SELECT awaited FROM last WHERE NOT $1), '{}'), "
+          ", $2, coalesce((SELECT awaited FROM last WHERE NOT $1), '{}'), "
           "coalesce((SELECT doubt FROM last WHERE NOT $1), ''), "
           "coalesce((SELECT loss_is_certain FROM last WHERE NOT $1), false)",
-      {is_recovery});
+      {is_trusted, is_recovery});
   const Epoch epoch(connection.query(last_epoch).first());
   // The sequence may have gone back too, and a paused worker may still hold any earlier fence.
   connection.query("SELECT setval('fences', greatest(nextval('fences'), $1))", {epoch.began});
@@ -83,14 +86,27 @@ void record_doubt(Connection& connection, const Doubt& doubt) {
       {doubt.cause, doubt.loss_is_certain});
 }
 
+/// For when other servers went on with the database before one came that knew of its loss.
+void warn_of_keys_made_after(Connection& connection, std::int64_t epoch) {
+  connection.query(
+      "UPDATE jobs SET revision = revision + 1, warning = 'keys of this job were made after the database had "
+      "gone back, "
+      "and before that was noticed, so its ids may have had other keys already; find out before you use "
+      "them' "
+      "FROM (SELECT began, changes_before FROM epochs WHERE began > $1 ORDER BY began LIMIT 1) AS next "
+      "WHERE changes_before < " +
+          changes_now + " AND made > 0 AND warning = '' AND (state < 2 OR end_time >= began / 1000)",
+      {epoch});
+}
+
 /// Begins a new epoch if the last one is over.
 Epoch current_epoch(Connection& connection) {
   const Result rows = connection.query(last_epoch);
-  if (rows.empty()) return begin_epoch(connection, /*is_recovery=*/false);
+  if (rows.empty()) return begin_epoch(connection);
   Epoch last(rows.first());
   if (last.goes_on) return last;
 
-  Epoch epoch = begin_epoch(connection, /*is_recovery=*/false);
+  Epoch epoch = begin_epoch(connection);
   if (epoch.place != last.place) {
     record_doubt(connection, {"it was restored from a dump, copied, or moved to another cluster"});
   } else if (epoch.timeline != last.timeline) {
@@ -102,6 +118,9 @@ Epoch current_epoch(Connection& connection) {
     if (awaited.first().count(0) == 0)
       record_doubt(connection,
                    {"it has failed over or was restored, and no server was running that could vouch for it"});
+  } else {
+    connection.query("UPDATE epochs SET awaited = array_remove(awaited, $2) || $2::text WHERE began = $1",
+                     {epoch.began, any_server});
   }
   return epoch;
 }
@@ -133,6 +152,17 @@ std::string History::line_of(const Mark& mark) const {
   const std::string fields = std::format("{} {} {:020} {:020} {:->32}", commit_mark_format, server_id_,
                                          mark.epoch, mark.changes, mark.database_id);
   return fields + " " + to_hex(sha256(as_bytes(fields))) + "\n";
+}
+
+std::string History::server_id() const {
+  const std::scoped_lock lock(mutex_);
+  return server_id_;
+}
+
+void History::take_new_id() {
+  const std::scoped_lock lock(mutex_);
+  server_id_ = to_hex(public_random(16));
+  is_durable_ = false;
 }
 
 History::Mark History::mark() const {
@@ -188,7 +218,8 @@ StoreCondition History::examine(Connection& connection) {
       before.epoch != 0 &&
       connection.query("SELECT FROM epochs WHERE is_recovery AND began > $1", {before.epoch}).empty();
   StoreCondition condition;
-  if (has_mark && before.database_id != epoch.database_id) {
+  belongs_elsewhere_ = has_mark && before.database_id != epoch.database_id;
+  if (belongs_elsewhere_) {
     // A server that is pointed at the wrong database must not stop those that belong there.
     condition.doubt = {
         "it is not the one that this server used before. If that is intended, give the server a new data "
@@ -197,10 +228,12 @@ StoreCondition History::examine(Connection& connection) {
   } else if (const std::optional<std::string> loss =
                  has_mark ? loss_since(before, connection) : std::nullopt) {
     record_doubt(connection, {*loss, /*loss_is_certain=*/true});
-  } else if (has_mark) {
+    if (!epoch.doubt || !epoch.doubt->loss_is_certain) warn_of_keys_made_after(connection, before.epoch);
+  } else if (before.epoch != 0) {
     connection.query(
-        "UPDATE epochs SET awaited = array_remove(awaited, $2) WHERE began = $1 AND $2 = ANY(awaited)",
-        {epoch.began, server_id_});
+        "UPDATE epochs SET awaited = array_remove(array_remove(awaited, $2), $3) WHERE began = $1 AND "
+        "awaited && ARRAY[$2, $3]",
+        {epoch.began, server_id(), any_server});
   }
   const Epoch verdict(connection.query(last_epoch).first());
   const Result awaited = connection.query(
@@ -214,21 +247,28 @@ StoreCondition History::examine(Connection& connection) {
     condition.doubt->cause = "the database cannot be trusted: " + condition.doubt->cause;
     return condition;
   }
-  raise_to({verdict.database_id, verdict.began, verdict.changes}, Raising::durably);
+  // A newcomer that got a mark now would vouch with it.
+  if (before.epoch != 0 || verdict.awaited == 0)
+    raise_to({verdict.database_id, verdict.began, verdict.changes}, Raising::durably);
   if (verdict.oldest_format > format_) {
     condition.outage =
         "the database has moved to a format that needs a newer hashgrove than " + program_version();
+  } else if (verdict.awaited > 0 && awaited.first().is_null(0)) {
+    condition.outage =
+        "PostgreSQL has restarted, and waits for any server that used the database before to confirm that it "
+        "lost nothing. "
+        "If none of their data folders is left, run 'hashgrove database recover'";
   } else if (verdict.awaited > 0) {
     condition.outage =
         "the database has failed over, and waits for these servers to confirm that it lost nothing: " +
-        printable(awaited.first().text(0));
+        printable(awaited.first().text(0)) + ". Start them again, or run 'hashgrove database recover'";
   }
   return condition;
 }
 
-void History::start_anew(Connection& connection) {
+void History::start_anew(Connection& connection, bool forget_marks) {
   begin_examining(connection);
-  begin_epoch(connection, /*is_recovery=*/true);
+  begin_epoch(connection, /*is_trusted=*/true, forget_marks);
   connection.script("COMMIT");
 }
 

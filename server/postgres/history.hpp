@@ -7,9 +7,11 @@
 // obey.
 //
 // After a failover, only the server that sent a key may know that the key is gone. So nothing changes until
-// every server that was running has compared its mark. A restored dump is in doubt whatever the marks say.
+// every server that was running has compared its mark. A restart cannot be told from files that were put
+// back, so it waits for any one server that has a mark. A restored dump is in doubt whatever the marks say.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "host/base/files.hpp"
@@ -27,7 +29,11 @@ class History {
   History(const std::optional<Path>& folder, std::size_t format);
 
   /// It lasts as long as the folder.
-  [[nodiscard]] const std::string& server_id() const { return server_id_; }
+  [[nodiscard]] std::string server_id() const;
+  /// For a folder that is a clone of another server's.
+  void take_new_id();
+  /// Whether the last examine() found another database than the mark's.
+  [[nodiscard]] bool belongs_elsewhere() const { return belongs_elsewhere_; }
 
   /// Runs `script`, and then returns whether the database is trusted and is as the mark last saw it. Only if
   /// the script leaves no transaction open may the mark be raised to what it sees.
@@ -37,8 +43,8 @@ class History {
   /// For when that is false: finds out why, and tells the other servers. The result has no `other_workers`.
   StoreCondition examine(Connection& connection);
 
-  /// Trusts the database as it is, and has every server forget its earlier mark.
-  static void start_anew(Connection& connection);
+  /// Trusts the database as it is. Unless the servers are to `forget_marks`, one can still prove a loss.
+  static void start_anew(Connection& connection, bool forget_marks);
 
  private:
   struct Mark {
@@ -53,10 +59,11 @@ class History {
   [[nodiscard]] static std::optional<std::string> loss_since(const Mark& mark, Connection& connection);
 
   std::size_t format_;
-  std::string server_id_;
+  std::atomic<bool> belongs_elsewhere_ = false;
   Path path_;
   std::optional<Descriptor> file_;
   mutable std::mutex mutex_;
+  std::string server_id_;
   Mark mark_;
   bool is_durable_ = true;
 };

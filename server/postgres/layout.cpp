@@ -20,7 +20,8 @@ const std::vector<LayoutStep>& layout_steps() {
       doubt text NOT NULL, loss_is_certain boolean NOT NULL);
     CREATE TABLE servers(
       id text PRIMARY KEY, name text NOT NULL, version text NOT NULL, makes_keys boolean NOT NULL,
-      seen timestamptz NOT NULL, expires timestamptz NOT NULL) WITH (fillfactor = 20);
+      takes_calls boolean NOT NULL, process text NOT NULL, seen timestamptz NOT NULL, expires timestamptz NOT NULL)
+      WITH (fillfactor = 20);
     CREATE TABLE tenants(
       name text PRIMARY KEY, jobs bigint NOT NULL DEFAULT 0, unfinished_jobs bigint NOT NULL DEFAULT 0,
       pending_work bigint NOT NULL DEFAULT 0, stored_bytes bigint NOT NULL DEFAULT 0,
@@ -65,8 +66,8 @@ const std::vector<LayoutStep>& layout_steps() {
 void lay_out(Connection& connection, std::span<const LayoutStep> steps, bool may_create) {
   // A step that waits for a table makes every running server wait behind it.
   connection.script(std::format(
-      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'; {}; "
-      "SET LOCAL lock_timeout = '3s'",
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = '5s'; "
+      "SET LOCAL lock_timeout = '20s'; {}; SET LOCAL lock_timeout = '3s'",
       take_turn_at_history));
   const Result facts = connection.query(
       "SELECT current_setting('fsync'), current_setting('server_encoding'), "

@@ -2,6 +2,8 @@
 
 #include <format>
 
+#include "host/base/openssl.hpp"
+#include "host/base/text.hpp"
 #include "host/base/version.hpp"
 
 namespace hashgrove::server {
@@ -18,6 +20,7 @@ Membership::Membership(DatabaseUrl url, MemberOptions options)
     : url_(std::move(url)),
       options_(std::move(options)),
       history_(options_.folder, options_.layout.size()),
+      process_(to_hex(public_random(8))),
       pool_(url_),
       makes_keys_(options_.makes_keys) {
   lay_out(*pool_.borrow(), options_.layout, options_.may_create);
@@ -62,6 +65,7 @@ Pool::Loan Membership::begin() {
   // sent.
   const std::string opening = std::format(
       "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = {}; "
+      "SET LOCAL lock_timeout = '5s'; "
       "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') <> "
       "'remote_apply'",
       std::min<std::chrono::milliseconds>(options_.term, 3s).count());
@@ -83,15 +87,20 @@ void Membership::commit(Connection& connection, History::Raising raising) {
 }
 
 void Membership::witness(Connection& connection) {
-  if (!history_.holds_after(connection, "", History::Raising::durably)) examine(connection);
+  if (history_.holds_after(connection, "", History::Raising::durably)) return;
+  // A former primary that has come back may hold keys that its successor has made again.
+  const std::string start = connection.query("SELECT pg_postmaster_start_time()").first().text(0);
+  if (const std::scoped_lock lock(mutex_); start != start_of_primary_)
+    connection.close_after("it has just restarted, or two of its hosts are primaries");
+  examine(connection);
 }
 
 void Membership::recover(const std::function<void()>& repairs) {
   is_being_repaired_ = true;
-  repairs();
+  if (repairs) repairs();
   is_being_repaired_ = false;
   const Pool::Loan connection = pool_.borrow();
-  History::start_anew(*connection);
+  History::start_anew(*connection, /*forget_marks=*/repairs != nullptr);
   examine(*connection);
 }
 
@@ -121,30 +130,53 @@ void Membership::keep_beating(const std::stop_token& stop) {
   }
 }
 
+// This commit waits for a synchronous standby like any other, so the loss of that shows as an outage. The
+// last one may still be waiting so, with the row locked. Without a limit, each beat would leave a session
+// behind.
+void Membership::renew_listing(Connection& connection, bool is_trusted) {
+  connection.script(
+      "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '2s'; SET LOCAL "
+      "idle_in_transaction_session_timeout = '3s'");
+  const auto renew = [&] {
+    return !connection
+                .query(
+                    "WITH forgotten AS (DELETE FROM servers WHERE id IN (SELECT id FROM servers WHERE id <> "
+                    "$1 AND $6 AND "
+                    "expires < now() - interval '1 day' FOR UPDATE SKIP LOCKED)) "
+                    "INSERT INTO servers(id, name, version, makes_keys, takes_calls, process, seen, expires) "
+                    "VALUES ($1, $2, $3, $4, $7, $8, now(), now() + $5 * interval '1 ms') ON CONFLICT (id) "
+                    "DO UPDATE SET "
+                    "name = $2, version = $3, makes_keys = $4, takes_calls = $7, process = $8, seen = now(), "
+                    "expires = excluded.expires WHERE servers.process = $8 OR NOT $9 RETURNING 1",
+                    {history_.server_id(), options_.name, program_version(), makes_keys_.load(),
+                     options_.term.count(), is_trusted, options_.takes_calls, process_,
+                     is_listed_ && is_trusted})
+                .empty();
+  };
+  // A server has started on a clone of this one's folder, and must not vouch for both.
+  while (!renew()) history_.take_new_id();
+  try {
+    connection.script("COMMIT");
+  } catch (const MachineError& error) {
+    throw MachineError(std::string(error.what()) + ". Its synchronous standby may be away");
+  }
+  is_listed_ = true;
+}
+
 void Membership::beat() {
   if (!heartbeat_connection_ || !heartbeat_connection_->is_idle())
     heartbeat_connection_.emplace(url_, patience_of_the_heartbeat);
   Connection& connection = *heartbeat_connection_;
   const bool holds = history_.holds_after(connection, "", History::Raising::durably);
   if (!holds) examine(connection);
-  // This commit waits for a synchronous standby like any other, so the loss of that shows as an outage.
-  if (options_.folder) {
-    connection.query(
-        "WITH forgotten AS (DELETE FROM servers WHERE id IN (SELECT id FROM servers WHERE id <> $1 AND $6 "
-        "AND "
-        "expires < now() - interval '1 day' FOR UPDATE SKIP LOCKED)) "
-        "INSERT INTO servers(id, name, version, makes_keys, seen, expires) "
-        "VALUES ($1, $2, $3, $4, now(), now() + $5 * interval '1 ms') ON CONFLICT (id) DO UPDATE SET "
-        "name = $2, version = $3, makes_keys = $4, seen = now(), expires = excluded.expires",
-        {history_.server_id(), options_.name, program_version(), makes_keys_.load(), options_.term.count(),
-         holds});
-  }
+  if (options_.folder && !history_.belongs_elsewhere()) renew_listing(connection, holds);
   std::map<std::string, Usage> usage;
   for (const Row& row :
        connection.query("SELECT name, jobs, unfinished_jobs, pending_work, stored_bytes FROM tenants"))
     usage[row.text(0)] = {row.count(1), row.count(2), row.count(3), row.count(4)};
   const Result others = connection.query(
-      "SELECT count(*), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint FROM servers "
+      "SELECT count(*), (extract(epoch FROM clock_timestamp()) * 1e6)::bigint, pg_postmaster_start_time() "
+      "FROM servers "
       "WHERE makes_keys AND expires > now() AND id <> $1",
       {history_.server_id()});
 
@@ -153,6 +185,7 @@ void Membership::beat() {
   if (holds && !steady_since_) steady_since_ = Clock::now();
   condition_.other_workers = static_cast<unsigned>(others.first().count(0));
   clock_ahead_ = std::chrono::microseconds(others.first().integer(1)) - Clock::now().time_since_epoch();
+  start_of_primary_ = others.first().text(2);
   usage_ = std::move(usage);
 }
 

@@ -17,6 +17,7 @@ struct MemberOptions {
   std::string name{};     // for people
   std::string backend{};  // empty unless it has a device
   bool makes_keys = false;
+  bool takes_calls = false;
   /// After so long without a heartbeat it counts as gone.
   std::chrono::milliseconds term = std::chrono::seconds(15);
   bool may_create = true;
@@ -34,7 +35,8 @@ class Membership {
 
   [[nodiscard]] std::size_t format() const { return options_.layout.size(); }
   /// It names this server's device in the jobs that it makes keys of.
-  [[nodiscard]] std::string maker() const { return history_.server_id() + "/" + options_.backend; }
+  [[nodiscard]] const std::string& maker() const { return maker_; }
+  [[nodiscard]] std::string server_id() const { return history_.server_id(); }
   [[nodiscard]] StoreCondition condition() const;
   [[nodiscard]] Time now() const;
   [[nodiscard]] std::map<std::string, Usage> recent_usage() const;
@@ -63,17 +65,22 @@ class Membership {
   void examine(Connection& connection);
   void keep_beating(const std::stop_token& stop);
   void beat();
+  void renew_listing(Connection& connection, bool is_trusted);
 
   const DatabaseUrl url_;
   const MemberOptions options_;
   History history_;
+  const std::string maker_ = history_.server_id() + "/" + options_.backend;
+  const std::string process_;
+  bool is_listed_ = false;
   Pool pool_;
   std::optional<Connection> heartbeat_connection_;
   std::atomic<bool> makes_keys_;
   std::atomic<bool> is_being_repaired_ = false;
 
-  mutable std::mutex mutex_;  // guards the next four
+  mutable std::mutex mutex_;  // guards the next five
   StoreCondition condition_;
+  std::string start_of_primary_;  // the one that the heartbeat reaches
   std::map<std::string, Usage> usage_;
   Clock::duration clock_ahead_{};  // the database's, of the steady one
   std::optional<Clock::time_point> steady_since_;

@@ -10,8 +10,8 @@ namespace hashgrove::server {
 std::vector<ServerEntry> PostgresStore::servers() {
   std::vector<ServerEntry> entries;
   for (const Row& row : member_.borrow()->query(
-           "SELECT name, version, makes_keys, expires > now() FROM servers ORDER BY name"))
-    entries.push_back({row.text(0), row.text(1), row.flag(2), row.flag(3)});
+           "SELECT name, version, makes_keys, expires > now(), takes_calls, id FROM servers ORDER BY name"))
+    entries.push_back({row.text(0), row.text(1), row.flag(2), row.flag(3), row.flag(4), row.text(5)});
   return entries;
 }
 

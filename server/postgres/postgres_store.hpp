@@ -11,6 +11,8 @@ struct ServerEntry {
   std::string version;
   bool makes_keys;
   bool is_running;
+  bool takes_calls;
+  std::string id;
 };
 
 class PostgresStore final : public JobStore {
@@ -20,12 +22,13 @@ class PostgresStore final : public JobStore {
 
   /// Tells the other servers not to count on this one's device.
   void stop_making_keys() { member_.stop_making_keys(); }
+  [[nodiscard]] std::string server_id() const { return member_.server_id(); }
   std::vector<ServerEntry> servers();
 
   /// Copies the jobs and the tombstones of another store, in one transaction, and leaves out those that it
   /// has already. `before_commit` is called when all is written. A request id that has another job here is an
   /// InputError.
-  void take_over(JobStore& source, std::span<const Tombstone> tombstones,
+  void take_over(JobStore& source, std::span<const Tombstone> tombstones, std::chrono::milliseconds retention,
                  const std::function<void()>& before_commit);
 
   [[nodiscard]] bool is_shared() const override { return true; }

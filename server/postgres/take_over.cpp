@@ -55,10 +55,12 @@ void copy_job(Connection& connection, JobStore& source, const Job& original) {
 }  // namespace
 
 void PostgresStore::take_over(JobStore& source, std::span<const Tombstone> tombstones,
+                              std::chrono::milliseconds retention,
                               const std::function<void()>& before_commit) {
   std::vector<Job> jobs;
   for_each_job(source, [&](const Job& job) { jobs.push_back(job); });
   std::ranges::reverse(jobs);
+  for (Job& job : jobs) job.retention = retention;
 
   const Pool::Loan connection = member_.begin();
   connection->script("SET LOCAL idle_in_transaction_session_timeout = '1min'");

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <set>
 
 #include "hashgrove/errors.hpp"
 #include "host/base/text.hpp"
@@ -43,8 +44,8 @@ DatabaseUrl::DatabaseUrl(const std::string& url) {
     refuse_url("it must start with postgresql://");
   // libpq would take a part of such a password for a host or a name, which its errors quote.
   const std::string_view rest = std::string_view(url).substr(url.find("//") + 2);
-  if (const std::size_t at = rest.rfind('@'); at != std::string::npos && rest.find_first_of("@/") < at)
-    refuse_url("in a user's name, a password or a setting, write @ as %40 and / as %2F");
+  if (const std::size_t at = rest.rfind('@'); at != std::string::npos && rest.find_first_of("@/?") < at)
+    refuse_url("in a user's name, a password or a setting, write @ as %40, / as %2F and ? as %3F");
   // Its own message would quote the URL.
   const Options options(PQconninfoParse(url.c_str(), nullptr), PQconninfoFree);
   if (!options)
@@ -59,9 +60,19 @@ DatabaseUrl::DatabaseUrl(const std::string& url) {
   };
   if (value_of("port").find_first_not_of("0123456789,") != std::string::npos)
     refuse_url("its port is not a number, or it lacks the @ after a password");
+  if ((value_of("host") + value_of("dbname") + value_of("user")).find_first_of("=&") != std::string::npos)
+    refuse_url("its settings must follow a ?, with & between them");
+  const std::set<std::string> modes = {"",        "disable",   "allow",      "prefer",
+                                       "require", "verify-ca", "verify-full"};
+  if (!modes.contains(value_of("sslmode")))
+    refuse_url("its sslmode is not one of PostgreSQL's, such as verify-full");
   const std::string hosts = value_of("hostaddr").empty() ? value_of("host") : value_of("hostaddr");
-  name_ = printable((hosts.empty() ? "localhost" : hosts) +
-                    (value_of("port").empty() ? "" : ":" + value_of("port")) + "/" + value_of("dbname"));
+  std::vector<std::string> places = split(hosts.empty() ? "localhost" : hosts, ',');
+  const std::vector<std::string> ports = split(value_of("port"), ',');
+  for (std::size_t i = 0; i < std::min(places.size(), ports.size()); ++i) {
+    if (!ports[i].empty()) places[i] += ":" + ports[i];
+  }
+  name_ = printable(joined(places, ",") + "/" + value_of("dbname"));
 
   const auto by_default = [&](const std::string& keyword, const std::string& value) {
     if (value_of(keyword).empty()) settings_[keyword] = value;

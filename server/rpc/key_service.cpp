@@ -111,7 +111,8 @@ void KeyService::add(const std::string& method, Response (KeyService::*work)(Cal
 }
 
 template <class Response>
-Response KeyService::with_job(const Job& job, Response response) const {
+Response KeyService::with_job(const Job& job) const {
+  Response response;
   *response.mutable_job() = to_message(job, jobs_.obstacle());
   return response;
 }
@@ -185,10 +186,13 @@ v1::ListJobsResponse KeyService::list_jobs(Call& call, const v1::ListJobsRequest
 void KeyService::watch_job(Call& call, const v1::WatchJobRequest& request) {
   audit_about_job(call, request.job_id());
   Job job = jobs_.get(scope_of(call), request.job_id());
-  call.send(with_job<v1::WatchJobResponse>(job));
-  while (!job.ended()) {
-    job = jobs_.next_state(job, [&] { call.require_open(); });
-    call.send(with_job<v1::WatchJobResponse>(job));
+  while (true) {
+    const std::optional<Refusal> obstacle = jobs_.obstacle();
+    v1::WatchJobResponse response;
+    *response.mutable_job() = to_message(job, obstacle);
+    call.send(response);
+    if (job.ended()) return;
+    job = jobs_.next_state(job, [&] { call.require_open(); }, obstacle);
   }
 }
 
@@ -221,12 +225,14 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
                     response.keys());
     response.set_next_index(next);
     call.report("next_index", std::to_string(next));
-    call.send(with_job(job, std::move(response)));
+    const std::optional<Refusal> obstacle = jobs_.obstacle();
+    *response.mutable_job() = to_message(job, obstacle);
+    call.send(response);
     if (!sound) refuse_damaged(job, next);
     if (next >= end || (job.ended() && next >= job.made)) return;
     call.require_open();
-    job =
-        next < job.made ? jobs_.get(job.tenant, job.id) : jobs_.next_state(job, [&] { call.require_open(); });
+    job = next < job.made ? jobs_.get(job.tenant, job.id)
+                          : jobs_.next_state(job, [&] { call.require_open(); }, obstacle);
   }
 }
 

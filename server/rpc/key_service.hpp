@@ -36,7 +36,7 @@ class KeyService final : public grpc::Service {
   v1::GetServerInfoResponse get_server_info(Call& call, const v1::GetServerInfoRequest& request);
 
   template <class Response>
-  [[nodiscard]] Response with_job(const Job& job, Response response = {}) const;
+  [[nodiscard]] Response with_job(const Job& job) const;
 
   Reception& reception_;
   Jobs& jobs_;

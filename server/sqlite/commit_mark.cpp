@@ -68,15 +68,21 @@ void CommitMark::replace(std::uint64_t commits) {
 }
 
 void CommitMark::raise_to(std::uint64_t commits) {
-  try {
-    if (const auto now = std::chrono::steady_clock::now(); now >= next_move_ || !file_) {
-      next_move_ = now + std::chrono::minutes(1);
-      replace(commits);
-    }
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): on a full disk it stays where it is
-  }
   const std::string line = line_for(commit_mark_format, commits, identity_);
   if (file_) std::ignore = pwrite(file_->get(), line.data(), line.size(), 0);
+  raised_in_place_ = commits;
+  move_if_raised(/*even_if_early=*/!file_);
+}
+
+void CommitMark::move_if_raised(bool even_if_early) noexcept {
+  const auto now = std::chrono::steady_clock::now();
+  if (!raised_in_place_ || (now < next_move_ && !even_if_early)) return;
+  next_move_ = now + std::chrono::minutes(1);
+  try {
+    replace(*raised_in_place_);
+    raised_in_place_.reset();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): on a full disk it stays where it is
+  }
 }
 
 }  // namespace hashgrove::server

@@ -25,6 +25,8 @@ class CommitMark {
   /// After the commit is durable. The mark is written in place and not synced, which costs no time and no
   /// space: it may lag after a power cut or on a failing disk, but is never ahead.
   void raise_to(std::uint64_t commits);
+  /// Moves it to a new file, if it was raised in place. Unless `even_if_early`, at most once a minute.
+  void move_if_raised(bool even_if_early) noexcept;
   /// Durably puts a new mark in its place.
   void replace(std::uint64_t commits);
 
@@ -38,6 +40,7 @@ class CommitMark {
   std::string database_id_;
   std::optional<Descriptor> file_;
   FileIdentity identity_;
+  std::optional<std::uint64_t> raised_in_place_;
   std::chrono::steady_clock::time_point next_move_{};
   std::optional<Doubt> objection_;
 };

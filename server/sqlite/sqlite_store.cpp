@@ -120,6 +120,13 @@ SqliteStore::SqliteStore(const Path& folder, std::uint64_t spare_bytes)
   reserve_.replenish();
 }
 
+SqliteStore::~SqliteStore() { mark_.move_if_raised(/*even_if_early=*/true); }
+
+void SqliteStore::keep_mark_fresh() {
+  const std::scoped_lock lock(mutex_);
+  mark_.move_if_raised(/*even_if_early=*/false);
+}
+
 /// Posts the jobs that are sound, and returns the first damage that it finds.
 std::optional<std::string> SqliteStore::load() {
   std::optional<std::string> damage = find_lost_rows(database_);
@@ -409,7 +416,7 @@ void SqliteStore::warn_of_own_keys(const std::string& warning) {
 void SqliteStore::recover(const std::function<void()>& repairs) {
   if (is_damaged_ && doubt_) throw InputError(doubt_->cause + ". Restore a backup first");
   is_being_repaired_ = true;
-  repairs();
+  if (repairs) repairs();
   is_being_repaired_ = false;
   mark_.replace(commits_);
   if (std::exchange(doubt_, std::nullopt)) resume();

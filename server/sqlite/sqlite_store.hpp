@@ -18,7 +18,12 @@ class SqliteStore final : public JobStore {
   static constexpr const char* file_name = "jobs.db";
 
   SqliteStore(const Path& folder, std::uint64_t spare_bytes);
+  SqliteStore(const SqliteStore&) = delete;
+  SqliteStore& operator=(const SqliteStore&) = delete;
+  ~SqliteStore() override;
 
+  /// Call it now and then; see CommitMark.
+  void keep_mark_fresh();
   [[nodiscard]] DiskReserve& reserve() { return reserve_; }
   std::vector<Tombstone> all_tombstones();
 

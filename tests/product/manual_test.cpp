@@ -114,7 +114,8 @@ class SlowManual : public ServedProgram, public ::testing::WithParamInterface<st
   /// Passphrases come from a file and are cheap, and the server has another port.
   void run_example(const Example& example) {
     std::string command = example.command;
-    if (command.starts_with("hashgrove serve") && command.find("--init") == std::string::npos) {
+    if (command.starts_with("hashgrove serve") &&
+        !std::regex_search(command, std::regex("--init|--check-config"))) {
       serve(split(trimmed(command.substr(0, command.find('#')).substr(10)), ' '));
       return;
     }

@@ -136,7 +136,7 @@ TEST_F(Clients, SubmitStopsIfTheServerOffersAnotherKeyForAnIdThatItHolds) {
   fs::remove_all(scratch / "state");
   fs::rename(scratch / "backup", scratch / "state");
   expect({"database", "--data", "state"}, 1, "its folder is a copy");
-  expect({"database", "recover", "--data", "state", "--nothing-lost"}, 0, "The database is trusted");
+  expect({"database", "recover", "--data", "state", "--nothing-lost"}, 0, "is trusted");
   start_server({"--backend", "cpu"});
 
   fs::remove(scratch / "keys/key-000004.key");
@@ -240,6 +240,8 @@ TEST_F(Clients, CredentialFilesWorkHoweverTheyWereSaved) {
   }
   write_text(scratch / "token", "two words");
   expect(with_access({"jobs"}), 2, "cannot use 'token' as a token");
+  expect({"jobs", "--server", address, "--token-file", "eyJ" + std::string(64, 'a') + ".b.c"}, 2,
+         "'eyJ... (a token;");
   expect({"jobs", "--server", address, "--token-file", "hgt_" + std::string(64, 'a')}, 2,
          "'hgt_... (a token;");
 }

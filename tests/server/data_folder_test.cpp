@@ -81,6 +81,8 @@ TEST_F(DataFolder, ThatIsRestoredServesAgainOnceItsAuditLogHasNamedWhatItForgot)
   for (const std::string& saved : saved_logs) {
     shell("rm -r state; cp -a backup state");
     write_text(scratch / "saved.log", saved);
+    expect({"database", "recover", "--data", "state", "--audit-log", "state/audit.log"}, 2,
+           "was restored with the folder");
     expect({"database", "recover", "--data", "state", "--audit-log", "saved.log"}, 0, "it had forgotten 1,");
   }
   start_server();
@@ -103,6 +105,25 @@ TEST_F(DataFolder, OfFormatTwoOpens) {
                       "fixtures/submitted"}),
          0, "The server has erased its copy");
   expect({"check", "fixtures/submitted", "--identity", "fixtures/test-identity"}, 0, "1 rebuilt");
+}
+
+TEST_F(DataFolder, OfFormatThreeOpensAndSoDoesADumpOfPostgres) {
+  shell("cp -r '" + in_checkout("tests/data/format-3") +
+        "'/. fixtures; cp fixtures/server/jobs.db fixtures/server/commits.mark state");
+  const auto expect_whole = [&](const Words& place, const std::string& out) {
+    expect(Words{"database", "recover", "--nothing-lost"} + place, 0);
+    start_server(place[0] == "--data" ? Words{} : place);
+    expect(with_access({"jobs", "fetch", as("alice").list().at(0).job_id(), "--out", out}), 0);
+    expect({"check", out, "--identity", "fixtures/test-identity"}, 0, "2 rebuilt");
+    stop_server(SIGTERM);
+  };
+  expect_whole({"--data", "state"}, "from-sqlite");
+
+  const Postgres database;
+  database.run_client("psql", {"--set=ON_ERROR_STOP=1", "--file", scratch / "fixtures/server/postgres.sql"});
+  data = "replica";
+  expect_whole({"--database", database.url()}, "from-postgres");
+  EXPECT_EQ(read_text(scratch / "from-postgres/a.key"), read_text(scratch / "from-sqlite/a.key"));
 }
 
 TEST_F(DataFolder, OfAnotherServerNeverFillsABatchWhoseKeysWereHandedOut) {

@@ -54,6 +54,14 @@ class SharedDatabase : public ::testing::Test {
   static void expect_doubt(JobStore& store, const std::string& cause) {
     ASSERT_TRUE(eventually([&] { return store.condition().doubt && store.condition().outage.empty(); }));
     EXPECT_THAT(present(store.condition().doubt).cause, HasSubstr(cause));
+    // Keys are read only from the PostgreSQL that the heartbeat has reached.
+    EXPECT_TRUE(eventually([&] {
+      try {
+        return !store.find_request("alice", "none");
+      } catch (const MachineError&) {
+        return false;
+      }
+    }));
     EXPECT_FALSE(takes_a_job(store, "forgotten"));
   }
 
@@ -142,21 +150,64 @@ TEST_F(SharedDatabase, AfterAFailoverWaitsForTheOnlyServerThatKnowsOfTheLoss) {
   expect_doubt(*other, "a standby that lagged");
 }
 
-TEST_F(SharedDatabase, WhoseFilesAreRestoredIsNoticedEvenAfterOthersHaveAddedMore) {
-  join("witness").reset();
+TEST_F(SharedDatabase, WhoseFilesAreRestoredWaitsForAMarkAndWarnsOfWhatAStaleOneLetThrough) {
+  Job untouched = add_to(*join("stale"), job_named("untouched", 1));
+  append(*join("stale"), untouched, 1);
+  const Job job = add_to(*join("stale"), job_named("job", 2));
   primary.crash();
   ASSERT_EQ(run_program({"cp", "-a", primary.data(), scratch / "backup"}).status, 0);
   primary.start();
-  EXPECT_TRUE(takes_a_job(*join("witness"), "forgotten"));
+  ASSERT_EQ(run_program({"cp", "-a", scratch / "stale", scratch / "witness"}).status, 0);
+  Job copy = job;
+  append(*join("witness"), copy, 2);
   primary.crash();
   remove_all(primary.data());
   std::filesystem::rename(scratch / "backup", primary.data());
   primary.start();
 
-  const auto unaware = join("unaware");
-  for (const char* id : {"a", "b", "c"}) EXPECT_TRUE(takes_a_job(*unaware, id));
+  for (int starts = 0; starts < 2; ++starts) {
+    const auto newcomer = join("newcomer");
+    EXPECT_THAT(newcomer->condition().outage,
+                HasSubstr("waits for any server that used the database before"));
+    EXPECT_FALSE(takes_a_job(*newcomer, "forgotten"));
+  }
+  const auto stale = join("stale");
+  append(*stale, copy, 2);
+  for (const char* id : {"a", "b", "c"}) EXPECT_TRUE(takes_a_job(*stale, id));
   const auto witness = join("witness");
-  expect_doubt(*unaware, "older than the last start");
+  expect_doubt(*stale, "older than the last start");
+  EXPECT_THAT(present(stale->find("job")).warning, HasSubstr("may have had other keys"));
+  EXPECT_EQ(present(stale->find("untouched")).warning, "");
+}
+
+TEST_F(SharedDatabase, TellsAServerFromOneOnACloneOfItsFolder) {
+  const auto original = join("original");
+  ASSERT_EQ(run_program({"cp", "-a", scratch / "original", scratch / "clone"}).status, 0);
+  const auto clone = join("clone");
+  ASSERT_TRUE(eventually([&] { return clone->servers().size() == 2; }));
+  EXPECT_TRUE(eventually([&] {
+    return read_text(scratch / "original/database.mark").find(clone->server_id()) == std::string::npos;
+  }));
+}
+
+TEST_F(SharedDatabase, ThatIsSaidToHaveLostNothingIsStillHeldAgainstTheMarks) {
+  join("witness").reset();
+  primary.run_client("pg_dump", {"--format=custom", "--file", scratch / "dump"});
+  EXPECT_TRUE(takes_a_job(*join("witness"), "forgotten"));
+  primary.run_client("pg_restore", {"--clean", scratch / "dump"});
+  recover_without_loss(*join("tool"));
+  expect_doubt(*join("witness"), "0 of the 1 change");
+}
+
+TEST_F(SharedDatabase, WithoutItsSynchronousStandbyIsAwayAndKeepsNoSessionsWaiting) {
+  const auto one = join("one");
+  primary.sql("ALTER SYSTEM SET synchronous_standby_names = 'gone'");
+  primary.sql("SELECT pg_reload_conf()");
+  ASSERT_TRUE(eventually([&] { return one->condition().outage.find("lock timeout") != std::string::npos; }));
+  EXPECT_FALSE(takes_a_job(*one, "job"));
+  primary.sql("ALTER SYSTEM RESET synchronous_standby_names");
+  primary.sql("SELECT pg_reload_conf()");
+  EXPECT_TRUE(eventually([&] { return takes_a_job(*one, "job"); }));
 }
 
 TEST_F(SharedDatabase, ThatComesFromADumpIsInDoubtEvenForNewServers) {

@@ -269,6 +269,13 @@ TEST_F(Oidc, CheckConfigReadsTheKeyFileHoweverItWasSavedAndWritesNothing) {
   expect(check, 2, "has no key for signatures");
   configure_oidc("keys_url = 'http://keys.example/keys'");
   expect(check, 2, "oidc.keys_url: it must be a URL that starts with https://");
+  for (const auto& [setting, cause] :
+       {std::pair("audit_log = 'nowhere/audit.log'", "nowhere"),
+        {"database = 'postgresql://localhost/db?sslmode=requir'", "sslmode"},
+        {"database = 'postgresql://localhost/db?sslrootcert=nothing'", "nothing"}}) {
+    configure(setting);
+    expect(check, 2, cause);
+  }
   configure("", "oidc_claims = ['groups=factory']");
   expect(check, 2, "it needs the table [oidc]");
   configure("", "[tenants.alice.callers.line]\ncertificate_names = ['line']");

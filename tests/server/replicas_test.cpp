@@ -172,7 +172,9 @@ TEST_F(Replicas, AfterARestoreNoOldRequestIdGetsNewKeys) {
   EXPECT_EQ(checksums_of(alice.fetch(kept)), keys);
   const Words recover = {"database", "recover", "--database", database.url()};
   expect({"database", "--database", database.url()}, 1, "cannot be trusted");
-  expect(recover, 2, "takes --audit-log");
+  expect(recover, 2, "needs --audit-log");
+  write_text(scratch / "other.log", R"({"time":"now","event":"server_started","server":"another"})");
+  expect(recover + Words{"--audit-log", "other.log"}, 2, "no audit log was given of these servers");
   expect(recover + Words{"--nothing-lost"}, 2, "something was lost");
   expect(recover + Words{"--audit-log", "dump"}, 2, "has no line of an audit log");
   expect(recover + Words{"--audit-log", replica.folder + "/audit.log"}, 0, "it had forgotten 1,");
@@ -182,10 +184,11 @@ TEST_F(Replicas, AfterARestoreNoOldRequestIdGetsNewKeys) {
   EXPECT_THAT(alice.call("CreateJob", order(1, small_set, "forgotten")),
               is_refusal(grpc::FAILED_PRECONDITION, "JOB_LOST"));
   EXPECT_THAT(alice.get(running).error(), HasSubstr("was restored"));
-  expect(recover + Words{"--without-audit-logs"}, 2, "nothing shows that the database has gone back");
+  expect(recover + Words{"--without-audit-logs"}, 2, "has gone back, and recovering would end");
 }
 
 TEST_F(Replicas, ImportMovesAFolderWholeAndOnlyOnce) {
+  configure("retention = '90d'");
   start_server();
   const v1::Job done = as("alice").create(order(300, small_set, "done"));
   const Words keys = checksums_of(as("alice").fetch(done));
@@ -199,13 +202,21 @@ TEST_F(Replicas, ImportMovesAFolderWholeAndOnlyOnce) {
   stop_server(SIGKILL);
   expect({"serve", "--data", "state", "--database", database.url()}, 2, "hashgrove database import");
   shell("cp -a state/jobs.db* .; ln state/commits.mark .");
+  expect({"database", "recover", "--data", "state", "--without-audit-logs", "--force"}, 2,
+         "name only the one", {{"HASHGROVE_DATABASE", database.url()}});
   expect(import, 0, "Moved 2 jobs");
+  expect(import, 2, "in PostgreSQL already");
   expect({"serve", "--data", "state"}, 2, "jobs are in PostgreSQL");
   // As if it had been killed just after its commit.
   shell("mv jobs.db* state; rm commits.mark state/database.mark");
   expect({"database", "recover", "--data", "state", "--nothing-lost"}, 0);
   expect(import, 0, "Moved 2 jobs");
 
+  EXPECT_EQ(database.sql("SELECT min(retention) FROM jobs"), "7776000000");
+  database.sql("CREATE DATABASE other");
+  start_server({"--database", database.url() + "?dbname=other"});
+  await_log("data_in_doubt");
+  stop_server(SIGTERM);
   start_server({"--database", database.url()});
   EXPECT_EQ(as("alice").list().size(), 2U);
   EXPECT_EQ(checksums_of(as("alice").fetch(as("alice").create(order(300, small_set, "done")))), keys);
@@ -237,6 +248,8 @@ TEST_F(Replicas, NoPasswordReachesALogOrAnError) {
                           "postgresql://hashgrove:sesame",
                           "postgresql://hashgrove" + rest + "?pasword=sesame",
                           "postgresql://nobody" + rest + "?password=sesame",
+                          "postgresql://127.0.0.1?user=me@localhost&password=sesame&sslmode=unknown",
+                          "postgresql://hashgrove" + rest + "&password=sesame",
                           "mysql://hashgrove:sesame" + rest};
   const auto expect_refused_quietly = [&](const Words& arguments) {
     const Outcome outcome = run(arguments);

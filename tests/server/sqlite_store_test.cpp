@@ -100,8 +100,8 @@ TEST_F(StoredJobs, AWholeFolderThatIsRestoredIsNoticedEvenInPlace) {
   };
   add_to(*store, job_named("kept", 1));
   store.reset();
-  copy_files(scratch, backup);
   reopen();
+  ASSERT_EQ(run_program({"cp", "-a", scratch / ".", backup.path()}).status, 0);
   add_to(*store, job_named("forgotten", 1));
   store.reset();
   copy_files(backup, scratch);
