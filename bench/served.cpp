@@ -39,7 +39,7 @@ void Served::add_replica(const std::vector<std::string>& options) {
   replicas_.push_back(start("replica" + std::to_string(replicas_.size()), options));
 }
 
-std::unique_ptr<Program> Served::start(const std::string& data, std::vector<std::string> options) {
+std::unique_ptr<Program> Served::start(const std::string& data, std::vector<std::string> options) const {
   const std::string out = workspace / "listening";
   std::ofstream(out).flush();
   options.insert(options.begin(),

@@ -28,7 +28,8 @@ class Served {
   std::string address;
 
  private:
-  std::unique_ptr<Program> start(const std::string& data, std::vector<std::string> options);
+  [[nodiscard]] std::unique_ptr<Program> start(const std::string& data,
+                                               std::vector<std::string> options) const;
 
   unsigned batches_ = 0;
   std::vector<std::unique_ptr<Program>> replicas_;

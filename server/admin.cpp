@@ -90,10 +90,9 @@ DatabaseStatus database_status(const DatabasePlace& place) {
   }
   auto* shared = dynamic_cast<PostgresStore*>(store.get());
   for (const ServerEntry& server : shared != nullptr ? shared->servers() : std::vector<ServerEntry>()) {
-    status.servers.push_back(printable(std::format("{}, {}, {}", server.name, server.version,
-                                                   !server.is_running  ? "silent"
-                                                   : server.makes_keys ? "makes keys"
-                                                                       : "makes no keys")));
+    const char* at_work = server.makes_keys ? "makes keys" : "makes no keys";
+    status.servers.push_back(printable(
+        std::format("{}, {}, {}", server.name, server.version, server.is_running ? at_work : "silent")));
   }
   return status;
 }

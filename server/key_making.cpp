@@ -79,9 +79,8 @@ std::string digest_of_own_recipients(const std::vector<std::string>& fingerprint
 DecodedRequest::DecodedRequest(const JobPlan& plan, const JobRequest& request)
     : ids(IdList::numbered(plan.count)) {
   for (const std::string& encoded : request.recipients) {
-    auto& list = common.size() < plan.fingerprints.size() ? common
-                 : of_shares.size() < plan.shares.size()  ? of_shares
-                                                          : own;
+    auto& unless_common = of_shares.size() < plan.shares.size() ? of_shares : own;
+    auto& list = common.size() < plan.fingerprints.size() ? common : unless_common;
     list.push_back(Recipient::decode(as_bytes(encoded)));
   }
   // Keys sealed to a public key that the disk has changed could never be opened.

@@ -74,10 +74,11 @@ std::string download(const std::string& url, const std::optional<Path>& ca) {
   long status = 0;
   curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
   if (outcome == CURLE_OK && status == 200) return body;
-  throw MachineError("cannot fetch " + in_quotes(url) + ": " +
-                     (outcome == CURLE_OK            ? "the answer has the status " + std::to_string(status)
-                      : outcome == CURLE_WRITE_ERROR ? "it has more than 1 MiB"
-                                                     : printable(cause.data())));
+  const std::string opening = "cannot fetch " + in_quotes(url) + ": ";
+  if (outcome == CURLE_OK)
+    throw MachineError(opening + "the answer has the status " + std::to_string(status));
+  throw MachineError(opening +
+                     (outcome == CURLE_WRITE_ERROR ? "it has more than 1 MiB" : printable(cause.data())));
 }
 
 }  // namespace hashgrove::server

@@ -99,7 +99,8 @@ bool Worker::commit(Assignment& assignment, bool everything) {
     work_accounted_for_[job->tenant] += static_cast<double>(output.leaves - assignment.leaves_reported) *
                                         static_cast<double>(plan.key_work() >> height);
     assignment.leaves_reported = output.leaves = leaves;
-    if ((lease.next += keys) == lease.end) assignment.leases.pop_front();
+    lease.next += keys;
+    if (lease.next == lease.end) assignment.leases.pop_front();
     if (events.keys_made && keys > 0) events.keys_made(job->tenant, plan, keys);
     if (events.job_ended && job->ended() && !job->is_transient) events.job_ended(*job);
   }

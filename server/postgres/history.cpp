@@ -17,15 +17,21 @@ namespace hashgrove::server {
 namespace {
 
 // A dump that is restored, and a copy of the database, give its tables other numbers.
-const std::string tables_now =
-    "(SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || 'epochs'::regclass::oid";
-const std::string incarnation_now = "extract(epoch FROM pg_postmaster_start_time()) || '/' || " + tables_now;
-const std::string changes_now = "(SELECT coalesce(sum(changes), 0) FROM tenants)";
+std::string tables_now() {
+  return "(SELECT oid FROM pg_database WHERE datname = current_database()) || '/' || 'epochs'::regclass::oid";
+}
 
-const std::string last_epoch =
-    "SELECT began, incarnation = " + incarnation_now + ", " + changes_now +
-    ", id, oldest_format, doubt, loss_is_certain, cardinality(awaited), place, timeline "
-    "FROM hashgrove, (SELECT * FROM epochs ORDER BY began DESC LIMIT 1) AS last";
+std::string incarnation_now() {
+  return "extract(epoch FROM pg_postmaster_start_time()) || '/' || " + tables_now();
+}
+
+std::string changes_now() { return "(SELECT coalesce(sum(changes), 0) FROM tenants)"; }
+
+std::string last_epoch() {
+  return "SELECT began, incarnation = " + incarnation_now() + ", " + changes_now() +
+         ", id, oldest_format, doubt, loss_is_certain, cardinality(awaited), place, timeline "
+         "FROM hashgrove, (SELECT * FROM epochs ORDER BY began DESC LIMIT 1) AS last";
+}
 
 /// Among an epoch's awaited servers, it stands for any that has a mark.
 constexpr const char* any_server = "any";
@@ -67,13 +73,13 @@ Epoch begin_epoch(Connection& connection, bool is_trusted = false, bool is_recov
       "INSERT INTO epochs(began, incarnation, place, timeline, changes_before, is_recovery, awaited, doubt, "
       "loss_is_certain) SELECT greatest((extract(epoch FROM clock_timestamp()) * 1e6)::bigint, (SELECT began "
       "+ 1 FROM last)), " +
-          incarnation_now + ", (SELECT system_identifier FROM pg_control_system()) || '/' || " + tables_now +
-          ", left(pg_walfile_name(pg_current_wal_lsn()), 8), " + changes_now +
+          incarnation_now() + ", (SELECT system_identifier FROM pg_control_system()) || '/' || " +
+          tables_now() + ", left(pg_walfile_name(pg_current_wal_lsn()), 8), " + changes_now() +
           ", $2, coalesce((SELECT awaited FROM last WHERE NOT $1), '{}'), "
           "coalesce((SELECT doubt FROM last WHERE NOT $1), ''), "
           "coalesce((SELECT loss_is_certain FROM last WHERE NOT $1), false)",
       {is_trusted, is_recovery});
-  const Epoch epoch(connection.query(last_epoch).first());
+  const Epoch epoch(connection.query(last_epoch()).first());
   // The sequence may have gone back too, and a paused worker may still hold any earlier fence.
   connection.query("SELECT setval('fences', greatest(nextval('fences'), $1))", {epoch.began});
   return epoch;
@@ -95,13 +101,13 @@ void warn_of_keys_made_after(Connection& connection, std::int64_t epoch) {
       "them' "
       "FROM (SELECT began, changes_before FROM epochs WHERE began > $1 ORDER BY began LIMIT 1) AS next "
       "WHERE changes_before < " +
-          changes_now + " AND made > 0 AND warning = '' AND (state < 2 OR end_time >= began / 1000)",
+          changes_now() + " AND made > 0 AND warning = '' AND (state < 2 OR end_time >= began / 1000)",
       {epoch});
 }
 
 /// Begins a new epoch if the last one is over.
 Epoch current_epoch(Connection& connection) {
-  const Result rows = connection.query(last_epoch);
+  const Result rows = connection.query(last_epoch());
   if (rows.empty()) return begin_epoch(connection);
   Epoch last(rows.first());
   if (last.goes_on) return last;
@@ -187,7 +193,7 @@ void History::raise_to(const Mark& seen, Raising raising) {
 bool History::holds_after(Connection& connection, const std::string& script, Raising raising) {
   // Before the question, since the answer may be older than a mark that another thread raises meanwhile.
   const Mark before = mark();
-  const Epoch epoch(connection.script(script + "; " + last_epoch).first());
+  const Epoch epoch(connection.script(script + "; " + last_epoch()).first());
   const bool holds = epoch.goes_on && epoch.database_id == before.database_id &&
                      epoch.began == before.epoch && epoch.changes >= before.changes && !epoch.doubt &&
                      epoch.awaited == 0 && epoch.oldest_format <= format_;
@@ -199,7 +205,7 @@ std::optional<std::string> History::loss_since(const Mark& mark, Connection& con
   const Result rows = connection.query(
       "SELECT EXISTS(SELECT FROM epochs WHERE began = $1), "
       "coalesce((SELECT changes_before FROM epochs WHERE began > $1 ORDER BY began LIMIT 1), " +
-          changes_now + ")",
+          changes_now() + ")",
       {mark.epoch});
   if (!rows.first().flag(0)) return "it is older than the last start of PostgreSQL that a server has seen";
   const std::uint64_t changes = rows.first().count(1);
@@ -235,7 +241,7 @@ StoreCondition History::examine(Connection& connection) {
         "awaited && ARRAY[$2, $3]",
         {epoch.began, server_id(), any_server});
   }
-  const Epoch verdict(connection.query(last_epoch).first());
+  const Epoch verdict(connection.query(last_epoch()).first());
   const Result awaited = connection.query(
       "SELECT string_agg(name, ', ' ORDER BY name) FROM servers, epochs WHERE began = $1 AND id = "
       "ANY(awaited)",

@@ -36,7 +36,7 @@ Membership::~Membership() {
     // Only with its mark compared, since a server that has left is not waited for.
     if (heartbeat_connection_ && history_.holds_after(*heartbeat_connection_, "", History::Raising::durably))
       heartbeat_connection_->query("DELETE FROM servers WHERE id = $1", {history_.server_id()});
-  } catch (const MachineError&) {  // NOLINT(bugprone-empty-catch): its row runs out
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): its row runs out
   }
 }
 
@@ -76,9 +76,8 @@ Pool::Loan Membership::begin() {
   examine(*connection);
   if (history_.holds_after(*connection, opening, History::Raising::none)) return connection;
   const StoreCondition why = condition();
-  throw MachineError(why.doubt            ? why.doubt->cause
-                     : why.outage.empty() ? "the database has just restarted"
-                                          : why.outage);
+  if (why.doubt) throw MachineError(why.doubt->cause);
+  throw MachineError(why.outage.empty() ? "the database has just restarted" : why.outage);
 }
 
 void Membership::commit(Connection& connection, History::Raising raising) {

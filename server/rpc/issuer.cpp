@@ -76,6 +76,31 @@ std::string key_set_text(const OidcSettings& settings) {
   return download(text_in(discovery, "jwks_uri"), settings.ca);
 }
 
+/// A token that names no key is tried with all.
+void require_signature_and_claims(const jwt::decoded_jwt<jwt::traits::nlohmann_json>& token,
+                                  const std::string& key_id,
+                                  const std::multimap<std::string, Verifier>& keys) {
+  std::error_code failure = jwt::error::signature_verification_error::invalid_signature;
+  for (const auto& [id, verifier] : keys) {
+    if (!failure || (!key_id.empty() && id != key_id)) continue;
+    std::error_code outcome;
+    try {
+      verifier.verify(token, outcome);
+    } catch (const std::exception&) {
+      refuse_token("has a claim of the wrong type, or lacks its algorithm");
+    }
+    // Claims are looked at only once the signature holds.
+    const bool is_about_a_claim = outcome.category() == jwt::error::token_verification_error_category() &&
+                                  outcome != jwt::error::token_verification_error::wrong_algorithm;
+    if (!outcome || is_about_a_claim) failure = outcome;
+  }
+  if (failure == jwt::error::token_verification_error::token_expired)
+    refuse_token("has expired, or is not yet valid");
+  if (failure.category() == jwt::error::token_verification_error_category() && failure)
+    refuse_token("is not for this server's audience");
+  if (failure) refuse_token("does not have a valid signature of its issuer");
+}
+
 void add_claims(const Json& object, const std::string& prefix, VerifiedToken& token) {
   for (const auto& [name, value] : object.items()) {
     if (value.is_object()) add_claims(value, prefix + name + ".", token);
@@ -117,8 +142,7 @@ void Issuer::fetch(const OidcSettings& settings) {
           verifier->with_audience(settings.audience).leeway(leeway_seconds);
           keys->by_id.emplace(text_in(key, "kid"), std::move(*verifier));
         }
-      } catch (
-          const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): RFC 7517 has a bad key passed over
+      } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): a bad key is passed over
       }
     }
     // Even an empty set takes the place of the last, since the provider has withdrawn those keys.
@@ -177,25 +201,7 @@ VerifiedToken Issuer::verify(const std::string& token, const OidcSettings& setti
     if (!has_key()) refuse_token("is signed with a key that its issuer does not have");
   }
 
-  std::error_code failure = jwt::error::signature_verification_error::invalid_signature;
-  for (const auto& [id, verifier] : keys->by_id) {
-    if (!failure || (!key_id.empty() && id != key_id)) continue;
-    std::error_code outcome;
-    try {
-      verifier.verify(*decoded, outcome);
-    } catch (const std::exception&) {
-      refuse_token("has a claim of the wrong type, or lacks its algorithm");
-    }
-    // Claims are looked at only once the signature holds.
-    const bool is_about_a_claim = outcome.category() == jwt::error::token_verification_error_category() &&
-                                  outcome != jwt::error::token_verification_error::wrong_algorithm;
-    if (!outcome || is_about_a_claim) failure = outcome;
-  }
-  if (failure == jwt::error::token_verification_error::token_expired)
-    refuse_token("has expired, or is not yet valid");
-  if (failure.category() == jwt::error::token_verification_error_category() && failure)
-    refuse_token("is not for this server's audience");
-  if (failure) refuse_token("does not have a valid signature of its issuer");
+  require_signature_and_claims(*decoded, key_id, keys->by_id);
 
   VerifiedToken verified{
       text_in(payload, "sub"), {}, std::chrono::floor<std::chrono::seconds>(decoded->get_expires_at())};

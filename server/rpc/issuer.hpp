@@ -1,6 +1,7 @@
 // Bearer tokens from an OIDC provider: JWTs, verified by jwt-cpp against the provider's key set.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "server/config/config.hpp"

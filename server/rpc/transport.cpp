@@ -50,8 +50,8 @@ void set_bounds(grpc::ServerBuilder& builder) {
 
 }  // namespace
 
-Transport::Transport(const Address& listen, const LoadedConfig& config, grpc::Service& service)
-    : address_(listen) {
+Transport::Transport(Address listen, const LoadedConfig& config, grpc::Service& service)
+    : address_(std::move(listen)) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   google::protobuf::LinkMessageReflection<grpc::health::v1::HealthCheckRequest>();
@@ -66,7 +66,7 @@ Transport::Transport(const Address& listen, const LoadedConfig& config, grpc::Se
   start(builder.RegisterService(&service), credentials_for(config));
 }
 
-Transport::Transport(const Address& listen) : address_(listen) {
+Transport::Transport(Address listen) : address_(std::move(listen)) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::ServerBuilder builder;
   set_bounds(builder);

@@ -13,9 +13,9 @@ namespace hashgrove::server {
 class Transport {
  public:
   /// Listens at once. It serves health checks and reflection beside `service`, which must outlive it.
-  Transport(const Address& listen, const LoadedConfig& config, grpc::Service& service);
+  Transport(Address listen, const LoadedConfig& config, grpc::Service& service);
   /// Serves only health checks, without TLS, which the probes of Kubernetes lack.
-  explicit Transport(const Address& listen);
+  explicit Transport(Address listen);
   Transport(const Transport&) = delete;
   Transport& operator=(const Transport&) = delete;
   /// Calls that are still open are cancelled.

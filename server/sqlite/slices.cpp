@@ -19,7 +19,7 @@ std::optional<Lease> Slices::lease(std::uint64_t keys, std::uint64_t fence, Cloc
   const Lease whole = free->range;
   const Lease front{whole.job, fence, whole.next, whole.next + std::min(keys, whole.end - whole.next)};
   *free = {front, until};
-  if (front.end < whole.end) slices_.insert(free + 1, {{whole.job, 0, front.end, whole.end}});
+  if (front.end < whole.end) slices_.insert(free + 1, Slice{{whole.job, 0, front.end, whole.end}});
   return front;
 }
 
@@ -38,7 +38,8 @@ bool Slices::advance(const Lease& lease, std::uint64_t keys, std::uint64_t leave
   if (slice == slices_.end() || slice->range.next != lease.next || lease.next + keys > slice->range.end)
     return false;
   slice->leaves = leaves;
-  if ((slice->range.next += keys) == slice->range.end) slices_.erase(slice);
+  slice->range.next += keys;
+  if (slice->range.next == slice->range.end) slices_.erase(slice);
   return true;
 }
 

@@ -88,9 +88,10 @@ class Storm : public Replicas, public ::testing::WithParamInterface<unsigned> {
 TEST_P(Storm, EveryAcceptedJobEndsEachIdHasOneKeyAndNoDeliveredKeyChanges) {
   for (int i = 0; i < 3; ++i) addresses.push_back(add().address);
   {
-    std::vector<std::jthread> clients;
+    std::vector<std::jthread> clients(accepted.size());
     for (unsigned number = 0; number < accepted.size(); ++number)
-      clients.emplace_back([this, number](const std::stop_token& stop) { act_as_client(stop, number); });
+      clients[number] =
+          std::jthread([this, number](const std::stop_token& stop) { act_as_client(stop, number); });
     Random random(GetParam());
     for (unsigned fault = 0; fault < GetParam(); ++fault) {
       std::this_thread::sleep_for(std::chrono::milliseconds(random.below(700)));
