@@ -4,7 +4,7 @@ add_library(hashgrove_jobs STATIC
   jobs/appetite.cpp jobs/fair_queue.cpp jobs/job.cpp jobs/job_store.cpp jobs/jobs.cpp jobs/key_sequence.cpp
   jobs/producer.cpp jobs/quota.cpp jobs/recovery.cpp jobs/scheduler.cpp jobs/worker.cpp jobs/worker_leases.cpp
   sqlite/commit_mark.cpp sqlite/disk_reserve.cpp sqlite/job_board.cpp sqlite/job_rows.cpp sqlite/slices.cpp
-  sqlite/schema.cpp sqlite/sqlite_store.cpp
+  sqlite/schema.cpp sqlite/sqlite_leases.cpp sqlite/sqlite_store.cpp
   postgres/connection.cpp postgres/history.cpp postgres/layout.cpp postgres/membership.cpp postgres/notices.cpp
   postgres/pool.cpp postgres/postgres_leases.cpp postgres/postgres_store.cpp postgres/tables.cpp
   postgres/take_over.cpp postgres/url.cpp)

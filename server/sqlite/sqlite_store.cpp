@@ -1,3 +1,4 @@
+// Opening the store, and what callers and operators ask of it. sqlite_leases.cpp has what the worker does.
 #include "server/sqlite/sqlite_store.hpp"
 
 #include <algorithm>
@@ -31,10 +32,6 @@ std::size_t hash_of_request(const std::string& tenant, const std::string& reques
 std::string history_id(const Database& database) {
   Statement row = database.query("SELECT id FROM history");
   return row.next() ? row.text(0) : "";
-}
-
-std::uint64_t promise_to(const Job& job) {
-  return job.ended() ? 0 : JobRows::disk_bytes(job.plan, job.plan.count - job.made);
 }
 
 std::int64_t stored(Time time) { return time.time_since_epoch().count(); }
@@ -267,6 +264,10 @@ Job SqliteStore::publish(const Job& job) {
   return board_.post(job);
 }
 
+std::uint64_t SqliteStore::promise_to(const Job& job) {
+  return job.ended() ? 0 : JobRows::disk_bytes(job.plan, job.plan.count - job.made);
+}
+
 /// Before the commit that writes to the space which this frees. It stays free if that fails, for the next
 /// attempt.
 void SqliteStore::promise(std::int64_t number, std::uint64_t bytes) {
@@ -340,76 +341,6 @@ void SqliteStore::erase(std::int64_t number, const std::function<void()>& betwee
     });
     if (is_last) with_room([&] { database_.checkpoint(/*truncate=*/true); });
     return is_last;
-  });
-}
-
-std::vector<Offer> SqliteStore::offers(std::size_t most) {
-  const std::scoped_lock lock(mutex_);
-  return board_.offers(
-      most, [&](std::int64_t job) { return slices_.contains(job) ? slices_.at(job).free_keys() : 0; });
-}
-
-void SqliteStore::announce_offers_to(std::function<void()> hear) {
-  const std::scoped_lock lock(mutex_);
-  announce_offers_ = std::move(hear);
-}
-
-std::optional<Lease> SqliteStore::lease(std::int64_t job, std::uint64_t keys,
-                                        std::chrono::milliseconds term) {
-  const std::scoped_lock lock(mutex_);
-  if (!slices_.contains(job)) return std::nullopt;
-  return slices_.at(job).lease(keys, ++fences_, Slices::Clock::now() + term);
-}
-
-std::set<std::uint64_t> SqliteStore::renew(std::span<const Lease> leases, std::chrono::milliseconds term) {
-  const std::scoped_lock lock(mutex_);
-  std::set<std::uint64_t> held;
-  for (const Lease& lease : leases) {
-    if (slices_.contains(lease.job) && slices_.at(lease.job).renew(lease, Slices::Clock::now() + term))
-      held.insert(lease.fence);
-  }
-  return held;
-}
-
-void SqliteStore::release(std::span<const Lease> leases) {
-  const std::scoped_lock lock(mutex_);
-  for (const Lease& lease : leases) {
-    if (slices_.contains(lease.job)) slices_.at(lease.job).release(lease);
-  }
-}
-
-std::optional<Job> SqliteStore::commit(const Lease& lease, std::span<const std::string> records,
-                                       std::uint64_t leaves, const JobChange& settle) {
-  const std::scoped_lock lock(mutex_);
-  std::optional<Job> job = board_.find(lease.job);
-  if (!job || !slices_.contains(lease.job)) return std::nullopt;
-  Slices slices = slices_.at(lease.job);
-  if (!slices.advance(lease, records.size(), leaves)) return std::nullopt;
-  slices.sum_up(*job);
-  settle(*job);
-  if (!records.empty()) {
-    promise(job->number, promise_to(*job));
-    transact([&] {
-      JobRows(database_, job->number).insert(*job, lease.next, records);
-      write_state(*job);
-    });
-  }
-  slices_.at(lease.job) = std::move(slices);
-  return publish(*job);
-}
-
-void SqliteStore::warn_of_own_keys(const std::string& warning) {
-  const std::scoped_lock lock(mutex_);
-  std::vector<Job> warned;
-  for_each_job(*this, [&](Job job) {
-    if (job.made == 0 || job.plan.check == CheckLevel::cross) return;
-    job.warning = warning;
-    // At once, in case the disk has failed too.
-    warned.push_back(board_.post(std::move(job)));
-  });
-  if (warned.empty()) return;
-  transact([&] {
-    for (const Job& job : warned) write_state(job);
   });
 }
 

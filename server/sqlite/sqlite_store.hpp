@@ -76,6 +76,9 @@ class SqliteStore final : public JobStore {
   void write_off(const std::string& tenant, const std::string& request_id, Time time) override;
 
  private:
+  /// The disk space that its unmade keys may take.
+  static std::uint64_t promise_to(const Job& job);
+
   // The caller of these holds mutex_, or is alone.
   [[nodiscard]] std::optional<std::string> load();
   void resume();
