@@ -316,7 +316,8 @@ std::vector<nlohmann::json> Service::audit_lines() const {
 
 bool Service::data_holds(const std::string& bytes) const {
   if (postgres) postgres->sql("CHECKPOINT");
-  std::filesystem::recursive_directory_iterator files(postgres ? postgres->data() / "base" : scratch / data);
+  const std::filesystem::recursive_directory_iterator files(postgres ? postgres->data() / "base"
+                                                                     : scratch / data);
   return std::ranges::any_of(files, [&](const auto& entry) {
     return entry.is_regular_file() && read_text(entry.path()).find(bytes) != std::string::npos;
   });
