@@ -19,7 +19,8 @@ BatchOutline outline_of(const BatchDescription& description) {
           !batch.passphrase_id().empty(),
           description.ids.at(0),
           description.set_of(0).stateful(),
-          !description.own_recipient(0).empty()};
+          !description.own_recipient(0).empty(),
+          batch.quorum()};
 }
 
 void BatchReport::add_earlier(const SurveyedKey& key) {
@@ -56,6 +57,8 @@ void BatchReport::begin(const BatchDescription& description, const RecipientFile
   for (const std::string& fingerprint : batch.recipients()) {
     if (shares == 0) events_.note("Recipient: " + recipient_text(fingerprint, batch.passphrase_id(), files));
   }
+  if (batch.quorum() > 0)
+    events_.note("Quorum: it takes any " + counted(batch.quorum(), "recipient") + " together to open a key.");
   std::vector<std::string> own = description.own_recipients;
   std::erase(own, "");
   if (own.size() > most_recipients_named) {
@@ -98,15 +101,21 @@ BatchResult BatchReport::finish(const BatchRun& batch, Shard shard) const {
     events_.note(
         "Made earlier at a lower check level, and not checked again: " + counted(checked_less_, "key") + ".",
         Code::keys_checked_less);
+  const std::optional<std::string>& of_statement = batch.statement_problem();
+  const bool lacks_statement = of_statement && !of_statement->empty();
+  if (lacks_statement) events_.warn("The batch has no sound statement: " + *of_statement + ".");
+  std::vector<std::string> makers;
+  if (of_statement && !lacks_statement) makers.push_back(batch.description().batch.maker());
   const BatchTally& tally = batch.tally();
   return {
       .made = tally.made,
       .earlier = tally.earlier,
       .missing = tally.missing,
-      .problems = taken_away_ + others_,
+      .problems = taken_away_ + others_ + (lacks_statement ? 1 : 0),
       .batch = outline_of(batch.description()),
       .made_in_all = shard.count > 1 ? batch.made_in_all() : batch.description().ids.size() - tally.missing,
-      .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count()};
+      .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(),
+      .makers = makers};
 }
 
 }  // namespace hashgrove::api

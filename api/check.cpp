@@ -3,8 +3,11 @@
 #include <ranges>
 
 #include "api/key_access.hpp"
+#include "api/statement_info.hpp"
 #include "hashgrove/batch.hpp"
 #include "hashgrove/limits.hpp"
+#include "host/base/text.hpp"
+#include "host/batch/provenance.hpp"
 #include "host/batch/repeated_keys.hpp"
 #include "host/engine/engines.hpp"
 #include "host/keys/rebuild.hpp"
@@ -13,19 +16,26 @@
 namespace hashgrove::api {
 namespace {
 
-/// Call find_identity, prepare, add or report for each key, and conclude.
+/// Call find_opener_of, prepare, add or report for each key, and conclude.
 class Checker {
  public:
   Checker(const KeyAccess& access, const CheckOptions& options, const Events& events)
-      : access_(access), options_(options), events_(events) {}
+      : access_(access),
+        options_(options),
+        events_(events),
+        provenance_(fingerprints_of_makers(options.makers), options.proof) {
+    result_.checked = access.key;
+  }
 
-  /// Finds the identity, among all the `recipients` of any key. Returns its fingerprint, if there is one.
-  std::optional<std::string> find_identity(const std::vector<std::string>& recipients,
-                                           const std::string& passphrase_id);
-
-  /// `keys` of those to come are the identity's.
+  /// `keys` has all the recipients of any key. Null if nothing is at hand.
+  const Opener* find_opener_of(SealedKeys keys);
+  /// `keys` of those to come can be opened.
   void prepare(const std::vector<ParameterSet>& sets, std::uint64_t keys);
-  void add(const SurveyedKey& key, bool is_the_identitys);
+  void add(const SurveyedKey& key, bool can_be_opened);
+  /// These three see to who made the keys.
+  void examine_batch(const BatchDescription& description);
+  void examine(const SurveyedKey& key, const Path& file, bool is_of_a_batch);
+  void examine_public_key();
   void report(const std::string& id, Condition state, const std::string& problem);
   CheckResult conclude();
 
@@ -38,12 +48,18 @@ class Checker {
   };
 
   void rebuild_groups();
+  void report_of_maker(const std::optional<Finding>& finding);
+  void keep(KeyInfo key);
+  void conclude_of_maker();
 
   const KeyAccess& access_;
   const CheckOptions& options_;
   const Events& events_;
+  Provenance provenance_;
+  bool maker_has_failed_ = false;
+  bool has_looked_for_statement_ = false;
   std::unique_ptr<Engines> engines_;  // if there are keys to rebuild
-  std::optional<Identity> identity_;
+  std::optional<Opener> opener_;
   Note why_not_opened_;
 
   std::uint64_t keys_left_ = 0;
@@ -58,55 +74,51 @@ class Checker {
   bool any_unmade_ = false;
 };
 
+constexpr std::size_t most_findings_kept = 1000;
 // Each opened key locks a page of memory, so they are rebuilt a group at a time.
 constexpr std::size_t keys_per_group = 1024;
 constexpr std::size_t cache_bytes_per_group = std::size_t{64} << 20;
 
-/// Of a key in shares it opens every one that the identity can, and they must be copies of one key.
-OpenedKey open_own_copies(const v1::KeyRecord& record, const Identity& identity) {
+/// Of a key in shares it opens every one that it can, and they must be copies of one key.
+OpenedKey open_own_copies(const v1::KeyRecord& record, const Opener& opener) {
   std::optional<OpenedKey> first;
   for (int number = 0; number < record.shares_size(); ++number) {
     const v1::KeyRecord share = share_record(record, number);
-    if (!is_sealed_to(share, identity)) continue;
-    OpenedKey opened = open_key(share, identity);
+    if (!opener.suffices(share)) continue;
+    OpenedKey opened = open_key(share, opener);
     if (first && (CRYPTO_memcmp(opened.seed.data(), first->seed.data(), opened.seed.size()) != 0 ||
                   opened.rest.cache().nodes() != first->rest.cache().nodes()))
       throw InputError("its shares hold different seeds or caches");
     if (!first) first = std::move(opened);
   }
-  return first ? std::move(*first) : open_key(record, identity);
+  return first ? std::move(*first) : open_key(record, opener);
 }
 
-std::optional<std::string> Checker::find_identity(const std::vector<std::string>& recipients,
-                                                  const std::string& passphrase_id) {
-  const SealedKeys keys{shown(access_.key), recipients, passphrase_id};
-  if (access_.identity || access_.has_passphrase()) {
-    const std::string& fingerprint = identity_.emplace(find_opener(access_, keys, events_)).fingerprint();
-    if (std::ranges::count(recipients, fingerprint) > 0) return fingerprint;
-    throw InputError(keys.name + " is not sealed to the identity " +
-                         shown(access_.identity.value_or(default_identity_path())) + " (" + fingerprint +
-                         ") but to " +
-                         (recipients.size() > limits::recipients ? counted(recipients.size(), "other")
-                                                                 : printable(joined(recipients, " and "))),
-                     Code::identity_needed);
+const Opener* Checker::find_opener_of(SealedKeys keys) {
+  keys.name = shown(access_.key);
+  if (access_.names_identity() || access_.has_passphrase() || !access_.fragments.empty()) {
+    const Opener& opener = opener_.emplace(find_opener(access_, keys, events_));
+    if (opener.suffices(keys.recipients, keys.quorum)) return &opener;
+    const InputError refusal = opener.refusal(keys.recipients, keys.quorum);
+    throw InputError("cannot open " + keys.name + ": " + refusal.what(), refusal);
   }
   OptionalOpener found = offer_to_open(keys, events_);
-  identity_ = std::move(found.identity);
+  opener_ = std::move(found.opener);
   why_not_opened_ = {
       "No key was opened: " + found.why_none + ". Only opening them shows that they can be opened.",
-      Code::identity_needed};
-  if (!passphrase_id.empty()) why_not_opened_.fields["passphrase"] = "opens them";
-  if (!identity_ && options_.sample.value_or(0) > 0)
+      keys.quorum > 0 ? Code::quorum_needed : Code::identity_needed};
+  if (!keys.passphrase_id.empty()) why_not_opened_.fields["passphrase"] = "opens them";
+  if (!opener_ && options_.sample.value_or(0) > 0)
     throw InputError("rebuilding a sample needs an identity or a passphrase that opens " + keys.name,
-                     Code::identity_needed, why_not_opened_.fields);
-  return identity_ ? std::optional(identity_->fingerprint()) : std::nullopt;
+                     why_not_opened_.code, why_not_opened_.fields);
+  return opener_ ? &*opener_ : nullptr;
 }
 
 void Checker::prepare(const std::vector<ParameterSet>& sets, std::uint64_t keys) {
   const Hardware& hardware = options_.hardware;
   keys_left_ = keys;
   chosen_ = to_rebuild_ = std::min(options_.sample.value_or(keys), keys);
-  if (identity_ && to_rebuild_ > 0) {
+  if (opener_ && to_rebuild_ > 0) {
     const std::uint64_t most_work =
         to_rebuild_ * std::ranges::max(sets, {}, &ParameterSet::key_work).key_work();
     engines_ = std::make_unique<Engines>(hardware.backend,
@@ -120,16 +132,17 @@ void Checker::prepare(const std::vector<ParameterSet>& sets, std::uint64_t keys)
   }
 }
 
-void Checker::add(const SurveyedKey& key, bool is_the_identitys) {
+void Checker::add(const SurveyedKey& key, bool can_be_opened) {
   // Selection sampling: every key is as likely to be chosen as any other.
-  const bool chosen = is_the_identitys && to_rebuild_ > 0 && random_below(keys_left_--) < to_rebuild_;
+  const bool chosen = can_be_opened && to_rebuild_ > 0 && random_below(keys_left_--) < to_rebuild_;
   if (key.state != Condition::good) report(key.id, key.state, key.problem);
   if (key.index) ++result_.keys;
-  if (key.record && !is_the_identitys) ++sealed_to_others_;
-  if (!key.record || !identity_ || !is_the_identitys) return;
+  if (key.record && key.state == Condition::good) keep(info_of(*key.record));
+  if (key.record && !can_be_opened) ++sealed_to_others_;
+  if (!key.record || !opener_ || !can_be_opened) return;
 
   try {
-    OpenedKey opened = open_own_copies(*key.record, *identity_);
+    OpenedKey opened = open_own_copies(*key.record, *opener_);
     ++result_.opened;
     if (chosen) {
       --to_rebuild_;
@@ -140,6 +153,9 @@ void Checker::add(const SurveyedKey& key, bool is_the_identitys) {
       ++waiting_;
     }
   } catch (const InputError& error) {
+    // That says nothing about the key.
+    if (error.code == Code::wrong_fragment)
+      throw InputError("cannot open " + key.source + ": " + error.what(), error);
     report(key.id, Condition::damaged, "cannot use " + key.source + ": " + error.what());
   }
   if (waiting_ == keys_per_group || cached_bytes_ >= cache_bytes_per_group) rebuild_groups();
@@ -148,15 +164,66 @@ void Checker::add(const SurveyedKey& key, bool is_the_identitys) {
 void Checker::report(const std::string& id, Condition state, const std::string& problem) {
   ++result_.problems[name_of(state)];
   any_unmade_ = any_unmade_ || state == Condition::missing;
+  if (result_.first_findings.size() < most_findings_kept)
+    result_.first_findings.push_back({id, state, problem});
   events_.report({id, state, problem});
+}
+
+void Checker::keep(KeyInfo key) {
+  if (result_.first_keys.size() < most_keys_listed) result_.first_keys.push_back(std::move(key));
+}
+
+void Checker::report_of_maker(const std::optional<Finding>& finding) {
+  has_looked_for_statement_ = true;
+  if (!finding) return;
+  maker_has_failed_ = true;
+  report(finding->id, finding->condition, finding->problem);
+}
+
+void Checker::examine_batch(const BatchDescription& description) {
+  if (options_.proof) throw InputError("a proof is for one key, and not for a batch", Code::id_needed);
+  has_looked_for_statement_ = true;
+  for (const Finding& finding : provenance_.examine_batch(access_.key, description)) report_of_maker(finding);
+}
+
+void Checker::examine(const SurveyedKey& key, const Path& file, bool is_of_a_batch) {
+  if (key.record && (is_of_a_batch || options_.proof || !options_.makers.empty()))
+    report_of_maker(provenance_.examine(*key.record, file));
+}
+
+void Checker::examine_public_key() {
+  v1::StatedKey stated;
+  report_of_maker(provenance_.examine_public(access_.key, stated));
+  result_.keys = 1;
+  if (!maker_has_failed_)
+    keep({stated.id(), stated.params(), from_hex(stated.public_key()).value_or(Bytes())});
+}
+
+void Checker::conclude_of_maker() {
+  for (const auto& [name, statement] : provenance_.statements())
+    result_.statements.push_back(statement_info(statement));
+  const bool lacks_statement = result_.problems.contains(name_of(Condition::no_statement));
+  if (result_.statements.empty() && (!maker_has_failed_ || lacks_statement)) {
+    if (has_looked_for_statement_ && !lacks_statement)
+      events_.note("The batch has no statement, so nothing shows who made it.");
+  } else if (maker_has_failed_ || (!options_.makers.empty() && !result_.ok())) {
+    result_.maker = MakerVerdict::failed;
+  } else if (options_.makers.empty()) {
+    result_.maker = MakerVerdict::unchecked;
+    events_.note("It has a statement, but anyone can sign one, and whose it is was not checked.",
+                 Code::maker_unchecked);
+  } else {
+    result_.maker = MakerVerdict::verified;
+  }
 }
 
 CheckResult Checker::conclude() {
   rebuild_groups();
-  result_.could_open = identity_.has_value();
-  if (result_.ok() && !identity_)
+  result_.could_open = opener_.has_value();
+  conclude_of_maker();
+  if (result_.ok() && !opener_ && !why_not_opened_.text.empty())
     events_.note(why_not_opened_.text, why_not_opened_.code, why_not_opened_.fields);
-  if (identity_ && sealed_to_others_ > 0)
+  if (opener_ && sealed_to_others_ > 0)
     events_.note("Sealed to others, and so not opened: " + counted(sealed_to_others_, "key") + ".");
   if (any_unmade_ && !remedy_for_missing_keys.empty()) events_.note(remedy_for_missing_keys);
   return result_;
@@ -176,6 +243,9 @@ void Checker::rebuild_groups() {
              "cannot use " + group.sources[i] + ": " + problems[i]);
     }
     result_.rebuilt += group.keys.size();
+    if (const std::string used = engines_->for_kind(set.kind).backend().name();
+        std::ranges::count(result_.backends, used) == 0)
+      result_.backends.push_back(used);
   }
   waiting_ = cached_bytes_ = 0;
 }
@@ -188,16 +258,24 @@ void check_batch(const KeySource& source, const BatchDescription& description, C
   std::vector<std::string> recipients = description.own_recipients;
   std::erase(recipients, "");
   recipients.insert(recipients.end(), batch.recipients().begin(), batch.recipients().end());
-  const std::optional<std::string> identity = checker.find_identity(recipients, batch.passphrase_id());
-  const bool opens_all = identity && std::ranges::count(batch.recipients(), *identity) > 0;
+  const Opener* opener = checker.find_opener_of({"", recipients, batch.passphrase_id(), batch.quorum()});
+  // A batch with a quorum has no keys with recipients of their own.
+  const auto suffices = [&](const auto& copy) {
+    return opener != nullptr && opener->suffices(copy, batch.quorum());
+  };
+  const bool opens_all = batch.quorum() == 0
+                             ? suffices(batch.recipients())
+                             : std::ranges::any_of(description.recipients_of_copies(0), suffices);
   const auto opens = [&](std::uint32_t index) {
-    return opens_all || description.own_recipient(index) == identity;
+    return opens_all || (opener != nullptr && opener->speaks_for(description.own_recipient(index)));
   };
   checker.prepare(description.sets, static_cast<std::uint64_t>(std::ranges::count_if(
                                         std::views::iota(0U, description.ids.size()), opens)));
 
+  checker.examine_batch(description);
   RepeatedKeys repeats;
-  source.for_each([&](const SurveyedKey& key, const Path& /*file*/) {
+  source.for_each([&](const SurveyedKey& key, const Path& file) {
+    checker.examine(key, file, true);
     checker.add(key, key.index && opens(*key.index));
     if (key.index && key.record) repeats.add(as_bytes(key.record->public_key()), *key.index);
   });
@@ -209,34 +287,43 @@ void check_batch(const KeySource& source, const BatchDescription& description, C
   }
 }
 
+bool can_open(const Opener* opener, const v1::KeyRecord& record) {
+  const auto opens = [&](const auto& copy) { return opener->suffices(copy.recipients(), record.quorum()); };
+  return opener != nullptr &&
+         (record.shares().empty() ? opens(record) : std::ranges::any_of(record.shares(), opens));
+}
+
 void check_single_keys(const KeySource& source, Checker& checker) {
-  std::map<std::string, std::uint64_t> keys_of_recipient;
+  std::set<std::string> recipients;
   std::set<std::string> set_names;
-  std::string passphrase_id;
+  SealedKeys sealed{};
   source.for_each([&](const SurveyedKey& key, const Path& /*file*/) {
     if (!key.record) return;
-    if (set_names.empty()) passphrase_id = passphrase_id_of(*key.record);
+    if (set_names.empty()) sealed.passphrase_id = passphrase_id_of(*key.record);
+    sealed.quorum = set_names.empty() ? key.record->quorum() : std::min(sealed.quorum, key.record->quorum());
     set_names.insert(key.record->params());
-    for (const std::string& fingerprint :
-         std::set<std::string>(key.record->recipients().begin(), key.record->recipients().end()))
-      ++keys_of_recipient[fingerprint];
+    recipients.insert(key.record->recipients().begin(), key.record->recipients().end());
   });
-  std::optional<std::string> identity;
+  const Opener* opener = nullptr;
   if (!set_names.empty()) {
-    const auto recipients = std::views::keys(keys_of_recipient);
-    identity = checker.find_identity({recipients.begin(), recipients.end()}, passphrase_id);
+    sealed.recipients.assign(recipients.begin(), recipients.end());
+    opener = checker.find_opener_of(sealed);
+    std::uint64_t to_open = 0;
+    source.for_each([&](const SurveyedKey& key, const Path& /*file*/) {
+      to_open += key.record && can_open(opener, *key.record) ? 1 : 0;
+    });
     std::vector<ParameterSet> sets;
     std::ranges::transform(set_names, std::back_inserter(sets), find_parameter_set);
-    checker.prepare(sets, identity ? keys_of_recipient.at(*identity) : 0);
+    checker.prepare(sets, to_open);
   }
-
   std::set<std::string> ids;
-  source.for_each([&](SurveyedKey key, const Path& /*file*/) {
+  source.for_each([&](SurveyedKey key, const Path& file) {
+    checker.examine(key, file, false);
     if (key.state != Condition::receipt_wrong) key.index = 0;
     if (key.record && !ids.insert(key.id).second)
       checker.report(key.id, Condition::duplicate,
                      key.source + " is a further record for " + in_quotes(key.id));
-    checker.add(key, key.record && identity && std::ranges::count(key.record->recipients(), *identity) > 0);
+    checker.add(key, key.record && can_open(opener, *key.record));
   });
 }
 
@@ -247,8 +334,13 @@ CheckResult check(const KeyAccess& keys, const CheckOptions& options, const Even
     // A folder that has lost its batch.json must not pass for complete.
     if (std::error_code unknown; !keys.id && is_directory(keys.key, unknown))
       require_batch(Folder::open(keys.key));
-    const KeySource source = source_of(keys);
     Checker checker(keys, options, events);
+    if (keys.key.extension() == ".proof" ||
+        (keys.key.extension() == ".pub" && (options.proof || !options.makers.empty()))) {
+      checker.examine_public_key();
+      return checker.conclude();
+    }
+    const KeySource source = source_of(keys);
     if (const BatchDescription* batch = source.whole_batch()) {
       check_batch(source, *batch, checker);
     } else {

@@ -1,4 +1,5 @@
 // The operations that write keys into another folder.
+#include <format>
 #include "api/key_access.hpp"
 #include "api/sealing_passphrase.hpp"
 #include "host/batch/reseal.hpp"
@@ -54,21 +55,55 @@ void require_new_owners(const KeySource& source, std::size_t shares, const Resea
     throw InputError("say who is to open the new copies", Code::recipient_needed);
 }
 
-Identity opener_of_all(const KeySource& source, const SourceOwners& owners, const KeyAccess& access,
-                       const Events& events) {
+Opener opener_of_all(const KeySource& source, const SourceOwners& owners, const KeyAccess& access,
+                     const Events& events) {
   const std::string name = shown(source.path());
-  if (owners.openers.empty()) {
+  if (owners.openers.empty() && access.more_identities.empty() && access.fragments.empty()) {
     throw InputError("no one identity or passphrase opens all of " + name +
                      " (a passphrase has another salt in each run that "
                      "seals to it); reseal each owner's keys or share on their own");
   }
-  Identity identity = find_opener(access, {name, owners.openers, owners.passphrase_id}, events);
-  if (std::ranges::count(owners.openers, identity.fingerprint()) == 0) {
-    throw InputError("this identity (" + identity.fingerprint() + ") does not open all of " + name + ", as " +
-                         printable(joined(owners.openers, " or ")) + " would",
-                     Code::identity_needed);
+  Opener opener = find_opener(access, {name, owners.openers, owners.passphrase_id, owners.quorum}, events);
+  for (const auto& [recipients, quorum] : owners.copies) {
+    if (opener.suffices(recipients, quorum)) continue;
+    const InputError refusal = opener.refusal(recipients, quorum);
+    throw InputError("what was given does not open all of " + name + ": " + refusal.what(), refusal);
   }
-  return identity;
+  return opener;
+}
+
+/// A maker that signed for whatever it was given would vouch for a key that had been swapped.
+Provenance provenance_for(const KeySource& source, const Maker* maker, const ResealOptions& options) {
+  if (maker == nullptr && !options.earlier_makers.empty())
+    throw InputError("there is an earlier maker, but none to sign for the copies", Code::bad_usage);
+  if (maker == nullptr) return Provenance();
+  std::set<std::string> trusted = fingerprints_of_makers(options.earlier_makers);
+  trusted.insert(maker->fingerprint());
+  Provenance provenance(std::move(trusted));
+  const auto refuse = [&](const Finding& finding) {
+    throw InputError("a maker signs only for keys whose origin it has checked, and " + finding.problem,
+                     Code::no_statement,
+                     finding.condition == Condition::other_maker ? Fields{{"earlier_maker", "needed"}}
+                                                                 : Fields{{"maker", "given"}});
+  };
+  if (const BatchDescription* batch = source.whole_batch()) {
+    for (const Finding& finding : provenance.examine_batch(source.path(), *batch)) {
+      if (finding.condition != Condition::not_in_statement) refuse(finding);
+    }
+  } else {
+    source.for_each([&](const SurveyedKey& key, const Path& file) {
+      if (const auto finding = key.record ? provenance.examine(*key.record, file) : std::nullopt)
+        refuse(*finding);
+    });
+  }
+  return provenance;
+}
+
+bool has_evidence(const KeySource& source) {
+  std::error_code unknown;
+  const Path folder = is_directory(source.path(), unknown) ? source.path() : source.path().parent_path();
+  return exists(folder / statement_file_name(0), unknown) ||
+         exists(Path(source.path()).replace_extension(".proof"), unknown);
 }
 
 CopyResult reseal_keys(const KeyAccess& access, const Path& out, const ResealOptions& options,
@@ -79,15 +114,31 @@ CopyResult reseal_keys(const KeyAccess& access, const Path& out, const ResealOpt
   if (access.id) key_of(access);  // It says why that key cannot be had.
   const SourceOwners earlier(source);
   require_new_owners(source, earlier.shares, options);
-  const std::vector<Recipients> named = load_recipients(options.recipients, options.share_recipients);
-  const Identity identity = opener_of_all(source, earlier, access, events);
+  if (earlier.quorum > 0 && !options.quorum) {
+    throw InputError(
+        std::format("it takes {} together to open {}, so say how many it is to take for the copies",
+                    counted(earlier.quorum, "recipient"), shown(source.path())),
+        Code::invalid_quorum, {{"quorum", "needed"}});
+  }
+  const std::vector<Recipients> named = with_quorum(
+      load_recipients(options.recipients, options.share_recipients), options.quorum, passphrase.is_wanted());
+  const auto maker = options.maker ? std::make_unique<const Maker>(*options.maker, events) : nullptr;
+  Provenance provenance = provenance_for(source, maker.get(), options);
+  const Opener opener = opener_of_all(source, earlier, access, events);
   const std::optional<PassphraseKey> key = passphrase.key_for(passphrase_id_of_copies(source, out));
   const std::vector<Recipients> copies = with_passphrase(named, key);
   const Owners owners(copies);
   for (const std::string& fingerprint : owners.fingerprints())
     events.note("Recipient: " + recipient_text(fingerprint, key ? key->id_text() : "", owners.files()));
 
-  const CopyResult result = copy_all(source, out, resealing(identity, owners), events);
+  if (owners.quorum() > 0)
+    events.note("Quorum: it takes any " + counted(owners.quorum(), "recipient") +
+                " together to open a copy.");
+  if (maker) events.note("Maker: " + maker->text());
+  const CopyResult result = copy_all(source, out, resealing(opener, owners, maker.get(), provenance), events);
+  if (!maker && has_evidence(source))
+    events.warn("The statement of the originals does not cover the copies, so nothing shows who made those.",
+                Code::no_statement, {{"maker_to_sign", "needed"}});
   events.note(
       "The originals are untouched, so this revokes nothing: whoever could open them, or a backup, still "
       "can. If that secret has leaked, make new keys.");

@@ -70,6 +70,7 @@ Comparison report_row(const ParameterSet& set, const CrosscheckRow& row, const C
       set.name,          row.variant == "default" ? row.backend : row.backend + " " + row.variant,
       &row == &baseline, row.nodes,
       row.seconds,       ""};
+  comparison.compared_with = baseline.backend;
   JsonFields fields = {{"params", set.name},        {"backend", row.backend},
                        {"variant", row.variant},    {"compared_with", baseline.backend},
                        {"agrees", !row.difference}, {"nodes", std::to_string(row.nodes)},
@@ -82,6 +83,7 @@ Comparison report_row(const ParameterSet& set, const CrosscheckRow& row, const C
                                  {"index", node.index},
                                  {"expected", to_hex(node.expected)},
                                  {"actual", to_hex(node.actual)}});
+    comparison.place = {key, in_fors ? "fors" : "top", node.level, node.index, node.expected, node.actual};
     comparison.difference =
         std::format("{} differs from {} first at {} of {} key {}:\n  expected {}\n  actual   {}",
                     comparison.backend, baseline.backend, node.place() + (in_fors ? " of FORS" : ""),
@@ -97,6 +99,7 @@ CrosscheckResult compare_backends(const CrosscheckOptions& options, const Events
                      " of each set");
   const std::vector<ParameterSet> sets = chosen_sets(options.sets);
   CrosscheckResult result{options.seed.value_or(public_random(test_seed_bytes))};
+  result.keys_of_each_set = options.count;
   const std::vector<std::unique_ptr<Backend>> owned = chosen_backends(options, events);
   std::vector<Backend*> backends;
   std::ranges::transform(owned, std::back_inserter(backends),

@@ -1,9 +1,8 @@
 #include "host/interchange/export.hpp"
 
-#include <deque>
-
 #include "api/key_access.hpp"
 #include "hashgrove/interchange.hpp"
+#include "host/base/group_writer.hpp"
 #include "host/keys/record.hpp"
 #include "host/signing/prehash.hpp"
 
@@ -67,39 +66,24 @@ ExportResult export_all_public(const Format& format, const KeyAccess& access, co
   source.require_a_key();
   const Folder folder = Folder::create(options.out);
   Listing listing{source.count()};
-  // They are synced in groups, as keys are.
-  std::deque<StagedFile> staged;
-  std::vector<std::pair<KeyInfo, Bytes>> group;
-  const auto name_for = [&](const KeyInfo& key) { return key.id + std::string(format.extension); };
-  const auto flush = [&] {
-    std::ranges::for_each(staged, &StagedFile::sync);
-    for (std::size_t i = 0; i < group.size(); ++i) {
-      const Path file = folder.path() / name_for(group[i].first);
-      if (!staged[i].link() && !holds_exactly(file, group[i].second)) refuse_to_replace(file);
-    }
-    staged.clear();
-    folder.sync();
-    for (const auto& [key, encoded] : std::exchange(group, {})) {
-      ++listing.listed;
-      if (events.on_key) events.on_key(key);
-    }
-    events.progress("copying", static_cast<double>(listing.listed), listing.keys);
-  };
+  GroupWriter files(folder);
   std::set<std::string> sets_seen;
   const auto add = [&](const SurveyedKey& found, const Path& /*file*/) {
     if (!found.record || found.state == Condition::public_key_wrong) return;
     const KeyInfo key = info_of(*found.record);
     const ParameterSet set = find_parameter_set(key.params);
     if (sets_seen.insert(set.name).second) note_if_draft(set, events);
-    group.emplace_back(key, encode_public(format, {set, key.public_key}, options));
-    staged.emplace_back(folder, name_for(key), group.back().second, public_file_mode);
-    if (group.size() == keys_per_sync) flush();
+    files.add(key.id + std::string(format.extension), encode_public(format, {set, key.public_key}, options));
+    files.then([&, key] {
+      events.progress("copying", static_cast<double>(++listing.listed), listing.keys);
+      if (events.on_key) events.on_key(key);
+    });
   };
   source.for_each_sound(add, [&](const SurveyedKey& key) {
     ++listing.problems;
     events.report(key.finding());
   });
-  flush();
+  files.flush();
   return {.batch = listing};
 }
 

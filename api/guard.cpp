@@ -73,6 +73,11 @@ Events shielded(Events events, const Warn& warn) {
   return events;
 }
 
+std::function<void(const HistoryEntry&)> shielded(std::function<void(const HistoryEntry&)> visit) {
+  shield(visit);
+  return visit;
+}
+
 Path nonempty(const Path& path, const char* what) {
   if (path.empty()) throw InputError(std::string("the path of ") + what + " is empty");
   return path;

@@ -28,6 +28,8 @@ auto guarded(const Work& work) {
 /// A caller's events, whose exceptions no handler below can take: guarded() hands them back as they are.
 Events shielded(Events events, const Warn& warn = {});
 
+std::function<void(const HistoryEntry&)> shielded(std::function<void(const HistoryEntry&)> visit);
+
 /// So that an unset variable does not pass for a choice.
 Path nonempty(const Path& path, const char* what);
 

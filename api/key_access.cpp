@@ -26,17 +26,19 @@ KeySource source_of(const KeyAccess& access) {
                    access.id ? std::vector{*access.id} : std::vector<std::string>());
 }
 
-Identity opener_of(const StoredKey& key, const KeyAccess& access, const Events& events) {
+Opener opener_of(const StoredKey& key, const KeyAccess& access, const Events& events) {
   const v1::KeyRecord& record = key.record();
-  Identity identity = find_opener(
-      access,
-      {key.name(), {record.recipients().begin(), record.recipients().end()}, passphrase_id_of(record)},
-      events);
-  if (!access.identity && record.shares().empty() && !is_sealed_to(record, identity))
+  Opener opener = find_opener(access,
+                              {key.name(),
+                               {record.recipients().begin(), record.recipients().end()},
+                               passphrase_id_of(record),
+                               record.quorum()},
+                              events);
+  if (!access.names_identity() && record.shares().empty() && record.quorum() == 0 && !opener.suffices(record))
     throw InputError(
         key.name() + " is not sealed to your default identity, " + shown(default_identity_path()),
         Code::identity_needed);
-  return identity;
+  return opener;
 }
 
 PublicKeyHints hints_of(const RawKey& raw, bool bare) {

@@ -5,7 +5,7 @@
 #include "hashgrove/signing.hpp"
 #include "host/batch/key_source.hpp"
 #include "host/interchange/public_keys.hpp"
-#include "host/keys/opener.hpp"
+#include "host/keys/find_opener.hpp"
 #include "host/ledger/signer.hpp"
 
 namespace hashgrove::api {
@@ -17,7 +17,7 @@ inline StoredKey key_of(const KeyAccess& access) {
 /// All that `access.key` holds, or only the key `access.id`.
 KeySource source_of(const KeyAccess& access);
 
-Identity opener_of(const StoredKey& key, const KeyAccess& access, const Events& events);
+Opener opener_of(const StoredKey& key, const KeyAccess& access, const Events& events);
 
 inline Path ledger_at(const std::optional<Path>& named) {
   return named ? nonempty(*named, "the ledger") : default_ledger_path();

@@ -1,5 +1,6 @@
 // The operations that read or change what a ledger knows of a key, without signing.
 #include "api/key_access.hpp"
+#include "host/base/text.hpp"
 #include "host/keys/record.hpp"
 #include "host/ledger/activation.hpp"
 #include "host/ledger/retirement.hpp"
@@ -100,6 +101,20 @@ LedgerChange release_ledger(const std::optional<Path>& ledger) {
     const Ledger opened(existing_ledger(ledger));
     opened.release();
     return LedgerChange{opened.path(), true};
+  });
+}
+
+ChainVerdict ledger_history(const std::optional<Path>& ledger,
+                            const std::function<void(const HistoryEntry&)>& visit,
+                            const std::optional<std::string>& known_head) {
+  return guarded([&] {
+    const std::optional<std::string> head =
+        known_head ? std::optional(digest_in_hex(*known_head)) : std::nullopt;
+    if (std::optional<ChainVerdict> verdict = Ledger(existing_ledger(ledger)).history(head, shielded(visit)))
+      return *verdict;
+    ChainVerdict none;
+    if (head) none.add_problem("the ledger has no history, and so not the head that was given");
+    return none;
   });
 }
 

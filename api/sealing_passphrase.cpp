@@ -2,7 +2,7 @@
 
 #include "host/base/text.hpp"
 #include "host/base/unicode.hpp"
-#include "host/keys/opener.hpp"
+#include "host/keys/find_opener.hpp"
 
 namespace hashgrove::api {
 

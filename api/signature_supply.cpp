@@ -26,7 +26,7 @@ void SignatureSupply::prepare(const SignOptions& how) {
   const std::size_t left = messages_.size() - taken_;
   if (set_.stateful()) {
     reserved_ = block_size(left, signer_.entry());
-    signer_.reserve(reserved_);
+    signer_.reserve_for(std::span(messages_).subspan(taken_, reserved_));
     return;
   }
   events_.progress("signing", static_cast<double>(taken_), messages_.size());

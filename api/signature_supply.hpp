@@ -10,12 +10,12 @@ namespace hashgrove::api {
 /// once, and SLH-DSA signs several at once.
 class SignatureSupply {
  public:
-  SignatureSupply(const StoredKey& key, const Identity& identity, const Path& ledger,
-                  const Hardware& hardware, const Events& events)
+  SignatureSupply(const StoredKey& key, const Opener& opener, const Path& ledger, const Hardware& hardware,
+                  const Events& events)
       : set_(key.set()),
         events_(events),
         backends_(hardware.backend, hardware.threads),
-        signer_(key, identity, ledger, backends_, with_progress_of_all(events)) {}
+        signer_(key, opener, ledger, backends_, with_progress_of_all(events)) {}
 
   [[nodiscard]] const hashgrove::Signer& signer() const { return signer_; }
 

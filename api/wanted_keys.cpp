@@ -6,7 +6,7 @@
 #include "hashgrove/limits.hpp"
 #include "host/base/unicode.hpp"
 #include "host/batch/store.hpp"
-#include "host/keys/opener.hpp"
+#include "host/keys/find_opener.hpp"
 #include "host/manifest/manifest.hpp"
 
 namespace hashgrove::api {
@@ -67,6 +67,15 @@ std::optional<KeyList> leave_out(KeyList key_list, const Path& earlier, const Pa
   return rest;
 }
 
+void add_custody(WantedKeys& wanted, const BatchOptions& options, const Events& events) {
+  if (options.quorum.value_or(1) > 1 && !wanted.keyring.empty())
+    throw InputError("keys with a quorum take no recipients of their own from a manifest",
+                     Code::invalid_quorum);
+  if (!options.maker) return;
+  wanted.maker = std::make_shared<const Maker>(*options.maker, events);
+  events.note("Maker: " + wanted.maker->text());
+}
+
 }  // namespace
 
 RecipientFiles WantedKeys::recipient_files() const {
@@ -96,9 +105,11 @@ std::optional<WantedKeys> read_wanted_keys(const Path& folder, const BatchOption
     if (shares > 0) require_shareable(set, shares);
   }
   WantedKeys wanted{std::move(named.key_list), std::move(named.keyring),
-                    load_recipients(options.recipients, options.share_recipients),
+                    with_quorum(load_recipients(options.recipients, options.share_recipients), options.quorum,
+                                has_passphrase),
                     std::move(named.recipient_files)};
 
+  add_custody(wanted, options, events);
   for (const Path& earlier : options.excluded) {
     std::optional<KeyList> rest = leave_out(std::move(wanted.key_list), earlier, folder, events);
     if (!rest) {
@@ -143,6 +154,10 @@ BatchRequest request_for(WantedKeys wanted, const BatchOptions& options, const F
   BatchRequest request =
       make_request(std::move(wanted.key_list), std::move(wanted.keyring), Owners(wanted.copies),
                    {options.pack || options.part_size, options.part_size}, options.cache_nodes);
+  if (const std::shared_ptr<const Maker> maker = wanted.maker) {
+    set_maker(request.description.batch, maker->fingerprint());
+    request.sign = [maker](const std::string& content) { return maker->sign(content); };
+  }
   if (out != nullptr && !options.part_size) adopt_part_sizes(*out, request.description);
   return request;
 }

@@ -13,6 +13,7 @@ struct WantedKeys {
   Keyring keyring;
   std::vector<Recipients> copies;  // those that all keys have: of the whole key, or of each share
   RecipientFiles files_in_manifest{};
+  std::shared_ptr<const Maker> maker{};
 
   [[nodiscard]] bool names_recipients() const { return !copies.empty() || !keyring.empty(); }
   [[nodiscard]] RecipientFiles recipient_files() const;

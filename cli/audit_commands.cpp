@@ -6,10 +6,18 @@
 namespace hashgrove::cli {
 namespace {
 
-Exit run_crosscheck(const api::CrosscheckOptions& options, Console& console) {
+struct CrosscheckArguments : api::CrosscheckOptions {
+  ReportArguments report;
+};
+
+Exit run_crosscheck(const CrosscheckArguments& options, Console& console) {
+  const std::optional<api::Report> report = options.report.begin(console);
   Events events = console.events();
   events.on_comparison = [&](const JsonFields& fields) { console.result(fields); };
   const api::CrosscheckResult result = api::crosscheck(options, events);
+  std::vector<std::string> again = own_words_without_report();
+  if (!options.seed) again.insert(std::ranges::find(again, "--"), {"--seed", to_hex(result.seed)});
+  if (report) report->write(result, command_text(again));
   Rows rows = {{"SET", "BACK END", "NODES", "TIME", "RESULT"}};
   for (const api::Comparison& row : result.rows) {
     const char* verdict = row.difference.empty() ? "agrees" : "DIFFERS";
@@ -100,9 +108,10 @@ Exit run_backends(std::monostate /*arguments*/, Console& console) {
 }
 
 void add_crosscheck(Parser& parser) {
-  const auto [command, options] = parser.add_command<api::CrosscheckOptions>(
+  const auto [command, options] = parser.add_command<CrosscheckArguments>(
       "crosscheck", "Give the same throwaway seeds to every back end, and compare every node",
-      {"crosscheck", "crosscheck XMSS-SHA2_10_256 --count 20 --require cuda --emit answers.jsonl",
+      {"crosscheck --report crosscheck.html",
+       "crosscheck XMSS-SHA2_10_256 --count 20 --require cuda --emit answers.jsonl",
        "crosscheck XMSS-SHA2_16_256 --skip reference --skip portable"},
       run_crosscheck);
   add_text(command, "SET", "", options->sets, "Parameter sets (default: a small one for each kind of tree)");
@@ -120,6 +129,7 @@ void add_crosscheck(Parser& parser) {
       ->transform(user_text());
   add_text(command, "--emit", "FILE", options->emit,
            "Write the seeds and public keys as lines for 'hashgrove kat'");
+  add_report(command, options->report);
   add_threads(command, options->threads);
 }
 

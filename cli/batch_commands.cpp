@@ -1,4 +1,5 @@
 // list, check, and the commands that copy keys.
+#include <format>
 #include "cli/commands.hpp"
 #include "cli/process.hpp"
 
@@ -66,7 +67,19 @@ void add_list(Parser& parser) {
 
 struct CheckArguments : KeyArguments {
   api::CheckOptions options;
+  ReportArguments report;
 };
+
+std::string statement_text(const api::StatementInfo& statement) {
+  const std::string tenant = statement.tenant.empty() ? "" : " for the tenant " + in_quotes(statement.tenant);
+  return std::format(
+      "{} by {} ({}){}: {}, stated at {}, sealed to {}{}{}.",
+      statement.resealed_from.empty() ? "Made" : "Resealed", in_quotes(statement.subject), statement.maker,
+      tenant, counted(statement.keys, "key"), statement.time,
+      statement.quorum > 0 ? std::format("any {} of ", statement.quorum) : "",
+      statement.recipients.empty() ? "no one recipient" : printable(joined(statement.recipients, " and ")),
+      statement.has_other_recipients ? ", and some keys to others" : "");
+}
 
 Exit run_check(CheckArguments& arguments, Console& console) {
   std::map<std::string, std::uint64_t> seen;
@@ -78,7 +91,21 @@ Exit run_check(CheckArguments& arguments, Console& console) {
     console.result({{"id", finding.id}, {"state", state}, {"problem", finding.problem}},
                    said_enough ? "" : finding.problem);
   };
-  const api::CheckResult result = api::check(arguments.for_opening(console), arguments.options, events);
+  const api::KeyAccess& keys =
+      arguments.for_opening(console, {arguments.report.signer.passphrase_file.value_or("")});
+  const std::optional<api::Report> report = arguments.report.begin(console);
+  const api::CheckResult result = api::check(keys, arguments.options, events);
+  if (report) report->write(result, command_text(own_words_without_report()));
+  std::vector<std::string> makers;
+  for (const api::StatementInfo& statement : result.statements) {
+    if (result.maker != api::MakerVerdict::verified) break;
+    makers.push_back(statement.maker);
+    console.text_result(statement_text(statement));
+  }
+  if (result.ok() && keys.key.extension() == ".proof")
+    console.result(key_fields(result.first_keys.at(0)), "It proves " + in_quotes(result.first_keys[0].id) +
+                                                            ", whose public key is " +
+                                                            to_hex(result.first_keys[0].public_key) + ".");
   std::string text = (result.ok() ? "OK: " : "FAILED: ") + counted(result.keys, "key") +
                      (result.ok() ? ", complete and undamaged" : "");
   for (const auto& [state, count] : result.problems) text += ", " + std::to_string(count) + " " + state;
@@ -88,7 +115,9 @@ Exit run_check(CheckArguments& arguments, Console& console) {
   console.result({{"ok", result.ok()},
                   {"keys", static_cast<std::uint32_t>(result.keys)},
                   {"opened", static_cast<std::uint32_t>(result.opened)},
-                  {"rebuilt", static_cast<std::uint32_t>(result.rebuilt)}},
+                  {"rebuilt", static_cast<std::uint32_t>(result.rebuilt)},
+                  {"statement", api::name_of(result.maker)},
+                  {"makers", makers}},
                  text + ".");
   return answer(result.ok());
 }
@@ -97,24 +126,31 @@ void add_check(Parser& parser) {
   const auto [command, arguments] = parser.add_command<CheckArguments>(
       "check", "Say whether a batch or key is complete and undamaged, and rebuild it from its seeds",
       {"check keys", "check keys --identity alice.pem --sample 10",
-       "check keys/key-000001.key --backend reference"},
+       "check keys/key-000001.key --backend reference",
+       "check keys --maker maker.pem.crt --report check.html"},
       run_check);
   add_key(command, arguments->access.key, arguments->access.id, "DIR|KEY",
-          "A batch folder, a .key file or a part");
+          "A batch folder, a .key file or a part; with --maker, also a .pub or .proof file");
   add_opening(command, *arguments);
   command
       ->add_option("--sample", arguments->options.sample,
                    "Open every key, but rebuild only this many, chosen at random")
       ->type_name("N")
       ->transform(decimal(0, limits::keys_in_batch));
+  add_known_makers(command, "--maker", arguments->options.makers,
+                   "Fail unless this maker has signed for every key");
+  add_text(command, "--proof", "FILE", arguments->options.proof,
+           "The proof of one key (default: ID.proof beside it)");
+  add_report(command, arguments->report);
   add_backend(command, arguments->options.hardware);
 }
 
 struct CopyArguments : KeyArguments {
   Path out;
-  std::vector<std::string> ids;  // of unpack
+  std::vector<std::string> ids;  // of unpack and prove
   api::ResealOptions reseal;
   SealingArguments new_passphrase;
+  MakerArguments maker;
 };
 
 /// `verb` and `place` are as in "Wrote 3 keys to".
@@ -143,15 +179,22 @@ Exit run_unpack(const CopyArguments& arguments, Console& console) {
                      "Wrote", "to", arguments.out, console);
 }
 
+Exit run_prove(const CopyArguments& arguments, Console& console) {
+  return show_copies(api::prove(arguments.access.key, arguments.ids, arguments.out, copying_events(console)),
+                     "Proved", "in", arguments.out, console);
+}
+
 Exit run_hand_over(const CopyArguments& arguments, Console& console) {
   return show_copies(api::hand_over(arguments.access, arguments.out, copying_events(console)), "Handed over",
                      "to", arguments.out, console);
 }
 
 Exit run_reseal(CopyArguments& arguments, Console& console) {
-  const api::KeyAccess& keys = arguments.for_opening(console, {arguments.new_passphrase.file.value_or("")});
+  const api::KeyAccess& keys = arguments.for_opening(
+      console, {arguments.new_passphrase.file.value_or(""), arguments.maker.passphrase_file.value_or("")});
   console.context = {{"sealing", "--new-passphrase"}, {"resealing", ""}};
   arguments.new_passphrase.fill_in_for(arguments.reseal);
+  arguments.reseal.maker = arguments.maker.settle(console, "--maker");
   const api::CopyResult result = api::reseal(keys, arguments.out, arguments.reseal, copying_events(console));
   const Exit status = show_copies(result, "Resealed", "into", arguments.out, console);
   const std::string check = arguments.reseal.passphrase || arguments.reseal.ask_passphrase
@@ -170,6 +213,14 @@ void add_copying(Parser& parser) {
   add_text(unpack, "DIR|PART", "", unpacking->access.key, "A batch folder, or one of its parts")->required();
   add_text(unpack, "ID", "", unpacking->ids, "Which keys (default: all)");
   add_text(unpack, "--out", "DIR", unpacking->out, "Where ID.key and ID.pub go")->required();
+
+  const auto [prove, proving] = parser.add_command<CopyArguments>(
+      "prove", "Write proofs of who made single keys, which hold without the rest of their batch",
+      {"prove lot SN-0042 --out proofs", "prove lot --out proofs"}, run_prove);
+  add_text(prove, "DIR|KEY", "", proving->access.key, "A batch that has a statement, or a .key file in one")
+      ->required();
+  add_text(prove, "ID", "", proving->ids, "Which keys (default: all)");
+  add_text(prove, "--out", "DIR", proving->out, "Where ID.proof and ID.pub go")->required();
 
   const std::string source = "A batch, a folder of .key files, or one of those";
   const auto [hand_over, handing] = parser.add_command<CopyArguments>(
@@ -194,6 +245,11 @@ void add_copying(Parser& parser) {
   add_repeated(reseal, "--share-to", "RECIPIENT", resealing->reseal.share_recipients,
                "For keys in shares: give this once for each share, in order");
   add_sealing(reseal, "--new-passphrase", resealing->new_passphrase, resealing->reseal.costs);
+  add_quorum(reseal, resealing->reseal.quorum);
+  add_maker(reseal, "--maker", resealing->maker,
+            "Check the originals' statement, and sign one for the copies");
+  add_known_makers(reseal, "--made-by", resealing->reseal.earlier_makers,
+                   "The originals' maker, if it is another");
 }
 
 }  // namespace

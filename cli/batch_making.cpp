@@ -8,11 +8,13 @@ namespace hashgrove::cli {
 const api::BatchOptions& BatchArguments::settle(Console& console) {
   console.context["sealing"] = "--passphrase";
   std::optional<Path>& manifest = options.manifest.file;
-  require_one_reader_of_standard_input({manifest.value_or(""), passphrase.file.value_or("")});
+  require_one_reader_of_standard_input(
+      {manifest.value_or(""), passphrase.file.value_or(""), maker.passphrase_file.value_or("")});
   if (manifest) manifest = input_path(*manifest);
   if (!options.count && options.ids.empty() && !manifest) options.count = 1;
   options.use_default_identity = true;
   passphrase.fill_in_for(options);
+  options.maker = maker.settle(console, "--maker");
   return options;
 }
 
@@ -102,7 +104,8 @@ void show_next_commands(const api::BatchResult& result, const BatchArguments& ar
   const auto add = [&](const std::string& command, Words words, const Words& more, bool opens_keys) {
     words.insert(words.begin(), command);
     words.insert(words.end(), more.begin(), more.end());
-    if (opens_keys && names_identity) words.insert(words.end(), {"--identity", "IDENTITY"});
+    for (unsigned given = 0; opens_keys && names_identity && given < std::max(batch.quorum, 1U); ++given)
+      words.insert(words.end(), {"--identity", "IDENTITY"});
     text += "\n  " + command_text(words);
   };
   const Words in_batch = id.starts_with('-') ? Words{out, "--id=" + id} : Words{out, "--id", id};
@@ -113,7 +116,9 @@ void show_next_commands(const api::BatchResult& result, const BatchArguments& ar
   add("list", {out}, {}, false);
   if (batch.is_packed && batch.has_shares) add("unpack", {out, "--out", "unpacked", "--", id}, {}, false);
   add("inspect", key, {}, false);
-  add("check", {out}, {}, true);
+  Words makers;
+  for (const std::string& fingerprint : result.makers) makers.insert(makers.end(), {"--maker", fingerprint});
+  add("check", {out}, makers, true);
   // A key from an earlier run may have signed since.
   if (batch.first_is_stateful && result.earlier == 0) add("activate", key, {"--unused"}, true);
   add("sign", key, {"FILE"}, true);

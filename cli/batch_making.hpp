@@ -11,6 +11,7 @@ struct BatchArguments {
   Path out;
   SealingArguments passphrase;
   bool dry_run = false;
+  MakerArguments maker{};
 
   /// Completes the options with what the command line leaves unsaid.
   const api::BatchOptions& settle(Console& console);

@@ -83,6 +83,8 @@ inline void add_keygen_options(CLI::App* command, BatchArguments* arguments) {
           "--shard", [shard = &options->shard](const std::string& text) { *shard = parse_shard(text); },
           "Make only this share of the batch, as task I of a job array of N; I counts from 0")
       ->type_name("I/N");
+  add_quorum(command, options->quorum);
+  add_maker(command, "--maker", arguments->maker, "Sign a statement for the batch");
   add_backend(command, options->hardware);
 }
 

@@ -232,4 +232,16 @@ void Console::show(const Progress& progress) {
   on_terminal ? show_status(line.substr(0, terminal_width() - 1)) : say(line);
 }
 
+Exit show_chain(const ChainVerdict& verdict, Console& console) {
+  for (const std::string& problem : verdict.problems) console.result({{"problem", problem}}, problem);
+  std::string text = verdict.ok()
+                         ? "OK: the chain is unbroken, with " + counted(verdict.entries, "link") + "."
+                         : "FAILED: the chain does not hold.";
+  for (const std::string& head : verdict.ok() ? verdict.heads : std::vector<std::string>())
+    text += "\nHead: " + head;
+  console.result(
+      {{"ok", verdict.ok()}, {"entries", std::to_string(verdict.entries)}, {"heads", verdict.heads}}, text);
+  return answer(verdict.ok());
+}
+
 }  // namespace hashgrove::cli

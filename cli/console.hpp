@@ -88,4 +88,6 @@ class Console {
   std::string status_;
 };
 
+Exit show_chain(const ChainVerdict& verdict, Console& console);
+
 }  // namespace hashgrove::cli

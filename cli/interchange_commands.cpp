@@ -42,6 +42,10 @@ void show_record(const KeyInfo& key, const api::RecordDetails& record, Console& 
   if (!record.passphrase_costs.empty()) fields.emplace_back("passphrase", record.passphrase_costs);
 
   Rows rows = rows_of(fields);
+  if (record.quorum > 0) {
+    rows.push_back({"quorum", std::to_string(record.quorum)});
+    fields.emplace_back("quorum", record.quorum);
+  }
   for (const std::string& fingerprint : record.range.recipients)
     rows.push_back(
         {"recipient",

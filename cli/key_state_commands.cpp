@@ -1,4 +1,4 @@
-// activate, retire and ledger.
+// activate, retire, fragment and ledger.
 #include "cli/commands.hpp"
 
 namespace hashgrove::cli {
@@ -44,12 +44,66 @@ Exit run_retire(const KeyArguments& arguments, Console& console) {
   return Exit::done;
 }
 
+struct FragmentArguments : KeyArguments {
+  Path to;
+  Path out;
+};
+
+Exit run_fragment(FragmentArguments& arguments, Console& console) {
+  constexpr unsigned most_named = 20;
+  Events events = console.events();
+  events.on_key = [&, named = 0U](const KeyInfo& key) mutable {
+    if (++named <= most_named)
+      console.say("Key: " + in_quotes(key.id) + ", whose public key is " + to_hex(key.public_key));
+  };
+  const api::PassedOn passed =
+      api::pass_fragments(arguments.for_opening(console), arguments.to, arguments.out, events);
+  console.result({{"file", arguments.out.native()},
+                  {"fragments", static_cast<std::uint32_t>(passed.keys)},
+                  {"officer", passed.officer},
+                  {"passed_to", passed.passed_to}},
+                 "Wrote " + counted(passed.keys, "fragment") + " to " + shown(arguments.out) +
+                     ", for the identity " + passed.passed_to + ".");
+  console.say(
+      "Compare that fingerprint with its owner before you send the file: a fragment cannot be taken back.");
+  return Exit::done;
+}
+
 struct LedgerArguments {
   std::string step;
   std::optional<Path> ledger;
+  std::optional<std::string> head;
 };
 
+Exit run_history(const LedgerArguments& arguments, Console& console) {
+  const auto show = [&](const HistoryEntry& entry) {
+    const bool has_signed = !entry.digest.empty();
+    console.result(
+        {{"number", std::to_string(entry.number)},
+         {"time", entry.time},
+         {"user", entry.user},
+         {"event", entry.event},
+         {"id", entry.id},
+         {"public_key", to_hex(entry.public_key)},
+         {"first_index", std::to_string(entry.first_index)},
+         {"index", std::to_string(entry.index)},
+         {"next_index", std::to_string(entry.next_index)},
+         {"digest", entry.digest},
+         {"link", entry.link}},
+        std::format("{}  {}  {}  {}  {}  {}", entry.number, printable(entry.time), printable(entry.user),
+                    in_quotes(entry.id), printable(entry.event),
+                    has_signed ? std::format("index {}  sha256 {}", entry.index, printable(entry.digest))
+                               : std::format("next index {}", entry.next_index)));
+  };
+  const ChainVerdict verdict = api::ledger_history(arguments.ledger, show, arguments.head);
+  if (verdict.ok() && verdict.entries == 0)
+    console.say("The ledger has no history yet. It begins with its next change.");
+  return show_chain(verdict, console);
+}
+
 Exit run_ledger(const LedgerArguments& arguments, Console& console) {
+  if (arguments.step == "history") return run_history(arguments, console);
+  if (arguments.head) throw InputError("only 'ledger history' takes --head", Code::bad_usage);
   const bool releasing = arguments.step == "release";
   const api::LedgerChange change =
       releasing ? api::release_ledger(arguments.ledger) : api::adopt_ledger(arguments.ledger);
@@ -95,13 +149,27 @@ void add_key_state_commands(Parser& parser) {
   add_ledger(retire, retiring->access.ledger);
 
   const auto [ledger, moving] = parser.add_command<LedgerArguments>(
-      "ledger", "Release a ledger before it moves to another disk, or adopt it there",
-      {"ledger release", "ledger adopt --ledger /srv/signing/ledger.db"}, run_ledger);
-  ledger->add_option("STEP", moving->step, "release or adopt")
+      "ledger", "Print and verify what a ledger's keys have signed, or move it to another disk",
+      {"ledger history", "ledger release", "ledger adopt --ledger /srv/signing/ledger.db"}, run_ledger);
+  ledger->add_option("STEP", moving->step, "history; or release before a move, and adopt after it")
       ->type_name("")
       ->required()
-      ->check(CLI::IsMember({"release", "adopt"}).description(""));
+      ->check(CLI::IsMember({"history", "release", "adopt"}).description(""));
   add_ledger(ledger, moving->ledger);
+  add_text(ledger, "--head", "HEX", moving->head,
+           "A head that an earlier history printed, which must still be in the chain");
+
+  const auto [fragment, passing] = parser.add_command<FragmentArguments>(
+      "fragment", "Pass your fragment of a key with a quorum on to whoever is to open it",
+      {"fragment root/firmware.key --identity alice.pem --to signer.pem.pub --out alice.fragment"},
+      run_fragment);
+  add_key(fragment, passing->access.key, passing->access.id, "KEY|DIR",
+          "A .key file, or a batch for all of its keys");
+  add_opening(fragment, *passing, /*with_fragments=*/false);
+  add_text(fragment, "--to", "RECIPIENT", passing->to,
+           "The public key or certificate of whoever is to open it")
+      ->required();
+  add_text(fragment, "--out", "FILE", passing->out, "The new file")->required();
 }
 
 }  // namespace hashgrove::cli

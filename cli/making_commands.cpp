@@ -1,4 +1,4 @@
-// identity and keygen.
+// identity, maker and keygen.
 #include "cli/batch_options.hpp"
 #include "cli/commands.hpp"
 
@@ -8,9 +8,10 @@ namespace {
 struct IdentityArguments {
   std::string file;
   PassphraseSource passphrase;
+  std::string name;  // of a maker
 };
 
-Exit run_identity(const IdentityArguments& arguments, Console& console) {
+std::optional<Passphrase> protection_for(const IdentityArguments& arguments, Console& console) {
   console.context["sealing"] = "--passphrase";
   std::optional<Passphrase> passphrase;
   bool ask = false;
@@ -18,6 +19,24 @@ Exit run_identity(const IdentityArguments& arguments, Console& console) {
   // Nobody should type a passphrase for a name that is taken.
   if (std::error_code unknown; ask && !exists(symlink_status(Path(arguments.file), unknown)))
     passphrase = ask_passphrase({PassphraseQuestion::Purpose::begin_sealing}, console);
+  return passphrase;
+}
+
+Exit run_maker(const IdentityArguments& arguments, Console& console) {
+  const std::string fingerprint =
+      api::make_maker(arguments.file, arguments.name, protection_for(arguments, console), console.events());
+  const std::string certificate = arguments.file + ".crt";
+  console.result({{"maker", arguments.file}, {"certificate", certificate}, {"fingerprint", fingerprint}},
+                 table({{"maker", printable(arguments.file)},
+                        {"certificate", printable(certificate)},
+                        {"fingerprint", fingerprint}}));
+  console.say(
+      "Whoever can use the first file can sign as this maker. Give the certificate to those who check keys.");
+  return Exit::done;
+}
+
+Exit run_identity(const IdentityArguments& arguments, Console& console) {
+  const std::optional<Passphrase> passphrase = protection_for(arguments, console);
   const std::string fingerprint = api::make_identity(arguments.file, passphrase, console.events());
   const std::string recipient = arguments.file + ".pub";
   console.result({{"identity", arguments.file}, {"recipient", recipient}, {"fingerprint", fingerprint}},
@@ -48,6 +67,18 @@ void add_identity(Parser& parser) {
                  "Encrypt it with a passphrase, which is asked for");
 }
 
+void add_maker_command(Parser& parser) {
+  const auto [command, options] = parser.add_command<IdentityArguments>(
+      "maker", "Make an ML-DSA-65 key and certificate, with which to sign statements and reports",
+      {"maker maker.pem --name 'Acme factory 3'"}, run_maker);
+  add_text(command, "FILE", "", options->file,
+           "The private key with its certificate; FILE.crt gets the certificate alone")
+      ->required();
+  add_text(command, "--name", "TEXT", options->name, "The name in the certificate")->required();
+  add_passphrase(command, "--passphrase", options->passphrase,
+                 "Encrypt it with a passphrase, which is asked for");
+}
+
 void add_keygen(Parser& parser) {
   const auto [command, options] = parser.add_command<BatchArguments>(
       "keygen", "Make a batch of keys, or finish an interrupted one",
@@ -64,6 +95,7 @@ void add_keygen(Parser& parser) {
 
 void add_making_commands(Parser& parser) {
   add_identity(parser);
+  add_maker_command(parser);
   add_keygen(parser);
 }
 

@@ -1,9 +1,11 @@
 // The options that several commands have. None of them takes a passphrase itself.
 #pragma once
 
+#include <ranges>
 #include "cli/parser.hpp"
 #include "cli/passphrase.hpp"
 #include "cli/process.hpp"
+#include "hashgrove/custody.hpp"
 #include "hashgrove/hashgrove.hpp"
 
 namespace hashgrove::cli {
@@ -67,17 +69,27 @@ inline void add_sealing(CLI::App* command, const std::string& name, SealingArgum
 /// Which keys a command is about, and what opens them.
 struct KeyArguments {
   api::KeyAccess access;
-  PassphraseSource passphrase;
+  std::vector<Path> identities;
+  bool prompt = false;
+  std::vector<std::string> passphrase_files;
 
   /// For a command that opens keys. `other_inputs` may name standard input too.
   const api::KeyAccess& for_opening(Console& console, std::vector<Path> other_inputs = {}) {
-    if (passphrase.file) console.context["passphrase_file"] = *passphrase.file;
-    other_inputs.insert(other_inputs.end(),
-                        {access.key, access.identity.value_or(""), passphrase.file.value_or("")});
+    if (passphrase_files.size() == 1) console.context["passphrase_file"] = passphrase_files[0];
+    other_inputs.push_back(access.key);
+    for (const Path& identity : identities) {
+      other_inputs.push_back(identity);
+      access.identity ? access.more_identities.push_back(identity) : void(access.identity = identity);
+    }
+    other_inputs.insert(other_inputs.end(), passphrase_files.begin(), passphrase_files.end());
     require_one_reader_of_standard_input(other_inputs);
-    passphrase.fill_in(access.passphrase, access.ask_passphrase);
+    PassphraseSource{prompt, passphrase_files.empty() ? std::nullopt : std::optional(passphrase_files[0])}
+        .fill_in(access.passphrase, access.ask_passphrase);
+    for (const std::string& file : passphrase_files | std::views::drop(1))
+      access.more_passphrases.push_back(Passphrase::load(input_path(file)));
     return access;
   }
+
   /// For messages.
   [[nodiscard]] std::string name() const {
     return (access.id ? in_quotes(*access.id) + " in " : "") + shown(access.key);
@@ -91,11 +103,61 @@ inline void add_key(CLI::App* command, Path& key, std::optional<std::string>& id
   add_text(command, "--id", "ID", id, "Which key of a batch, packed or not, or of a folder of .key files");
 }
 
-inline void add_opening(CLI::App* command, KeyArguments& keys) {
-  add_text(command, "--identity", "FILE", keys.access.identity,
-           "The private key that opens it (default: yours, if it does)");
-  add_passphrase(command, "--passphrase", keys.passphrase,
-                 "Ask for the passphrase that opens it, or the identity (default: when it is needed)");
+inline void add_opening(CLI::App* command, KeyArguments& keys, bool with_fragments = true) {
+  add_repeated(
+      command, "--identity", "FILE", keys.identities,
+      "The private key that opens it, or a store URI (default: yours, if it does); repeat for a quorum");
+  CLI::Option* prompt =
+      command->add_flag("--passphrase", keys.prompt,
+                        "Ask for the passphrase that opens it, or the identity (default: when it is needed)");
+  add_repeated(command, "--passphrase-file", "FILE", keys.passphrase_files,
+               "The same from a file of one line; - is standard input. Repeat for each encrypted identity")
+      ->excludes(prompt);
+  if (with_fragments) {
+    add_repeated(command, "--fragment", "FILE", keys.access.fragments,
+                 "A fragment that an officer has passed to your identity; repeat for more");
+  }
+}
+
+/// Adds NAME, and the two options that go with it.
+inline void add_maker(CLI::App* command, const std::string& name, MakerArguments& maker,
+                      const std::string& help) {
+  CLI::Option* key = add_text(command, name, "FILE", maker.key,
+                              help + ": a private key with its certificate, or a store URI");
+  add_text(command, name + "-cert", "FILE", maker.certificate, "Its certificate, if that lies elsewhere")
+      ->needs(key);
+  add_text(command, name + "-passphrase-file", "FILE", maker.passphrase_file,
+           "Its passphrase or PIN (default: asked for, when it is needed)")
+      ->needs(key);
+}
+
+inline void add_known_makers(CLI::App* command, const std::string& name, std::vector<Path>& makers,
+                             const std::string& help) {
+  add_repeated(command, name, "CERT", makers,
+               help + ": its certificate or fingerprint; repeat to allow others");
+}
+
+inline void add_quorum(CLI::App* command, std::optional<unsigned>& quorum) {
+  command->add_option("--quorum", quorum, "It takes this many of the recipients together to open a key")
+      ->type_name("M")
+      ->transform(decimal(1, limits::recipients));
+}
+
+struct ReportArguments {
+  std::optional<Path> file;
+  MakerArguments signer;
+
+  [[nodiscard]] std::optional<api::Report> begin(Console& console) const {
+    if (!file) return std::nullopt;
+    return api::Report({*file, signer.settle(console, "--report-maker")}, console.events());
+  }
+};
+
+inline void add_report(CLI::App* command, ReportArguments& report) {
+  CLI::Option* file = add_text(command, "--report", "FILE", report.file,
+                               "Write a report: one HTML page if FILE ends in .html, and otherwise JSON");
+  add_maker(command, "--report-maker", report.signer, "Sign the report into FILE.cms");
+  command->get_option("--report-maker")->needs(file);
 }
 
 inline void add_ledger(CLI::App* command, std::optional<Path>& ledger) {

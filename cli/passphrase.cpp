@@ -13,6 +13,7 @@ using Purpose = PassphraseQuestion::Purpose;
 std::string remedy_without_terminal(Purpose purpose, const Fields& context) {
   if (purpose == Purpose::begin_sealing || purpose == Purpose::go_on_sealing)
     return "give " + context.at("sealing") + "-file";
+  if (purpose == Purpose::open_maker) return "give " + context.at("maker_option") + "-passphrase-file";
   if (purpose == Purpose::open_keys)
     return "give --passphrase-file, or --identity if the keys have another recipient";
   return context.contains("sealing") && !context.contains("resealing") ? "give --to with its .pub file"
@@ -43,6 +44,15 @@ void PassphraseSource::fill_in(std::optional<Passphrase>& passphrase, bool& ask)
   // Reading standard input as a file would echo.
   ask = prompt || (file && input_path(*file) == standard_input && isatty(STDIN_FILENO) == 1);
   if (file && !ask) passphrase = Passphrase::load(input_path(*file));
+}
+
+std::optional<MakerKey> MakerArguments::settle(Console& console, const std::string& option) const {
+  if (!key) return std::nullopt;
+  forbid_memory_dumps();
+  console.context["maker_option"] = option;
+  return MakerKey{
+      *key, certificate,
+      passphrase_file ? std::optional(Passphrase::load(input_path(*passphrase_file))) : std::nullopt};
 }
 
 std::optional<Passphrase> ask_passphrase(const PassphraseQuestion& question, Console& console) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/console.hpp"
+#include "hashgrove/common.hpp"
 
 namespace hashgrove::cli {
 
@@ -23,6 +24,16 @@ struct SealingArguments : PassphraseSource {
     const auto& costs = options.costs;
     if (!options.passphrase && (costs.kdf || costs.memory_kib || costs.passes)) options.ask_passphrase = true;
   }
+};
+
+/// What the options say of a maker who is to sign.
+struct MakerArguments {
+  std::optional<Path> key;
+  std::optional<Path> certificate;
+  std::optional<Path> passphrase_file;
+
+  /// `option` is the one that names the key, for hints.
+  [[nodiscard]] std::optional<MakerKey> settle(Console& console, const std::string& option) const;
 };
 
 /// For Events::ask_passphrase.

@@ -76,6 +76,19 @@ void become_sibling_program(const std::string& name) {
       "; use ./run build, or CMake's -DHASHGROVE_SERVER=ON, and keep the two programs in one folder");
 }
 
+std::vector<std::string> own_words_without_report() {
+  std::vector<std::string> words;
+  for (char* const* word = own_arguments + 1; *word != nullptr; ++word) {
+    const std::string_view text = *word;
+    if (!text.starts_with("--report") || std::ranges::count(words, "--") > 0) {
+      words.emplace_back(text);
+    } else if (text.find('=') == std::string_view::npos && word[1] != nullptr) {
+      ++word;
+    }
+  }
+  return words;
+}
+
 void forbid_memory_dumps() {
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);

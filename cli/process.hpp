@@ -43,4 +43,7 @@ bool is_standard_output(const Path& argument);
 void require_standard_output(const Console& console, bool is_binary);
 void write_standard_output(ByteView bytes, Console& console);
 
+/// This process's arguments, without --report and the options that go with it.
+std::vector<std::string> own_words_without_report();
+
 }  // namespace hashgrove::cli

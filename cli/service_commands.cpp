@@ -140,6 +140,17 @@ Exit run_command(const DatabaseArguments& arguments, Console& console) {
   return Exit::done;
 }
 
+Exit run_command(AuditLogArguments& arguments, Console& console) {
+  std::ranges::transform(arguments.logs, arguments.logs.begin(), input_path);
+  const server::AuditVerdict verdict =
+      server::verify_audit_logs(arguments.logs, arguments.heads, arguments.data);
+  if (verdict.unchained > 0)
+    console.say("Not chained, and so not verified: " + counted(verdict.unchained, "line") + ".");
+  if (verdict.ok() && !arguments.data)
+    console.say("Only --data, or a --head that was noted later, shows whether the end was cut off.");
+  return show_chain(verdict, console);
+}
+
 Exit run_command(const TokenArguments& options, Console& console) {
   const std::string hash = server::save_new_token(options.file);
   console.say("Made " + shown(options.file) +
@@ -166,17 +177,17 @@ Exit run_command(SubmitArguments& arguments, Console& console) {
   const Events events = stoppable_events(console);
   const api::BatchOptions& batch = arguments.settle(console);
   const api::SubmitOptions options{arguments.access, std::chrono::seconds(arguments.retry_seconds),
-                                   arguments.keep_job};
+                                   arguments.keep_job, arguments.makers};
   if (arguments.dry_run)
     return show_plan(api::plan_submission(arguments.out, batch, options, events), 0, console);
   return conclude(api::submit(arguments.out, batch, options, events), arguments, console);
 }
 
 Exit fetch_job(const JobsArguments& arguments, const Path& out, Console& console) {
-  const api::SubmitResult result =
-      api::fetch_job(out, arguments.job_id,
-                     {arguments.access, std::chrono::seconds(arguments.retry_seconds), arguments.pack},
-                     stoppable_events(console));
+  const api::SubmitResult result = api::fetch_job(
+      out, arguments.job_id,
+      {arguments.access, std::chrono::seconds(arguments.retry_seconds), arguments.pack, arguments.makers},
+      stoppable_events(console));
   // The job's recipients are no default identity's.
   return conclude(
       result, {.options = {.params = "", .recipients = {"IDENTITY"}}, .out = out, .passphrase = {}}, console);
@@ -231,7 +242,7 @@ void show_jobs(const std::vector<api::JobInfo>& jobs, Console& console) {
 }
 
 Exit run_command(const JobsArguments& arguments, Console& console) {
-  const auto& [action, job_id, server, out, pack, retry_seconds] = arguments;
+  const auto& [action, job_id, server, out, pack, retry_seconds, makers] = arguments;
   if ((action == "list") != job_id.empty()) {
     throw InputError(job_id.empty() ? "'jobs " + action + "' needs a job's id; 'jobs list' shows them"
                                     : "'jobs list' takes no job's id; use 'jobs show'",

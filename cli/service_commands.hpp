@@ -33,6 +33,12 @@ struct DatabaseArguments {
   bool force = false;
 };
 
+struct AuditLogArguments {
+  std::vector<Path> logs;
+  std::vector<std::string> heads;
+  std::optional<Path> data;
+};
+
 struct TokenArguments {
   Path file;
 };
@@ -41,6 +47,7 @@ struct SubmitArguments : BatchArguments {
   ServerAccess access;
   unsigned retry_seconds = 120;
   bool keep_job = false;
+  std::vector<Path> makers;
 };
 
 struct JobsArguments {
@@ -50,6 +57,7 @@ struct JobsArguments {
   std::optional<Path> out;
   bool pack = false;
   unsigned retry_seconds = 120;
+  std::vector<Path> makers;
 };
 
 struct HealthArguments {
@@ -57,8 +65,8 @@ struct HealthArguments {
   bool liveness = false;
 };
 
-using ServiceCommand = std::variant<ServeArguments*, DatabaseArguments*, TokenArguments*, SubmitArguments*,
-                                    JobsArguments*, HealthArguments*>;
+using ServiceCommand = std::variant<ServeArguments*, DatabaseArguments*, AuditLogArguments*, TokenArguments*,
+                                    SubmitArguments*, JobsArguments*, HealthArguments*>;
 
 Exit run_service_command(ServiceCommand command, Console& console);
 

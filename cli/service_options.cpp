@@ -109,6 +109,16 @@ void add_server_commands(Parser& parser) {
   add_backend(serve, options->hardware);
   add_database_command(parser);
 
+  const auto [audit, logs] = parser.add_command<AuditLogArguments>(
+      "audit-log", "Say whether a line of a server's audit log was changed, added or removed",
+      {"audit-log state/audit.log state/audit.log.1 --data state"}, in_service);
+  add_text(audit, "FILE", "", logs->logs, "Its files, in any order; - is standard input")->required();
+  add_text(audit, "--data", "DIR", logs->data,
+           "The server's folder, which shows whether the log's end is there");
+  add_repeated(
+      audit, "--head", "HEX", logs->heads,
+      "A head that was printed earlier, which the log must pass through or start from; repeat for more");
+
   const auto [token, token_options] = parser.add_command<TokenArguments>(
       "token", "Make a bearer token, and print its hash for the server's configuration",
       {"token factory.token"}, in_service);
@@ -126,6 +136,7 @@ void add_client_commands(Parser& parser) {
   add_access(submit, options->access);
   add_retry_for(submit, options->retry_seconds);
   submit->add_flag("--keep-job", options->keep_job, "Leave the job on the server when all its keys are here");
+  add_known_makers(submit, "--maker", options->makers, "Fail unless the server signs as this maker");
 
   const auto [jobs, jobs_options] = parser.add_command<JobsArguments>(
       "jobs", "List, show, fetch, cancel or delete your jobs on a server",
@@ -141,6 +152,8 @@ void add_client_commands(Parser& parser) {
   add_access(jobs, jobs_options->access);
   CLI::Option* out = add_text(jobs, "--out", "DIR", jobs_options->out, "The batch folder that fetch fills");
   jobs->add_flag("--pack", jobs_options->pack, "Write many keys to a file")->needs(out);
+  add_known_makers(jobs, "--maker", jobs_options->makers, "Fail unless the server signs as this maker");
+  jobs->get_option("--maker")->needs(out);
   add_retry_for(jobs, jobs_options->retry_seconds)->needs(out);
 
   const auto [health, health_options] =

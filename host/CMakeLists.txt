@@ -27,7 +27,7 @@ add_library(hashgrove_host STATIC
   interchange/export.cpp interchange/formats.cpp
   interchange/hss_layouts.cpp interchange/public_key_reading.cpp interchange/public_key_writing.cpp
   interchange/xmss_layouts.cpp keys/encrypted_key.cpp keys/envelope.cpp keys/generate.cpp keys/identity.cpp keys/ids.cpp
-  keys/kdf.cpp keys/key_file.cpp keys/opener.cpp keys/other_forms.cpp keys/owners.cpp keys/passphrase.cpp
+  keys/kdf.cpp keys/key_file.cpp keys/find_opener.cpp keys/opener.cpp keys/other_forms.cpp keys/owners.cpp keys/passphrase.cpp
   keys/passphrase_key.cpp keys/private_state.cpp keys/public_key_info.cpp keys/rebuild.cpp keys/recipient.cpp
   keys/record.cpp ledger/activation.cpp ledger/copies.cpp ledger/evidence.cpp ledger/ledger.cpp ledger/marker.cpp ledger/retirement.cpp
   ledger/signature_count.cpp
@@ -36,7 +36,11 @@ add_library(hashgrove_host STATIC
   manifest/unused_columns.cpp signing/hss.cpp signing/key_trees.cpp signing/keys.cpp signing/lms_keys.cpp
   signing/message.cpp signing/prehash.cpp signing/signatures.cpp signing/signing_backends.cpp signing/signing_tree.cpp
   signing/slh_dsa_message.cpp signing/slh_dsa_signing.cpp signing/slh_dsa_verifying.cpp
-  signing/xmss.cpp)
+  signing/xmss.cpp
+  base/group_writer.cpp batch/provenance.cpp batch/vouchers.cpp keys/certificate.cpp keys/envelope_layout.cpp keys/plain_ecdh.cpp
+  keys/passed_fragments.cpp keys/private_key.cpp
+  keys/quorum.cpp keys/secret_sharing.cpp ledger/journal.cpp statement/maker.cpp statement/merkle.cpp
+  statement/statement.cpp statement/statement_files.cpp)
 target_include_directories(hashgrove_host SYSTEM PRIVATE "${HASHGROVE_UTF8PROC_INCLUDE}")
 target_link_libraries(hashgrove_host PUBLIC hashgrove_trees hashgrove_proto
   PRIVATE nlohmann_json::nlohmann_json Iconv::Iconv "${HASHGROVE_UTF8PROC}")

@@ -1,4 +1,4 @@
-add_library(hashgrove_proto STATIC hashgrove/v1/key.proto hashgrove/v1/batch.proto)
+add_library(hashgrove_proto STATIC hashgrove/v1/key.proto hashgrove/v1/batch.proto hashgrove/v1/statement.proto)
 protobuf_generate(TARGET hashgrove_proto IMPORT_DIRS "${CMAKE_CURRENT_SOURCE_DIR}")
 target_include_directories(hashgrove_proto SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(hashgrove_proto PUBLIC protobuf::libprotobuf)

@@ -35,7 +35,9 @@ add_library(hashgrove_server STATIC
   config/token.cpp
   key_making.cpp
   observe/audit.cpp
+  observe/audit_chain.cpp
   observe/audit_reader.cpp
+  observe/audit_verifier.cpp
   observe/log.cpp
   observe/metrics.cpp
   rpc/admission.cpp
@@ -51,6 +53,7 @@ add_library(hashgrove_server STATIC
   rpc/status.cpp
   rpc/transport.cpp
   server.cpp
+  statements.cpp
   storage.cpp)
 target_link_libraries(hashgrove_server
   PUBLIC hashgrove_host hashgrove_jobs hashgrove_service_proto hashgrove_wire

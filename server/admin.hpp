@@ -1,4 +1,4 @@
-// What an operator does to a server's database, as `hashgrove database` runs it.
+// What an operator does to a server's database and its audit logs.
 #pragma once
 
 #include "hashgrove/common.hpp"
@@ -40,6 +40,16 @@ struct RecoveryReport {
 
 /// See recovery.hpp.
 RecoveryReport recover_database(const DatabasePlace& place, const RecoveryOptions& options);
+
+struct AuditVerdict : ChainVerdict {
+  std::uint64_t unchained = 0;  // lines from a release that kept no chain
+};
+
+/// Whether a line was changed, added or removed. The files may come in any order, and from several servers.
+/// Each of `known_heads` must be a line's link, or the one just before the first line. With a server's `data`
+/// folder, the logs must also reach the line that it wrote last.
+AuditVerdict verify_audit_logs(const std::vector<Path>& logs, const std::vector<std::string>& known_heads,
+                               const std::optional<Path>& data);
 
 struct ImportReport {
   std::uint64_t jobs = 0;

@@ -7,6 +7,7 @@
 #include "server/key_making.hpp"
 #include "server/rpc/key_service.hpp"
 #include "server/rpc/transport.hpp"
+#include "server/statements.hpp"
 #include "server/storage.hpp"
 
 namespace hashgrove::server {
@@ -78,7 +79,8 @@ class Server {
                         .lease_term = settings_.lease,
                         .events = events(),
                         .device_in_service = device_in_service_}),
-        service_(reception_, jobs_, backend_) {
+        service_(reception_, jobs_, backend_, data().path()) {
+    if (options.takes_calls) maker_ = first_maker();
     if (options.takes_calls)
       endpoints_.grpc = transport_.emplace(settings_.listen, *at_start_, service_).address();
     if (settings_.health) endpoints_.health = health_transport_.emplace(*settings_.health).address();
@@ -107,11 +109,22 @@ class Server {
       tick(2s);
     } while (reception_.open_calls > 0 && std::chrono::steady_clock::now() < deadline);
     audit_.note("server_stopped", {});
+    log(Level::info, "audit_log_closed", {{"head", audit_.head()}});
   }
 
  private:
   JobStore& store() { return storage_.store(); }
   [[nodiscard]] const Folder& data() const { return storage_.folder(); }
+
+  /// The fingerprint. A disk too full for a new maker must not keep stored keys from being fetched.
+  [[nodiscard]] std::string first_maker() const {
+    try {
+      return service_maker(*at_start_, data().path())->fingerprint();
+    } catch (const MachineError& error) {
+      log(Level::error, "statement_failed", {{"message", std::string(error.what())}});
+      return "";
+    }
+  }
 
   AuditLog open_audit_log(const Path& config_file) {
     const std::optional<Path>& chosen = settings_.audit_log;
@@ -123,7 +136,7 @@ class Server {
     try {
       return {chosen.value_or(data().path() / "audit.log"),
               [this] { return audit_is_beside_the_data_ && storage_.give_up_spare(room_for_a_few_lines); },
-              [this] { return storage_.server_id(); }};
+              [this] { return storage_.server_id(); }, data().path() / audit_head_file};
     } catch (const std::runtime_error& error) {
       if (!chosen) throw;
       throw InputError(shown(config_file) + ": server.audit_log: " + error.what());
@@ -202,6 +215,7 @@ class Server {
                     {{"address", endpoints_.grpc->text()}, {"tls", at_start_->identity.has_value()}});
     if (!engines_.empty())
       fields.insert(fields.end(), {{"backend", backend_}, {"device", engines_[0].backend().description()}});
+    if (!maker_.empty()) fields.emplace_back("maker", maker_);
     if (endpoints_.metrics) fields.emplace_back("metrics", endpoints_.metrics->text());
     if (settings_.database) fields.emplace_back("database", settings_.database->name());
     log(Level::info, "server_started", fields);
@@ -349,6 +363,7 @@ class Server {
   StoreCondition store_condition_logged_;
   std::string tidy_failure_;
   std::string issuer_failure_;
+  std::string maker_;
 
   Jobs jobs_;
   KeyService service_;
@@ -370,6 +385,7 @@ void check_config(const ServerOptions& options) {
     if ((name == "sslrootcert" && file != "system") || name == "sslcert" || name == "passfile")
       open_to_read(file);
   }
+  if (config->maker && options.takes_calls) load_configured_maker(*config->maker);
   if (!config->oidc || !options.takes_calls) return;
   if (config->oidc->ca) read_certificates(*config->oidc->ca);
   if (config->oidc->keys_file) Issuer().refresh(*config->oidc);

@@ -100,10 +100,12 @@ add_test_objects(host_tests
   host/leftover_secrets_test.cpp
   host/machine_test.cpp
   host/manifest_test.cpp
+  host/merkle_test.cpp
   host/params_test.cpp
   host/parts_test.cpp
   host/passphrase_test.cpp
   host/pipeline_test.cpp
+  host/quorum_test.cpp
   host/recipient_test.cpp
   host/record_test.cpp
   host/sealing_test.cpp
@@ -146,7 +148,8 @@ add_tests(cli
   cli/ordinary_files_test.cpp cli/passphrase_test.cpp cli/platform_test.cpp cli/prompt_test.cpp cli/reseal_test.cpp
   cli/schemes_test.cpp cli/shards_test.cpp cli/signing_interruption_test.cpp cli/signing_model_test.cpp
   cli/signing_state_test.cpp cli/signing_test.cpp cli/errors_test.cpp cli/keys_by_id_test.cpp
-  cli/draft_sets_test.cpp cli/prehash_test.cpp)
+  cli/draft_sets_test.cpp cli/prehash_test.cpp cli/ledger_history_test.cpp cli/quorum_test.cpp
+  cli/format_four_test.cpp cli/report_test.cpp cli/statement_test.cpp)
 target_link_libraries(cli PRIVATE tested_programs hashgrove)
 
 if(HASHGROVE_MPI)

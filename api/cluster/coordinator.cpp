@@ -3,6 +3,7 @@
 #include <format>
 
 #include "api/guard.hpp"
+#include "host/base/json_message.hpp"
 
 namespace hashgrove::api {
 
@@ -31,6 +32,7 @@ Setup Coordinator::setup() {
   if (setup.has_ended) return setup;
   setup.folder = absolute(folder_.path());
   setup.probe = probe_.emplace(folder_, "", private_file_mode).staged_name();
+  setup.batch = to_json_line(batch_.description().batch);
   setup.keyring = batch_.request().keyring;
   setup.cache_levels = batch_.request().cache_levels;
   setup.keys = batch_.keys_to_deal();
@@ -47,7 +49,8 @@ std::vector<std::pair<unsigned, Reply>> Coordinator::take(unsigned rank, const R
   if (report.signalled && !std::exchange(stopping_, true))
     events_.note("Stopping, once the finished keys are stored.");
   if (report.state == RankState::working || report.state == RankState::wants_parts) {
-    Reply reply{.stop = stopping_};
+    Reply reply{.signed_contents = sign_all(report.to_sign)};
+    reply.stop = stopping_;
     if (report.state == RankState::wants_parts && !stopping_)
       reply.parts = batch_.deal(report.set_number, report.keys_wanted);
     return {{rank, reply}};
@@ -55,6 +58,17 @@ std::vector<std::pair<unsigned, Reply>> Coordinator::take(unsigned rank, const R
   states_.at(rank) = report.state;
   if (report.state == RankState::failed) note_failure(rank, report);
   return --at_work_ == 0 ? end_round() : std::vector<std::pair<unsigned, Reply>>();
+}
+
+std::vector<Bytes> Coordinator::sign_all(const std::vector<std::string>& contents) {
+  std::vector<Bytes> signed_contents(contents.size());
+  try {
+    for (std::size_t i = 0; i < contents.size(); ++i) signed_contents[i] = batch_.request().sign(contents[i]);
+  } catch (const Error& error) {
+    stopping_ = true;
+    if (!fatal_) fatal_ = error;
+  }
+  return signed_contents;
 }
 
 void Coordinator::pass_on(unsigned rank, const Report& report) {

@@ -27,6 +27,7 @@ class Coordinator {
   BatchResult finish();
 
  private:
+  std::vector<Bytes> sign_all(const std::vector<std::string>& contents);
   void pass_on(unsigned rank, const Report& report);
   void note_failure(unsigned rank, const Report& report);
   std::vector<std::pair<unsigned, Reply>> end_round();

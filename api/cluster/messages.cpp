@@ -19,11 +19,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyInfo, id, params, public_key)       // NOL
 namespace hashgrove::api {
 
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments' namespace
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, has_ended, folder, probe, keyring, cache_levels, keys, check,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, has_ended, folder, probe, batch, keyring, cache_levels, keys, check,
                                    backend, threads, wants_keys)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, state, set_number, keys_wanted, failure, signalled, leaves, made,
-                                   earlier, keys, notes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, parts, stop, has_ended)
+                                   earlier, keys, notes, to_sign)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, parts, stop, has_ended, signed_contents)
 // NOLINTEND(misc-use-internal-linkage)
 
 template <class Message>

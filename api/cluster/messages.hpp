@@ -1,5 +1,6 @@
 // All that travels between ranks: public keys, the numbers of parts, counts and messages. Each rank draws its
-// own seeds, seals them and writes them itself.
+// own seeds, seals them and writes them itself. Only rank 0 has a maker's key, and it signs the others'
+// vouchers.
 #pragma once
 
 #include "host/batch/request.hpp"
@@ -11,6 +12,7 @@ struct Setup {
   bool has_ended = false;  // before any work
   std::string folder;
   std::string probe;  // a file in it, which shows that a rank sees the same folder, and not a copy
+  std::string batch;  // what its batch.json must say
   Keyring keyring;
   std::vector<unsigned> cache_levels;
   std::vector<std::uint64_t> keys;  // to make, for each set
@@ -39,13 +41,15 @@ struct Report {
   std::uint64_t earlier = 0;
   std::vector<KeyInfo> keys;
   std::vector<Note> notes;
+  std::vector<std::string> to_sign;
 };
 
 /// One that is idle or has failed waits for its reply until all are.
 struct Reply {
   std::vector<std::uint32_t> parts{};  // if it wanted any
   bool stop = false;
-  bool has_ended = false;  // if not, an idle rank begins again
+  bool has_ended = false;                // if not, an idle rank begins again
+  std::vector<Bytes> signed_contents{};  // for each of `to_sign`; empty ones if the maker has failed
 };
 
 /// `Message` is one of those three.

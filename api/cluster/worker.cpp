@@ -3,6 +3,7 @@
 #include "api/batch_report.hpp"
 #include "api/guard.hpp"
 #include "api/wanted_keys.hpp"
+#include "host/base/json_message.hpp"
 #include "host/base/machine.hpp"
 
 namespace hashgrove::api {
@@ -30,7 +31,9 @@ Worker::~Worker() {
 
 Report Worker::next_report(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
-  question_sent_ = changed_.wait_for(lock, patience, [&] { return report_.state != RankState::working; });
+  changed_.wait_for(lock, patience,
+                    [&] { return report_.state != RankState::working || !report_.to_sign.empty(); });
+  question_sent_ = report_.state != RankState::working;
   report_.signalled = signalled_();
   return std::exchange(report_, {});
 }
@@ -38,8 +41,8 @@ Report Worker::next_report(std::chrono::milliseconds patience) {
 void Worker::accept(const Reply& reply) {
   const std::scoped_lock lock(mutex_);
   told_to_stop_ = told_to_stop_ || reply.stop;
-  if (!std::exchange(question_sent_, false)) return;
-  answer_ = reply;
+  for (const Bytes& der : reply.signed_contents) signed_[answered_++] = der;
+  if (std::exchange(question_sent_, false)) answer_ = reply;
   changed_.notify_all();
 }
 
@@ -51,6 +54,18 @@ Reply Worker::ask(RankState state, unsigned set_number, std::uint64_t keys) {
   changed_.notify_all();
   changed_.wait(lock, [&] { return answer_ || ended_; });
   return std::exchange(answer_, std::nullopt).value_or(Reply{.has_ended = true});
+}
+
+Bytes Worker::have_signed(const std::string& content) {
+  std::unique_lock lock(mutex_);
+  const std::uint64_t number = sent_to_sign_++;
+  report_.to_sign.push_back(content);
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return signed_.contains(number) || ended_; });
+  auto answer = signed_.extract(number);
+  if (!answer || answer.mapped().empty())
+    throw MachineError("rank 0 did not sign for its keys, so they were dropped");
+  return std::move(answer.mapped());
 }
 
 bool Worker::should_stop() {
@@ -73,7 +88,11 @@ void Worker::work(Setup setup, BackendOptions backend) {
 
 void Worker::make_dealt_parts(Setup setup, BackendOptions backend) {
   const Folder folder = open_shared_folder(setup);
-  const BatchRequest request{read_description(folder), std::move(setup.keyring), setup.cache_levels};
+  BatchRequest request{read_description(folder), std::move(setup.keyring), setup.cache_levels};
+  // Whoever could change the file could otherwise have rank 0 sign for keys that it never asked for.
+  if (to_json_line(request.description.batch) != setup.batch)
+    throw InputError("the batch.json that it sees is not the one that rank 0 claimed the folder with");
+  if (!request.description.batch.maker().empty()) request.sign = std::bind_front(&Worker::have_signed, this);
   const auto collect = [this](auto& list) {
     return [this, &list](const auto& item) {
       const std::scoped_lock lock(mutex_);

@@ -29,6 +29,8 @@ class Worker {
   /// Blocks until there is an answer.
   Reply ask(RankState state, unsigned set_number = 0, std::uint64_t keys = 0);
   bool should_stop();
+  /// Has rank 0 sign it. Several threads may wait here.
+  Bytes have_signed(const std::string& content);
 
   unsigned ranks_;
   std::function<bool()> signalled_;
@@ -37,6 +39,9 @@ class Worker {
   Report report_;
   bool question_sent_ = false;
   std::optional<Reply> answer_;
+  std::uint64_t sent_to_sign_ = 0;  // Their answers come in the same order.
+  std::uint64_t answered_ = 0;
+  std::map<std::uint64_t, Bytes> signed_;
   bool told_to_stop_ = false;
   bool ended_ = false;
 

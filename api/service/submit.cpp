@@ -16,9 +16,10 @@ class Submitter {
   /// `check` is the level that the caller named, if any.
   Submitter(server::Client& client, server::Retrying& persist, const Folder& folder,
             server::SubmissionOrder order, const std::string& check, RecipientFiles files, bool keep_jobs,
-            const Events& events)
+            std::set<std::string> makers, const Events& events)
       : names_level_(!check.empty()),
         keep_jobs_(keep_jobs),
+        trusted_(std::move(makers)),
         events_(events),
         report_(check, events),
         files_(std::move(files)),
@@ -43,6 +44,7 @@ class Submitter {
       throw MachineError(error.what(), error.code, fields);
     }
     SubmitResult result{report_.finish(submission_.batch()), was_stopped, in_trouble_.size()};
+    result.keys.makers.assign(signers_.begin(), signers_.end());
     if (was_stopped) return result;
     for (const v1::Job& job : in_trouble_) explain_trouble(job);
     if (submission_.batch().tally().unsound > 0 && !in_trouble_.empty())
@@ -61,6 +63,9 @@ class Submitter {
     if (!names_level_ && opened->check() == v1::CHECK_LEVEL_SAMPLE)
       events_.warn("The job was begun with the check level sample, and keeps it.", Code::keys_checked_less);
     const v1::Job job = submission_.fetch(*opened);
+    const std::optional<SignedStatement> statement = submission_.store_statement(job, trusted_);
+    if (statement && signers_.insert(statement->fingerprint).second)
+      events_.note("Maker: " + statement->signer_text());
     if (!submission_.holds_keys_of_job() || !report_.batch_is_sound() || !job.warning().empty()) {
       in_trouble_.push_back(job);
     } else if (!keep_jobs_) {
@@ -99,6 +104,8 @@ class Submitter {
 
   bool names_level_;
   bool keep_jobs_;
+  std::set<std::string> trusted_;
+  std::set<std::string> signers_;
   const Events& events_;
   BatchReport report_;
   RecipientFiles files_;
@@ -111,6 +118,9 @@ class Submitter {
 void require_fit_for_a_server(const BatchOptions& batch) {
   if (batch.passphrase || batch.ask_passphrase || batch.shard)
     throw InputError("a server takes no passphrase and no shard", Code::option_not_applicable);
+  if (batch.maker || batch.quorum.value_or(1) > 1)
+    throw InputError("a server signs as its own maker, and takes no quorum; reseal its keys for one",
+                     Code::option_not_applicable);
 }
 
 /// `out` is null if there is no such folder yet.
@@ -131,6 +141,7 @@ SubmitResult submit(const Path& folder, const BatchOptions& batch, const SubmitO
                     const Events& events) {
   return guarded([&, events = events_for(batch, events)] {
     require_fit_for_a_server(batch);
+    std::set<std::string> makers = fingerprints_of_makers(options.makers);
     std::optional<WantedKeys> wanted = read_wanted_keys(folder, batch, events);
     if (!wanted) return SubmitResult{};
     server::Client client(options.server, events.should_stop);
@@ -141,7 +152,7 @@ SubmitResult submit(const Path& folder, const BatchOptions& batch, const SubmitO
     BatchRequest request = request_for(std::move(*wanted), batch, &out);
     adapt_for_submitting(request, batch, &out);
     return Submitter(client, persist, out, {std::move(request), level_named(batch.check)}, batch.check,
-                     std::move(files), options.keep_job, events)
+                     std::move(files), options.keep_job, std::move(makers), events)
         .run();
   });
 }
@@ -184,6 +195,7 @@ SubmitResult fetch_job(const Path& folder, const std::string& job_id, const Fetc
                        const Events& events) {
   return guarded([&, events = shielded(events)] {
     nonempty(folder, "the batch");
+    std::set<std::string> makers = fingerprints_of_makers(options.makers);
     server::Client client(options.server, events.should_stop);
     server::Retrying persist(client, options.retry_for, events);
     v1::Job job;
@@ -199,7 +211,7 @@ SubmitResult fetch_job(const Path& folder, const std::string& job_id, const Fetc
     adopt_part_sizes(out, request.description);
     const CheckLevel level = server::from_message(job.check());
     return Submitter(client, persist, out, {std::move(request), level, job}, name_of(level), {},
-                     /*keep_jobs=*/true, events)
+                     /*keep_jobs=*/true, std::move(makers), events)
         .run();
   });
 }

@@ -19,17 +19,22 @@ double stated_format(std::string_view json) {
   return format == any.fields().end() ? 0 : format->second.number_value();
 }
 
-}  // namespace
-
-std::string to_json_line(const protobuf::Message& message) {
+std::string to_json(const protobuf::Message& message, bool indented) {
   protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
+  options.add_whitespace = indented;
   std::string json;
   if (!protobuf::util::MessageToJsonString(message, &json, options).ok()) {
     throw std::invalid_argument("a message cannot be written as JSON");
   }
-  return json + "\n";
+  return json;
 }
+
+}  // namespace
+
+std::string to_json_line(const protobuf::Message& message) { return to_json(message, false) + "\n"; }
+
+std::string to_indented_json(const protobuf::Message& message) { return to_json(message, true); }
 
 void parse_stored_json(ByteView saved, std::string_view kind, std::uint32_t known_format,
                        protobuf::Message& message) {
@@ -39,7 +44,7 @@ void parse_stored_json(ByteView saved, std::string_view kind, std::uint32_t know
   const auto* format_field = message.GetDescriptor()->FindFieldByName("format");
   const double format =
       parsed ? message.GetReflection()->GetUInt32(message, format_field) : stated_format(json);
-  if (parsed && format == known_format) return;
+  if (parsed && format >= 1 && format <= known_format) return;
 
   const std::string name(kind);
   if (format > known_format && format <= UINT32_MAX) {

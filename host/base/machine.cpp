@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <fstream>
 
+#include <pwd.h>
+#include <chrono>
+#include <format>
 #include "host/base/text.hpp"
 
 namespace hashgrove {
@@ -90,6 +93,18 @@ std::vector<Mount> read_mounts(const std::filesystem::path& table) {
       mounts.push_back({fields[2], fields[3], fields[4], hyphen[1], split(hyphen[3], ',')});
   }
   return mounts;
+}
+
+std::string user_at_host() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 16'384> texts{};
+  getpwuid_r(getuid(), &entry, texts.data(), texts.size(), &found);
+  return (found != nullptr ? found->pw_name : std::to_string(getuid())) + "@" + host_name();
+}
+
+std::string utc_now() {
+  return std::format("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
 }
 
 std::string host_name() {

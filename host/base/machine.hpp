@@ -7,6 +7,10 @@ namespace hashgrove {
 
 /// This machine's. Empty if it has none.
 std::string host_name();
+/// Who runs this process, as NAME@HOST. A user without a name is a number.
+std::string user_at_host();
+/// The time now, to the second, as in RFC 3339.
+std::string utc_now();
 
 struct Mount {
   std::string device;          // MAJOR:MINOR

@@ -8,16 +8,20 @@
 #include <cstring>
 #include <tuple>
 
+#include <openssl/pem.h>
 #include "hashgrove/errors.hpp"
+#include "host/base/text.hpp"
 
 namespace hashgrove {
 
-void check_openssl(bool succeeded, const char* doing) {
-  if (succeeded) return;
+std::string openssl_reason() {
   const char* reason = ERR_reason_error_string(ERR_peek_last_error());
   ERR_clear_error();
-  throw MachineError(std::string("OpenSSL failed while ") + doing + ": " +
-                     (reason != nullptr ? reason : "it gave no reason"));
+  return reason != nullptr ? reason : "it gave no reason";
+}
+
+void check_openssl(bool succeeded, const char* doing) {
+  if (!succeeded) throw MachineError(std::string("OpenSSL failed while ") + doing + ": " + openssl_reason());
 }
 
 void set_up_openssl() {
@@ -48,6 +52,14 @@ ByteView contents_of(BIO* memory_bio) {
   return {reinterpret_cast<const std::uint8_t*>(data), static_cast<std::size_t>(size)};
 }
 
+std::string in_pem(const std::string& label, ByteView contents) {
+  const Bio pem = writing_bio();
+  check_openssl(
+      PEM_write_bio(pem.get(), label.c_str(), "", contents.data(), static_cast<long>(contents.size())) > 0,
+      "encoding PEM");
+  return std::string(as_text(contents_of(pem.get())));
+}
+
 PrivateKeyInfo private_key_info(const std::string& algorithm, ByteView header, ByteView key) {
   constexpr const char* doing = "encoding a private key";
   const std::size_t size = header.size() + key.size();
@@ -68,6 +80,10 @@ Sha256Hasher::Sha256Hasher() : context_(check_openssl(EVP_MD_CTX_new(), "startin
 Sha256Hasher& Sha256Hasher::add(ByteView bytes) {
   check_openssl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1, "hashing");
   return *this;
+}
+
+Sha256Hasher& Sha256Hasher::add_field(std::string_view value) {
+  return add(as_bytes(std::to_string(value.size()) + ":")).add(as_bytes(value));
 }
 
 Digest Sha256Hasher::finish() {

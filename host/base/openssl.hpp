@@ -37,6 +37,9 @@ T* check_openssl(T* object, const char* doing) {
   return object;
 }
 
+/// The reason that OpenSSL gives for its latest failure. It clears its errors.
+std::string openssl_reason();
+
 /// Stops OpenSSL from reading the configuration, and so the modules, of the place where it was built;
 /// OPENSSL_CONF is still honoured. Also stops it from tearing itself down at exit, when gRPC's detached
 /// threads may still be ending. For programs, before any other call.
@@ -51,6 +54,9 @@ Bio writing_bio();
 /// The same, but it wipes what it frees.
 Bio secret_bio();
 ByteView contents_of(BIO* memory_bio);
+
+/// One block of PEM.
+std::string in_pem(const std::string& label, ByteView contents);
 
 /// The DER encoding of `object`, given its i2d function.
 template <class T>
@@ -72,6 +78,9 @@ class Sha256Hasher {
  public:
   Sha256Hasher();
   Sha256Hasher& add(ByteView bytes);
+  /// As its length in decimal, a colon and the value, so that no two lists of fields give the same bytes.
+  Sha256Hasher& add_field(std::string_view value);
+  Sha256Hasher& add_field(std::uint64_t number) { return add_field(std::to_string(number)); }
   /// Also starts the next hash.
   Digest finish();
 

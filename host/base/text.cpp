@@ -7,6 +7,7 @@
 #include <charconv>
 #include <format>
 #include <ranges>
+#include "hashgrove/errors.hpp"
 
 namespace hashgrove {
 namespace {
@@ -55,6 +56,12 @@ std::optional<Bytes> common::from_hex(std::string_view hex) {
     if (std::from_chars(pair, pair + 2, bytes[i], 16).ptr != pair + 2) return std::nullopt;
   }
   return bytes;
+}
+
+std::string digest_in_hex(std::string_view typed) {
+  const std::optional<Bytes> bytes = from_hex(trimmed(typed));
+  if (!bytes || bytes->size() != 32) throw InputError(in_quotes(typed) + " is not 64 hex digits");
+  return to_hex(*bytes);
 }
 
 std::string ascii_upper(std::string_view text) {

@@ -17,6 +17,9 @@ inline std::string_view as_text(ByteView bytes) {
 
 inline Bytes to_bytes(ByteView bytes) { return {bytes.begin(), bytes.end()}; }
 
+/// A SHA-256 that a person has typed, in lower case. An InputError unless it is 64 hex digits.
+std::string digest_in_hex(std::string_view typed);
+
 std::string ascii_upper(std::string_view text);
 std::string_view trimmed(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);

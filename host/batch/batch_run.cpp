@@ -128,8 +128,9 @@ std::uint64_t BatchRun::made_in_all() const {
   return BatchStore::open(folder_, description())->keys_made_by_name();
 }
 
-void BatchRun::tidy() const {
+void BatchRun::tidy() {
   if (tally_.missing > 0 || (shard_.count > 1 && made_in_all() < description().ids.size())) return;
+  if (request_.sign) statement_problem_ = conclude_statement(folder_, description(), request_.sign);
   record_completion(folder_, description().batch);
   folder_.remove_staged_files();
   for (int share = 0; share < description().batch.shares_size(); ++share) {

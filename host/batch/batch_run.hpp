@@ -48,8 +48,11 @@ class BatchRun {
   /// Deals again, from the start, whatever the folder still lacks. No dealt part may be under way.
   void deal_again();
   void count(const Stored& stored);
-  /// If the whole batch has been made, it records that, and removes what killed runs have left.
-  void tidy() const;
+  /// If the whole batch has been made, it gives it its statement, records that it is complete, and removes
+  /// what killed runs have left.
+  void tidy();
+  /// After that: why a batch with a maker has no sound statement, or an empty string if it has one.
+  [[nodiscard]] const std::optional<std::string>& statement_problem() const { return statement_problem_; }
 
  private:
   void line_up();
@@ -60,6 +63,7 @@ class BatchRun {
   std::vector<std::uint32_t> to_make_;  // parts
   std::vector<Parts::Range> undealt_;   // for each set, a stretch of those
   BatchTally tally_;
+  std::optional<std::string> statement_problem_;
 };
 
 }  // namespace hashgrove

@@ -1,6 +1,7 @@
 #include "host/batch/copy_keys.hpp"
 
 #include "host/batch/hand_over.hpp"
+#include "host/batch/provenance.hpp"
 #include "host/keys/record.hpp"
 
 namespace hashgrove {
@@ -42,7 +43,7 @@ std::optional<BatchDescription> claim_for_copy(const KeySource& source, const Fo
   copy.batch.set_command(order.command);
   copy.batch.clear_request_id();
   require_claimable(to, copy);
-  claim(to, copy);
+  copy.batch = claim(to, copy);
   if (source.whole_batch() != nullptr) require_begun_from(source, to, copy);
   return copy;
 }
@@ -58,13 +59,15 @@ class Copier {
         parts_(description != nullptr && description->parts.packed() ? &description->parts : nullptr),
         order_(order),
         events_(events),
-        store_(description != nullptr ? BatchStore::open(to, *description) : BatchStore::for_single_keys(to)),
-        hand_over_(to, order.ledger_to_leave, events) {}
+        store_(description != nullptr ? BatchStore::open(to, *description, order.sign)
+                                      : BatchStore::for_single_keys(to)),
+        hand_over_(to, order.ledger_to_leave, events),
+        needs_proofs_(description == nullptr || source.whole_batch() == nullptr) {}
 
   void add(SurveyedKey key, const Path& file) {
     if (!key.record) return;
     try {
-      if (order_.transform) key.record = order_.transform(*key.record);
+      if (order_.transform) key.record = order_.transform(*key.record, file);
     } catch (const InputError& error) {
       events_.report(
           {key.id, Condition::damaged, "cannot " + order_.command + " " + key.source + ": " + error.what()});
@@ -82,6 +85,7 @@ class Copier {
       return;
     }
     prepare(true);
+    if (needs_proofs_) leave_proof(record, file);
     group_.push_back(record);
     group_index_ = key.index;
     if (parts_ == nullptr && group_.size() == keys_per_sync) flush();
@@ -101,6 +105,27 @@ class Copier {
   [[nodiscard]] bool belongs_to_group(const SurveyedKey& key) const {
     if (parts_ != nullptr) return part_of(key.index) == part_of(group_index_);
     return key.record && key.record->shares_size() == group_[0].shares_size();
+  }
+
+  /// Before the key, since a later run could not vouch for what it finds.
+  void leave_proof(const v1::KeyRecord& record, const Path& file) {
+    if (order_.sign) {
+      v1::Statement heading = order_.heading();
+      heading.set_batch_id(to_hex(public_random(16)));
+      heading.set_batch_count(1);
+      StatedKeys keys;
+      keys.add(record);
+      store_proof_of_key(to_, record,
+                         make_proof(keys.listed[0], 0, {}, sign_statement(heading, keys, order_.sign)));
+    }
+    std::optional<v1::Proof> proof;
+    try {
+      if (!order_.transform) proof = provenance_.proof_of(record, file);
+    } catch (const InputError& error) {
+      if (!std::exchange(has_warned_, true))
+        events_.warn(std::string("A copy gets no proof of its maker: ") + error.what() + ".");
+    }
+    if (proof) store_proof_of_key(to_, record, *proof);
   }
 
   void compare(const SurveyedKey& key, const std::function<void(bool)>& prepare) {
@@ -147,6 +172,9 @@ class Copier {
   const Events& events_;
   std::unique_ptr<BatchStore> store_;
   HandOver hand_over_;
+  bool needs_proofs_;
+  Provenance provenance_;
+  bool has_warned_ = false;
   std::vector<v1::KeyRecord> group_;
   std::optional<std::uint32_t> group_index_;  // of its last key
   Stored stored_;
@@ -183,8 +211,15 @@ Copied copy_keys(const KeySource& source, const Path& to, const CopyOrder& order
   });
   Copied copied = copier.finish();
   copied.is_batch = description.has_value();
-  if (source.whole_batch() != nullptr && copied.made + copied.earlier == source.count())
-    folder.remove_staged_files();
+  if (source.whole_batch() == nullptr || !description) return copied;
+  if (!order.transform) copy_statements(source.path(), folder);
+  if (copied.made + copied.earlier < source.count()) return copied;
+  if (const std::string problem =
+          order.sign ? conclude_statement(folder, *description, order.sign, order.heading()) : "";
+      !problem.empty())
+    events.report(
+        {statement_file_name(0), Condition::no_statement, "the copies have no statement: " + problem});
+  folder.remove_staged_files();
   return copied;
 }
 

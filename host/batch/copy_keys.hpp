@@ -13,12 +13,16 @@ struct CopyOrder {
   /// What the copy of a batch is to say, if that is not what the original does.
   std::function<BatchDescription(const BatchDescription& original)> describe{};
   /// The record to write for a key, if that is not the original. An InputError says what is wrong with "it".
-  std::function<v1::KeyRecord(const v1::KeyRecord&)> transform{};
+  std::function<v1::KeyRecord(const v1::KeyRecord&, const Path& file)> transform{};
   decltype(CopyComparison::same) same = [](const v1::KeyRecord& found, const v1::KeyRecord& wanted) {
     return found.checksum() == wanted.checksum();
   };
   /// If given, the source signs no more, through this ledger or any other.
   std::optional<Path> ledger_to_leave{};
+  /// For transformed records, which the old statement does not cover: who signs their own, and what that
+  /// starts with.
+  SignContent sign{};
+  std::function<v1::Statement()> heading{};
 };
 
 struct Copied : Stored {
@@ -30,9 +34,9 @@ struct Copied : Stored {
 /// keys to. It writes nothing, and needs no secret.
 void require_copyable_into(const KeySource& source, const Path& to, const std::string& command);
 
-/// A whole batch becomes a batch again, and each key's markers go with it. No file is replaced: `earlier`
-/// counts the keys that were there already. Another key in the way is a finding of `unpack`, and ends the
-/// others with an InputError.
+/// A whole batch becomes a batch again, and each key's markers go with it. So do its statement, or single
+/// keys' proofs. No file is replaced: `earlier` counts the keys that were there already. Another key in the
+/// way is a finding of `unpack`, and ends the others with an InputError.
 Copied copy_keys(const KeySource& source, const Path& to, const CopyOrder& order, const Events& events);
 
 }  // namespace hashgrove

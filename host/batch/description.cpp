@@ -8,6 +8,7 @@
 #include "host/base/text.hpp"
 #include "host/base/version.hpp"
 #include "host/batch/history.hpp"
+#include "host/statement/statement_files.hpp"
 
 namespace hashgrove {
 namespace {
@@ -92,6 +93,15 @@ std::vector<std::string> with_own(std::vector<std::string> fingerprints, const s
   return fingerprints;
 }
 
+std::string difference_in_custody(const v1::Batch& found, const v1::Batch& wanted) {
+  if (found.quorum() != wanted.quorum())
+    return found.quorum() == 0 ? "it was begun without a quorum"
+                               : "its quorum is " + std::to_string(found.quorum());
+  if (found.maker() == wanted.maker()) return "";
+  return found.maker().empty() ? "it was begun without a maker, who could not vouch for the earlier keys"
+                               : "it was begun by the maker " + in_quotes(found.maker());
+}
+
 /// Empty if they agree.
 std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   const auto list = [](const auto& texts) {
@@ -111,6 +121,7 @@ std::string difference(const v1::Batch& found, const v1::Batch& wanted) {
   if (!std::ranges::equal(found.recipients(), wanted.recipients())) {
     return "its recipients are " + list(found.recipients()) + ", not " + list(wanted.recipients());
   }
+  if (std::string differs = difference_in_custody(found, wanted); !differs.empty()) return differs;
   if (found.shares_size() != wanted.shares_size()) {
     return "its keys have " + counted(static_cast<std::uint64_t>(found.shares_size()), "share") + ", not " +
            std::to_string(wanted.shares_size());
@@ -150,7 +161,8 @@ std::vector<std::vector<std::string>> BatchDescription::recipients_of_copies(std
 
 BatchDescription describe_batch(KeyList key_list, const Owners& common, Packing packing) {
   v1::Batch batch;
-  batch.set_format(batch_format);
+  batch.set_quorum(common.quorum());
+  batch.set_format(batch.quorum() > 0 ? batch_format : first_format);
   batch.set_command("keygen");
   for (const ParameterSet& set : key_list.sets) {
     batch.add_params(set.name);
@@ -167,6 +179,13 @@ BatchDescription describe_batch(KeyList key_list, const Owners& common, Packing 
     if (common.shared()) batch.add_shares(joined(copy.fingerprints(), ","));
   }
   return {std::move(key_list), std::move(batch)};
+}
+
+void set_maker(v1::Batch& batch, const std::string& fingerprint) {
+  if (fingerprint.empty()) return;
+  batch.set_format(batch_format);
+  batch.set_maker(fingerprint);
+  batch.set_batch_id(to_hex(public_random(16)));
 }
 
 bool holds_batch(const Folder& folder) { return folder.has(batch_file); }
@@ -236,7 +255,7 @@ void require_claimable(const Folder& folder, const BatchDescription& wanted) {
       const bool ours =
           (is_key || name.ends_with(".pub")) && wanted.ids.find(name.substr(0, name.size() - 4));
       if ((ours ? !only_copies : is_key) || part_named(name) || name == completion_file ||
-          (name == ids_file && wanted.ids.is_named()))
+          (is_statement_file(name) && !only_copies) || (name == ids_file && wanted.ids.is_named()))
         in_the_way = name;
     });
   }

@@ -28,6 +28,9 @@ struct Packing {
 /// `common` are the recipients that every key has. There may be none, if each has its own.
 BatchDescription describe_batch(KeyList key_list, const Owners& common, Packing packing = {});
 
+/// Makes it a batch that gets a statement by the maker of that fingerprint; or none, if that is empty.
+void set_maker(v1::Batch& batch, const std::string& fingerprint);
+
 bool holds_batch(const Folder& folder);
 /// An InputError unless it does.
 void require_batch(const Folder& folder);
@@ -53,7 +56,7 @@ void adopt_part_sizes(const Folder& folder, BatchDescription& wanted);
 void require_claimable(const Folder& folder, const BatchDescription& wanted);
 
 /// Makes the folder this batch's, unless another process has just made it another's. Returns its
-/// batch.json, whose request id is that of the first claim.
+/// batch.json, whose request id and batch id are those of the first claim.
 v1::Batch claim(const Folder& folder, const BatchDescription& wanted);
 
 /// Undoes the claim of a folder in which no key has been made, and none will be.

@@ -3,6 +3,7 @@
 
 #include <deque>
 
+#include "hashgrove/limits.hpp"
 #include "host/base/json_message.hpp"
 #include "host/base/text.hpp"
 #include "host/batch/history.hpp"
@@ -169,6 +170,13 @@ SurveyedKey examine(const Folder& folder, const BatchDescription& description, s
   return key;
 }
 
+/// It stays the same however the file is saved.
+std::string digest_of_pem(ByteView saved) {
+  auto text = plain_text<Bytes>(saved);
+  std::erase_if(text, [](std::uint8_t byte) { return byte <= ' '; });
+  return to_hex(sha256(text));
+}
+
 class LooseStore final : public BatchStore {
  public:
   LooseStore(const Folder& folder, const BatchDescription* description) : BatchStore(folder, description) {}
@@ -178,8 +186,9 @@ class LooseStore final : public BatchStore {
         !records.empty() && records[0].shares_size() > 0 ? keys_per_sync / 2 : keys_per_sync;
     std::uint64_t made = 0;
     for (std::size_t first = 0; first < records.size(); first += group) {
-      for (const v1::KeyRecord* record :
-           store_group(folder(), records.subspan(first, std::min(group, records.size() - first)))) {
+      const auto together = records.subspan(first, std::min(group, records.size() - first));
+      if (signer()) vouch_for(together);
+      for (const v1::KeyRecord* record : store_group(folder(), together)) {
         ++made;
         if (published) published(*record);
       }
@@ -193,6 +202,19 @@ class LooseStore final : public BatchStore {
     key.shares_restored = restore_shares(folder(), *key.record);
     restore_public_key(folder(), *key.record);
     key.state = Condition::good;
+  }
+
+  // The mark is the record's checksum, and then the digest of its ID.pub.
+  [[nodiscard]] bool has_published(std::uint32_t part, const std::string& mark) const override {
+    const std::string id = description().ids.at(description().parts.index_at(part));
+    const bool has_record = folder().has(id + ".key");
+    const Path path = folder().path() / (id + (has_record ? ".key" : ".pub"));
+    if (std::error_code unknown;
+        !is_regular_file(path, unknown) || file_size(path, unknown) > limits::record_bytes)
+      return false;
+    const Bytes saved = read_file(path, limits::record_bytes);
+    if (!has_record) return mark.ends_with(digest_of_pem(saved));
+    return as_text(plain_text<Bytes>(saved)).find(mark.substr(0, mark.size() / 2)) != std::string_view::npos;
   }
 
   [[nodiscard]] bool has_files_of(const SurveyedKey& key) const override {
@@ -243,6 +265,16 @@ class LooseStore final : public BatchStore {
   }
 
  private:
+  void vouch_for(std::span<const v1::KeyRecord> records) const {
+    VouchedParts vouched;
+    for (const v1::KeyRecord& record : records) {
+      vouched.parts.push_back(description().parts.place_of(description().ids.find(record.id()).value_or(0)));
+      vouched.marks.push_back(record.checksum() + digest_of_pem(as_bytes(public_key_pem(record))));
+      vouched.keys.add(record);
+    }
+    leave_voucher(folder(), description(), vouched, signer());
+  }
+
   [[nodiscard]] std::optional<std::uint32_t> part_with_file(std::string_view name) const override {
     if (!name.ends_with(".key") && !name.ends_with(".pub")) return std::nullopt;
     const auto index = description().ids.find(name.substr(0, name.rfind('.')));

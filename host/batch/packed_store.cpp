@@ -75,6 +75,9 @@ struct EncodedRecord {
   std::string checksum;
   std::string check_level;
   std::string public_key;
+  // For a voucher.
+  std::optional<Digest> leaf{};
+  std::unique_ptr<v1::StatedKey> listed{};
 };
 
 /// By their places in the batch's line of keys.
@@ -87,14 +90,17 @@ class OpenPart {
       : places_(description.parts.places(part)), file_(folder, part_file_name(part), private_file_mode) {}
 
   /// True for the call that makes it whole.
-  bool add(EncodedRecords& records) {
+  bool add(EncodedRecords& records, const v1::KeyFacts& facts) {
     const std::scoped_lock lock(mutex_);
     early_.merge(records);
+    merge_facts(stated_.facts, facts);
     std::string lines;
     while (auto next = early_.extract(places_.first + public_keys_.size())) {
       lines += next.mapped().line;
       receipt_.add(next.mapped().checksum, next.mapped().check_level);
       public_keys_.add(next.mapped().public_key);
+      if (const std::optional<Digest>& leaf = next.mapped().leaf) stated_.leaves.push_back(*leaf);
+      if (next.mapped().listed) stated_.listed.push_back(*next.mapped().listed);
     }
     file_digest_.add(as_bytes(lines));
     file_.append(as_bytes(lines));
@@ -102,14 +108,17 @@ class OpenPart {
   }
 
   Stored publish(const Folder& folder, const BatchDescription& description, std::uint32_t part,
-                 const KeyListener& published) {
+                 const KeyListener& published, const SignContent& sign) {
     file_.sync();
+    const v1::Receipt receipt = receipt_.finish(description, part, to_hex(file_digest_.finish()));
+    if (sign)
+      leave_voucher(folder, description, {{part}, {receipt.records_sha256()}, std::move(stated_)}, sign);
     // As late as can be: only the receipt shows a part that was made and has been taken away.
     if (folder.has(receipt_file_name(part)) || !file_.link()) {
       restore_receipt(folder, description, part);
       return {.earlier = places_.size()};
     }
-    publish_receipt(folder, part, receipt_.finish(description, part, to_hex(file_digest_.finish())));
+    publish_receipt(folder, part, receipt);
 
     v1::KeyRecord record;
     record.set_params(description.sets.at(description.parts.set_number(part)).name);
@@ -129,6 +138,7 @@ class OpenPart {
   TextList public_keys_;  // of the records that are written
   Sha256Hasher file_digest_;
   ReceiptMaker receipt_;
+  StatedKeys stated_;
 };
 
 class PackedStore final : public BatchStore {
@@ -137,18 +147,26 @@ class PackedStore final : public BatchStore {
 
   Stored add(std::span<const v1::KeyRecord> records, const KeyListener& published) override {
     std::map<std::uint32_t, EncodedRecords> by_part;
+    std::map<std::uint32_t, v1::KeyFacts> facts;
     for (const v1::KeyRecord& record : records) {
       const std::optional<std::uint32_t> index = description().ids.find(record.id());
       if (!index) throw std::invalid_argument("the batch has no such id");
       const std::uint32_t place = description().parts.place_of(*index);
-      by_part[description().parts.part_at(place)][place] = {to_json_line(record), record.checksum(),
-                                                            record.check(), record.public_key()};
+      const std::uint32_t part = description().parts.part_at(place);
+      EncodedRecord& encoded = by_part[part][place];
+      encoded = {to_json_line(record), record.checksum(), record.check(), record.public_key()};
+      if (!signer()) continue;
+      const v1::StatedKey stated = stated_key(record);
+      encoded.leaf = leaf_of(stated);
+      if (description().ids.size() <= most_keys_listed)
+        encoded.listed = std::make_unique<v1::StatedKey>(stated);
+      add_facts(facts[part], record);
     }
     Stored stored;
     for (auto& [part, encoded] : by_part) {
       OpenPart& target = open_part(part);
-      if (!target.add(encoded)) continue;
-      stored += target.publish(folder(), description(), part, published);
+      if (!target.add(encoded, facts[part])) continue;
+      stored += target.publish(folder(), description(), part, published, signer());
       const std::scoped_lock lock(mutex_);
       open_.erase(part);
     }
@@ -160,6 +178,14 @@ class PackedStore final : public BatchStore {
     if (!part) return;
     restore_receipt(folder(), description(), *part);
     key.state = Condition::good;
+  }
+
+  [[nodiscard]] bool has_published(std::uint32_t part, const std::string& mark) const override {
+    try {
+      return read_receipt(folder(), part).records_sha256() == mark;
+    } catch (const InputError&) {
+      return false;
+    }
   }
 
   [[nodiscard]] bool has_files_of(const SurveyedKey& key) const override {

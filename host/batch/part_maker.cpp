@@ -43,7 +43,7 @@ class PartMaker {
         set_(request.description.sets.at(set_number)),
         observer_(observer),
         owners_(request),
-        store_(BatchStore::open(folder, request.description)) {}
+        store_(BatchStore::open(folder, request.description, request.sign)) {}
 
   void run(const Engine& engine, const Dealer& deal, std::uint64_t at_most, unsigned worker_count) {
     std::uint64_t leaves_told = 0;

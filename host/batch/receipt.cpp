@@ -27,7 +27,7 @@ void ReceiptMaker::add(const std::string& checksum, const std::string& check_lev
 v1::Receipt ReceiptMaker::finish(const BatchDescription& description, std::uint32_t part,
                                  const std::string& file_sha256) {
   v1::Receipt receipt;
-  receipt.set_format(batch_format);
+  receipt.set_format(receipt_format);
   receipt.set_order_sha256(order_digest(description, part));
   receipt.set_file_sha256(file_sha256);
   receipt.set_records_sha256(to_hex(checksums_.finish()));
@@ -42,7 +42,7 @@ v1::Receipt read_receipt(const Folder& folder, std::uint32_t part) {
   const Bytes saved = read_file(path, limits::key_file_bytes);
   v1::Receipt receipt;
   try {
-    parse_stored_json(saved, "receipt", batch_format, receipt);
+    parse_stored_json(saved, "receipt", receipt_format, receipt);
   } catch (const InputError& error) {
     throw InputError("cannot use " + shown(path) + ": " + error.what(), error);
   }

@@ -80,7 +80,7 @@ std::shared_ptr<const std::vector<Recipients>> OwnerCache::of_key(std::uint32_t 
         throw MismatchError("the recipient " + fingerprint + " has changed since it was read");
     }
     decoded += recipients.size();
-    copies->emplace_back(std::move(recipients));
+    copies->emplace_back(std::move(recipients), request_.description.batch.quorum());
   }
   const std::scoped_lock lock(mutex_);
   if (by_own_recipient_.size() * decoded < most_recipients_kept) by_own_recipient_.emplace(own, copies);

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "host/batch/description.hpp"
+#include "host/statement/maker.hpp"
 
 namespace hashgrove {
 
@@ -17,6 +18,7 @@ struct BatchRequest {
   Keyring keyring;                     // has every public key that the description names
   std::vector<unsigned> cache_levels;  // for each set
   std::optional<Recipient> passphrase{};
+  SignContent sign{};  // if the description has a maker
 };
 
 /// `keyring` has the keys' own recipients, and `common` are those of every key. What could not be sealed or

@@ -9,53 +9,53 @@
 namespace hashgrove {
 namespace {
 
-/// `Copy` is a record or a share, and `own` the record that it makes.
-template <class Copy>
-void reseal_copy(Copy& copy, const v1::KeyRecord& own, const Identity& identity,
-                 const Recipients& recipients) {
-  const OpenedKey key = open_key(own, identity);
-  copy.set_sealed(as_text(seal_private_state(key.seed, key.rest, recipients)));
+/// `copy` is a whole key or a single share.
+v1::Share reseal_copy(const v1::KeyRecord& copy, const Opener& opener, const Recipients& recipients) {
+  const OpenedKey key = open_key(copy, opener);
+  v1::Share resealed = seal_copy(key.seed, key.rest, recipients);
   // After sealing, so that it covers the bytes that were sealed.
-  if (CRYPTO_memcmp(key.seed.data(), open_key(own, identity).seed.data(), key.seed.size()) != 0)
-    throw MismatchError("the seed of " + in_quotes(own.id()) +
+  if (CRYPTO_memcmp(key.seed.data(), open_key(copy, opener).seed.data(), key.seed.size()) != 0)
+    throw MismatchError("the seed of " + in_quotes(copy.id()) +
                         " changed in memory, and was not written. Have this machine's memory tested");
-  copy.clear_recipients();
-  for (const std::string& fingerprint : recipients.fingerprints()) copy.add_recipients(fingerprint);
+  return resealed;
 }
 
 /// Sealing is random, so all but the envelopes is compared.
 bool same_but_for_envelopes(const v1::KeyRecord& found, const v1::KeyRecord& wanted) {
   const auto outside = [](v1::KeyRecord record) {
     record.clear_sealed();
-    for (v1::Share& share : *record.mutable_shares()) share.clear_sealed();
+    record.clear_fragments();
+    for (v1::Share& share : *record.mutable_shares()) {
+      share.clear_sealed();
+      share.clear_fragments();
+    }
     return checksum_of(record);
   };
   return outside(found) == outside(wanted);
 }
 
 /// The keys' own recipients are not carried over: a batch has only their fingerprints.
-BatchDescription description_for(const BatchDescription& original, const Owners& owners) {
+BatchDescription description_for(const BatchDescription& original, const Owners& owners, const Maker* maker) {
   KeyList key_list{original.ids, original.sets, original.set_numbers};
   v1::Batch batch = describe_batch(key_list, owners).batch;
+  if (maker != nullptr) set_maker(batch, maker->fingerprint());
   *batch.mutable_part_sizes() = original.batch.part_sizes();
   return {std::move(key_list), std::move(batch)};
 }
 
 }  // namespace
 
-v1::KeyRecord reseal_record(const v1::KeyRecord& record, const Identity& identity, const Owners& owners) {
+v1::KeyRecord reseal_record(const v1::KeyRecord& record, const Opener& opener, const Owners& owners) {
   const auto shares = static_cast<std::size_t>(record.shares_size());
   if (owners.copies.size() != std::max<std::size_t>(shares, 1))
     throw InputError("it has " + counted(shares, "share") + ", and resealing cannot change that");
-  v1::KeyRecord resealed = record;
-  if (shares == 0) reseal_copy(resealed, record, identity, owners.copies[0]);
-  for (int share = 0; share < record.shares_size(); ++share) {
-    reseal_copy(*resealed.mutable_shares(share), share_record(record, share), identity,
-                owners.copies[static_cast<std::size_t>(share)]);
+  std::vector<v1::Share> copies;
+  for (const Recipients& recipients : owners.copies) {
+    copies.push_back(reseal_copy(shares == 0 ? record : share_record(record, static_cast<int>(copies.size())),
+                                 opener, recipients));
   }
-  resealed.clear_recipients();
-  for (const std::string& fingerprint : owners.fingerprints()) resealed.add_recipients(fingerprint);
-  resealed.set_checksum(checksum_of(resealed));
+  v1::KeyRecord resealed = record;
+  set_copies(resealed, std::move(copies), owners);
   // Only then can JSON's base64 and names take it past the limit.
   if (resealed.ByteSizeLong() > limits::record_bytes / 2 &&
       to_json_line(resealed).size() > limits::record_bytes)
@@ -66,7 +66,9 @@ v1::KeyRecord reseal_record(const v1::KeyRecord& record, const Identity& identit
 
 SourceOwners::SourceOwners(const KeySource& source) {
   bool is_first = true;
-  const auto narrow = [&](const auto& fingerprints) {
+  const auto narrow = [&](const auto& fingerprints, unsigned its_quorum) {
+    copies.emplace(std::vector<std::string>(fingerprints.begin(), fingerprints.end()), its_quorum);
+    quorum = std::max(quorum, its_quorum);
     if (std::exchange(is_first, false)) openers.assign(fingerprints.begin(), fingerprints.end());
     std::erase_if(openers,
                   [&](const std::string& opener) { return std::ranges::count(fingerprints, opener) == 0; });
@@ -76,8 +78,10 @@ SourceOwners::SourceOwners(const KeySource& source) {
     shares = static_cast<std::size_t>(description->batch.shares_size());
     passphrase_id = description->batch.passphrase_id();
     const std::uint32_t unlike = description->own_recipients.size() > 1 ? description->ids.size() : 1;
-    for (std::uint32_t index = 0; index < unlike; ++index)
-      std::ranges::for_each(description->recipients_of_copies(index), narrow);
+    for (std::uint32_t index = 0; index < unlike; ++index) {
+      for (const std::vector<std::string>& copy : description->recipients_of_copies(index))
+        narrow(copy, description->batch.quorum());
+    }
   } else {
     source.for_each([&](const SurveyedKey& key, const Path& /*file*/) {
       if (!key.record) return;
@@ -86,8 +90,8 @@ SourceOwners::SourceOwners(const KeySource& source) {
         passphrase_id = passphrase_id_of(*key.record);
       }
       any_stateful = any_stateful || find_parameter_set(key.record->params()).stateful();
-      narrow(key.record->recipients());
-      for (const v1::Share& share : key.record->shares()) narrow(share.recipients());
+      narrow(key.record->recipients(), key.record->quorum());
+      for (const v1::Share& share : key.record->shares()) narrow(share.recipients(), key.record->quorum());
     });
   }
   if (std::ranges::count(openers, passphrase_fingerprint(passphrase_id)) == 0) passphrase_id.clear();
@@ -105,11 +109,31 @@ std::optional<std::string> passphrase_id_of_copies(const KeySource& source, cons
   return found;
 }
 
-CopyOrder resealing(const Identity& identity, const Owners& owners) {
-  return {.command = reseal_command,
-          .describe = [&](const BatchDescription& original) { return description_for(original, owners); },
-          .transform = [&](const v1::KeyRecord& record) { return reseal_record(record, identity, owners); },
-          .same = same_but_for_envelopes};
+CopyOrder resealing(const Opener& opener, const Owners& owners, const Maker* maker, Provenance& provenance) {
+  const auto transform = [&, maker](const v1::KeyRecord& record, const Path& file) {
+    if (const std::optional<Finding> finding =
+            maker != nullptr ? provenance.examine(record, file) : std::nullopt)
+      throw InputError(finding->problem);
+    return reseal_record(record, opener, owners);
+  };
+  const auto heading = [&provenance] {
+    v1::Statement statement;
+    for (const SignedStatement* earlier : provenance.latest_statements()) {
+      v1::Origin& origin = *statement.add_resealed_from();
+      origin.set_maker(earlier->fingerprint);
+      origin.set_batch_id(earlier->says.batch_id());
+      origin.set_root(earlier->says.root());
+    }
+    return statement;
+  };
+  return {
+      .command = reseal_command,
+      .describe =
+          [&, maker](const BatchDescription& original) { return description_for(original, owners, maker); },
+      .transform = transform,
+      .same = same_but_for_envelopes,
+      .sign = maker != nullptr ? maker->signer() : SignContent(),
+      .heading = heading};
 }
 
 }  // namespace hashgrove

@@ -48,8 +48,12 @@ KeyListener key_listener(const Events& events) {
   return [&events](const v1::KeyRecord& record) { events.on_key(info_of(record)); };
 }
 
-std::unique_ptr<BatchStore> BatchStore::open(const Folder& folder, const BatchDescription& description) {
-  return description.parts.packed() ? packed(folder, description) : loose(folder, &description);
+std::unique_ptr<BatchStore> BatchStore::open(const Folder& folder, const BatchDescription& description,
+                                             SignContent sign) {
+  std::unique_ptr<BatchStore> store =
+      description.parts.packed() ? packed(folder, description) : loose(folder, &description);
+  store->sign_ = std::move(sign);
+  return store;
 }
 
 std::unique_ptr<BatchStore> BatchStore::for_single_keys(const Folder& folder) {

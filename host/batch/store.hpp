@@ -8,6 +8,7 @@
 #pragma once
 
 #include "host/batch/survey.hpp"
+#include "host/batch/vouchers.hpp"
 
 namespace hashgrove {
 
@@ -57,8 +58,9 @@ struct CopyComparison {
 /// The folder and the description must outlive it.
 class BatchStore {
  public:
-  /// In the form that the description has.
-  static std::unique_ptr<BatchStore> open(const Folder& folder, const BatchDescription& description);
+  /// In the form that the description has. With `sign`, it leaves a voucher before it publishes keys.
+  static std::unique_ptr<BatchStore> open(const Folder& folder, const BatchDescription& description,
+                                          SignContent sign = {});
   /// For .key files that form no batch. It only takes keys, and cannot be surveyed.
   static std::unique_ptr<BatchStore> for_single_keys(const Folder& folder);
 
@@ -81,6 +83,10 @@ class BatchStore {
   /// then good.
   virtual void repair(SurveyedKey& key) const = 0;
 
+  /// Whether the part that won is the one with that mark, which add() put in a voucher. It also knows a part
+  /// or a key that was taken away, by its second file.
+  [[nodiscard]] virtual bool has_published(std::uint32_t part, const std::string& mark) const = 0;
+
   /// Whether the folder has any file of this key, or of its part.
   [[nodiscard]] virtual bool has_files_of(const SurveyedKey& key) const = 0;
   /// For a key that has files: whether they are a sound copy of it. If not, `how` hears why.
@@ -92,6 +98,8 @@ class BatchStore {
 
   [[nodiscard]] const Folder& folder() const { return folder_; }
   [[nodiscard]] const BatchDescription& description() const { return *description_; }
+  /// Empty unless the keys are to get vouchers.
+  [[nodiscard]] const SignContent& signer() const { return sign_; }
 
  private:
   struct Listing;
@@ -107,6 +115,7 @@ class BatchStore {
 
   const Folder& folder_;
   const BatchDescription* description_;
+  SignContent sign_;
 };
 
 }  // namespace hashgrove

@@ -57,6 +57,7 @@ std::string why_foreign(const v1::KeyRecord& record, const BatchDescription& des
     return "it is an " + printable(record.params()) + " key";
   if (!std::ranges::equal(record.recipients(), description.recipients_of(index)))
     return "its recipients are not those in batch.json";
+  if (record.quorum() != description.batch.quorum()) return "its quorum is not the one in batch.json";
   const auto has_recipients = [](const v1::Share& share, const std::vector<std::string>& wanted) {
     return std::ranges::equal(share.recipients(), wanted);
   };
@@ -101,7 +102,8 @@ bool holds_public_key(const Path& path, const v1::KeyRecord& record) {
 std::string common::name_of(Condition condition) {
   static const std::vector<std::string> names = split(
       "good missing missing taken_away duplicate damaged foreign public_key_missing "
-      "public_key_wrong share_wrong receipt_missing receipt_wrong",
+      "public_key_wrong share_wrong receipt_missing receipt_wrong no_statement statement_wrong other_maker "
+      "not_in_statement",
       ' ');
   return names.at(static_cast<std::size_t>(condition));
 }

@@ -70,7 +70,7 @@ std::optional<Path> leave_export_marker(const StoredKey& key, const Evidence& ev
 
 void record_export(const StoredKey& key, const Ledger& ledger, const ExportOrder& order, std::uint64_t next,
                    const SigningContext& context) {
-  update_entry(key, ledger, [&](const Evidence& evidence) {
+  update_entry(key, ledger, {"exported"}, [&](const Evidence& evidence) {
     if (exportable_index(key, evidence, order) != next)
       key.refuse("export", "it has signed meanwhile; run the command again");
     // The marker is durable before the entry, so that no other ledger can activate a key that this one has
@@ -117,11 +117,11 @@ void require_free_name(const Folder& folder, const Path& path) {
 
 }  // namespace
 
-Exported export_private_key(const StoredKey& key, const Identity& identity, const ExportOrder& order,
+Exported export_private_key(const StoredKey& key, const Opener& opener, const ExportOrder& order,
                             SigningBackends& backends, const Events& events) {
   const Format& format = order.format;
   if (const std::string cause = format.why_not(key.set(), 0); !cause.empty()) key.refuse("export", cause);
-  const SigningKey opened = key.open(identity);
+  const SigningKey opened = key.open(opener);
   if (key.is_share()) {
     key.refuse("export",
                "it is a share, and another signer would sign on past the share's end, into other shares' "

@@ -24,7 +24,7 @@ struct Exported {
 /// Writes the key unencrypted, with mode 0600, and never over another file. A stateful key is closed in the
 /// ledger first, whether or not it was active. What the target would misuse is an InputError, and changes
 /// nothing. A key that was only sampled is first rebuilt, and a wrong one is a MismatchError.
-Exported export_private_key(const StoredKey& key, const Identity& identity, const ExportOrder& order,
+Exported export_private_key(const StoredKey& key, const Opener& opener, const ExportOrder& order,
                             SigningBackends& backends, const Events& events = {});
 
 }  // namespace hashgrove

@@ -8,6 +8,8 @@
 #include <algorithm>
 
 #include "host/base/text.hpp"
+#include "host/keys/envelope_layout.hpp"
+#include "host/keys/plain_ecdh.hpp"
 
 namespace hashgrove {
 namespace {
@@ -16,16 +18,10 @@ using Cms = Owned<CMS_ContentInfo, CMS_ContentInfo_free>;
 
 constexpr std::size_t tag_bytes = 16;
 
-[[noreturn]] void refuse(const std::string& cause) {
-  ERR_clear_error();
-  throw InputError("its sealed state " + cause);
-}
-
 /// A KEK recipient (RFC 5652, 6.2.3) with AES key wrap. The envelope owns the copies, and wipes that of the
 /// key.
-void add_passphrase(CMS_ContentInfo* cms, const PassphraseKey& passphrase) {
-  const ByteView key = passphrase.key();
-  const std::string& id = passphrase.id_text();
+void add_secret(CMS_ContentInfo* cms, const NamedSecret& secret) {
+  const auto [key, id] = secret;
   auto* key_copy = static_cast<unsigned char*>(OPENSSL_memdup(key.data(), key.size()));
   auto* id_copy = static_cast<unsigned char*>(OPENSSL_memdup(id.data(), id.size()));
   const bool added = key_copy != nullptr && id_copy != nullptr &&
@@ -35,13 +31,13 @@ void add_passphrase(CMS_ContentInfo* cms, const PassphraseKey& passphrase) {
     OPENSSL_clear_free(key_copy, key.size());
     OPENSSL_free(id_copy);
   }
-  check_openssl(added, "adding a passphrase");
+  check_openssl(added, "adding a secret key");
 }
 
 /// RSA would default to PKCS #1 v1.5, and both OAEP and ECDH to SHA-1.
 void add_recipient(CMS_ContentInfo* cms, const Recipient& recipient) {
   if (const PassphraseKey* passphrase = recipient.passphrase()) {
-    add_passphrase(cms, *passphrase);
+    add_secret(cms, {passphrase->key(), passphrase->id_text()});
     return;
   }
   constexpr const char* doing = "adding a recipient";
@@ -59,47 +55,13 @@ void add_recipient(CMS_ContentInfo* cms, const Recipient& recipient) {
   }
 }
 
-struct DerElement {
-  int tag;
-  int tag_class;
-  ByteView contents;
-};
-
-/// The elements in `der`, of which there must be `at_least`.
-std::vector<DerElement> elements_of(ByteView der, std::size_t at_least) {
-  constexpr int error_or_indefinite = 0x80 | 0x01;
-  std::vector<DerElement> elements;
-  while (!der.empty()) {
-    const unsigned char* contents = der.data();
-    long size = 0;
-    DerElement element{};
-    const int status =
-        ASN1_get_object(&contents, &size, &element.tag, &element.tag_class, static_cast<long>(der.size()));
-    if ((status & error_or_indefinite) != 0) refuse("is not DER");
-    element.contents = {contents, static_cast<std::size_t>(size)};
-    elements.push_back(element);
-    der = der.subspan(static_cast<std::size_t>(contents + size - der.data()));
-  }
-  if (elements.size() < at_least) refuse("is not a whole CMS envelope");
-  return elements;
-}
-
-// OpenSSL has no accessors for these two fields of RFC 5083, 2.1.
 void require_cipher_and_tag(ByteView envelope) {
-  const auto content_info = elements_of(elements_of(envelope, 1)[0].contents, 2);
-  auto fields = elements_of(elements_of(content_info[1].contents, 1)[0].contents, 4);
-  // That leaves version, recipientInfos, authEncryptedContentInfo and mac.
-  std::erase_if(fields, [](const DerElement& optional) { return optional.tag_class != V_ASN1_UNIVERSAL; });
-  if (fields.size() != 4) refuse("is not a whole CMS envelope");
-
-  const ByteView cipher = elements_of(elements_of(fields[2].contents, 3)[1].contents, 1)[0].contents;
+  const EnvelopeLayout layout(envelope);
   const ASN1_OBJECT* wanted = OBJ_nid2obj(NID_aes_256_gcm);
-  if (!std::ranges::equal(cipher, ByteView(OBJ_get0_data(wanted), OBJ_length(wanted)))) {
-    refuse("is of a weaker kind: its cipher is not AES-256-GCM");
-  }
-  if (fields[3].tag != V_ASN1_OCTET_STRING || fields[3].contents.size() != tag_bytes) {
-    refuse("is of a weaker kind: its authentication tag is not 16 bytes long");
-  }
+  if (!std::ranges::equal(layout.cipher[0].contents, ByteView(OBJ_get0_data(wanted), OBJ_length(wanted))))
+    refuse_envelope("is of a weaker kind: its cipher is not AES-256-GCM");
+  if (layout.mac.tag != V_ASN1_OCTET_STRING || layout.mac.contents.size() != tag_bytes)
+    refuse_envelope("is of a weaker kind: its authentication tag is not 16 bytes long");
 }
 
 void require_oaep(CMS_ContentInfo* cms) {
@@ -110,18 +72,9 @@ void require_oaep(CMS_ContentInfo* cms) {
     if (CMS_RecipientInfo_type(info) == CMS_RECIPINFO_TRANS &&
         (CMS_RecipientInfo_ktri_get0_algs(info, nullptr, nullptr, &algorithm) != 1 ||
          OBJ_obj2nid(algorithm->algorithm) != NID_rsaesOaep)) {
-      refuse("is of a weaker kind: it uses RSA without OAEP");
+      refuse_envelope("is of a weaker kind: it uses RSA without OAEP");
     }
   }
-}
-
-bool takes_key_of(CMS_ContentInfo* cms, const Identity& identity) {
-  const PassphraseKey* passphrase = identity.passphrase();
-  if (passphrase == nullptr) return CMS_decrypt_set1_pkey(cms, identity.key(), nullptr) == 1;
-  const ByteView id = as_bytes(passphrase->id_text());
-  // OpenSSL only reads the key.
-  return CMS_decrypt_set1_key(cms, const_cast<std::uint8_t*>(passphrase->key().data()),
-                              passphrase->key().size(), id.data(), id.size()) == 1;
 }
 
 Cms parse_sound_envelope(ByteView envelope) {
@@ -129,25 +82,23 @@ Cms parse_sound_envelope(ByteView envelope) {
   const unsigned char* rest = envelope.data();
   Cms cms(envelope.empty() ? nullptr
                            : d2i_CMS_ContentInfo(nullptr, &rest, static_cast<long>(envelope.size())));
-  if (!cms || rest != envelope.data() + envelope.size()) refuse("is not a whole CMS envelope");
+  if (!cms || rest != envelope.data() + envelope.size()) refuse_envelope("is not a whole CMS envelope");
   if (OBJ_obj2nid(CMS_get0_type(cms.get())) != NID_id_smime_ct_authEnvelopedData) {
-    refuse("is of a weaker kind: it is not AuthEnvelopedData, so changes to it would go unnoticed");
+    refuse_envelope("is of a weaker kind: it is not AuthEnvelopedData, so changes to it would go unnoticed");
   }
   require_cipher_and_tag(envelope);
   require_oaep(cms.get());
   return cms;
 }
 
-}  // namespace
-
 // CMS_final and CMS_decrypt would copy the plaintext through buffers that they do not wipe.
-Bytes seal(std::initializer_list<ByteView> parts, std::span<const Recipient> recipients) {
+Bytes seal_for(std::initializer_list<ByteView> parts,
+               const std::function<void(CMS_ContentInfo*)>& add_recipients) {
   constexpr const char* doing = "sealing";
   const StackWiper wiper;
   const Cms cms(check_openssl(CMS_AuthEnvelopedData_create(EVP_aes_256_gcm()), doing));
   check_openssl(CMS_set_detached(cms.get(), 0) == 1, doing);
-  for (const Recipient& recipient : recipients) add_recipient(cms.get(), recipient);
-
+  add_recipients(cms.get());
   const Bio cipher(check_openssl(CMS_dataInit(cms.get(), nullptr), doing));
   for (const ByteView part : parts) {
     const int size = static_cast<int>(part.size());
@@ -156,6 +107,42 @@ Bytes seal(std::initializer_list<ByteView> parts, std::span<const Recipient> rec
   check_openssl(BIO_flush(cipher.get()) == 1 && CMS_dataFinal(cms.get(), cipher.get()) == 1, doing);
   ERR_clear_error();
   return to_der(cms.get(), i2d_CMS_ContentInfo);
+}
+
+SecretBytes unseal_with(ByteView envelope, const std::function<int(CMS_ContentInfo*)>& give_key) {
+  const StackWiper wiper;
+  const Cms cms = parse_sound_envelope(envelope);
+  if (give_key(cms.get()) != 1) {
+    refuse_envelope("does not open with this identity: it was changed, or sealed to another");
+  }
+  const Bio cipher(CMS_dataInit(cms.get(), nullptr));
+  if (!cipher) refuse_envelope("does not open: it was changed");
+
+  SecretBytes plaintext(envelope.size());  // more than enough
+  int size = 0;
+  int count = 0;
+  while ((count =
+              BIO_read(cipher.get(), plaintext.data() + size, static_cast<int>(plaintext.size()) - size)) > 0)
+    size += count;
+  // The tag is compared only when the cipher reaches the end of its input.
+  if (count < 0 || BIO_eof(cipher.get()) != 1 || BIO_get_cipher_status(cipher.get()) != 1) {
+    refuse_envelope("fails authentication: it was changed, or sealed to another identity");
+  }
+  ERR_clear_error();
+  plaintext.resize(static_cast<std::size_t>(size));
+  return plaintext;
+}
+
+}  // namespace
+
+Bytes seal(std::initializer_list<ByteView> parts, std::span<const Recipient> recipients) {
+  return seal_for(parts, [&](CMS_ContentInfo* cms) {
+    for (const Recipient& recipient : recipients) add_recipient(cms, recipient);
+  });
+}
+
+Bytes seal(std::initializer_list<ByteView> parts, const NamedSecret& secret) {
+  return seal_for(parts, [&](CMS_ContentInfo* cms) { add_secret(cms, secret); });
 }
 
 void require_sound_envelope(ByteView envelope) { parse_sound_envelope(envelope); }
@@ -177,27 +164,20 @@ std::string passphrase_id_in(ByteView envelope) {
 }
 
 SecretBytes unseal(ByteView envelope, const Identity& identity) {
-  const StackWiper wiper;
-  const Cms cms = parse_sound_envelope(envelope);
-  if (!takes_key_of(cms.get(), identity)) {
-    refuse("does not open with this identity: it was changed, or sealed to another");
-  }
-  const Bio cipher(CMS_dataInit(cms.get(), nullptr));
-  if (!cipher) refuse("does not open: it was changed");
+  if (const PassphraseKey* passphrase = identity.passphrase())
+    return unseal(envelope, {passphrase->key(), passphrase->id_text()});
+  if (identity.is_in_a_token() && EVP_PKEY_is_a(identity.key(), "EC") == 1)
+    return unseal_by_plain_ecdh(envelope, identity);
+  return unseal_with(
+      envelope, [&](CMS_ContentInfo* cms) { return CMS_decrypt_set1_pkey(cms, identity.key(), nullptr); });
+}
 
-  SecretBytes plaintext(envelope.size());  // more than enough
-  int size = 0;
-  int count = 0;
-  while ((count =
-              BIO_read(cipher.get(), plaintext.data() + size, static_cast<int>(plaintext.size()) - size)) > 0)
-    size += count;
-  // The tag is compared only when the cipher reaches the end of its input.
-  if (count < 0 || BIO_eof(cipher.get()) != 1 || BIO_get_cipher_status(cipher.get()) != 1) {
-    refuse("fails authentication: it was changed, or sealed to another identity");
-  }
-  ERR_clear_error();
-  plaintext.resize(static_cast<std::size_t>(size));
-  return plaintext;
+SecretBytes unseal(ByteView envelope, const NamedSecret& secret) {
+  return unseal_with(envelope, [&](CMS_ContentInfo* cms) {
+    // OpenSSL only reads the key.
+    return CMS_decrypt_set1_key(cms, const_cast<std::uint8_t*>(secret.key.data()), secret.key.size(),
+                                as_bytes(secret.id).data(), secret.id.size());
+  });
 }
 
 }  // namespace hashgrove

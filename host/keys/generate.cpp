@@ -11,7 +11,7 @@ namespace hashgrove {
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
                        const Engine& engine, const Owners& owners) {
   v1::PrivateState state;
-  state.set_format(record_format);
+  state.set_format(state_format);
   state.set_id(id);
   state.set_params(set.name);
   state.set_public_key(as_text(key.public_key));
@@ -21,7 +21,6 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   }
 
   v1::KeyRecord record;
-  record.set_format(record_format);
   record.set_id(id);
   record.set_params(set.name);
   record.set_public_key(state.public_key());
@@ -30,23 +29,15 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   if (engine.second() != nullptr) record.set_check_backend(engine.second()->name());
   record.set_generator(program_version());
   record.mutable_create_time()->set_seconds(std::time(nullptr));
-  for (const std::string& fingerprint : owners.fingerprints()) record.add_recipients(fingerprint);
   record.set_end_index(set.index_count());
+  std::vector<v1::Share> copies;
+  copies.reserve(owners.copies.size());
   for (std::size_t i = 0, count = owners.copies.size(); i < count; ++i) {
     state.set_first_index(share_boundary(set, i, count));
     state.set_end_index(share_boundary(set, i + 1, count));
-    const Bytes sealed = seal_private_state(key.seed.bytes(), state, owners.copies[i]);
-    if (!owners.shared()) {
-      record.set_sealed(as_text(sealed));
-      break;
-    }
-    v1::Share& share = *record.add_shares();
-    share.set_first_index(state.first_index());
-    share.set_end_index(state.end_index());
-    for (const std::string& fingerprint : owners.copies[i].fingerprints()) share.add_recipients(fingerprint);
-    share.set_sealed(as_text(sealed));
+    copies.push_back(seal_copy(key.seed.bytes(), state, owners.copies[i]));
   }
-  record.set_checksum(checksum_of(record));
+  set_copies(record, std::move(copies), owners);
 
   // After sealing, so that these cover the bytes that were sealed.
   const auto refuse = [&](const std::string& part) {

@@ -3,8 +3,10 @@
 #include <openssl/core_names.h>
 #include <openssl/pem.h>
 
-#include "hashgrove/limits.hpp"
+#include <openssl/provider.h>
+#include <format>
 #include "host/base/text.hpp"
+#include "host/keys/envelope.hpp"
 #include "host/keys/key_file.hpp"
 
 namespace hashgrove {
@@ -27,9 +29,31 @@ PrivateKeyInfo seed_only_form(const EVP_PKEY* key) {
   return info;
 }
 
+/// An EC key in a token would not take the settings that a fingerprint needs, so its public half is copied.
+std::string fingerprint_of_identity(EVP_PKEY* key) {
+  if (EVP_PKEY_is_a(key, "EC") != 1) return fingerprint_of(key);
+  const Bytes encoded = to_der(key, i2d_PUBKEY);
+  const EvpKey copy(check_openssl(d2i_PUBKEY_bio(reading_bio(encoded).get(), nullptr), "reading an EC key"));
+  return fingerprint_of(copy.get());
+}
+
+/// Otherwise a token that lacks an algorithm would make every key look damaged.
+void require_token_opens(const Identity& identity) {
+  try {
+    const Recipient own = identity.recipient();
+    unseal(seal({as_bytes("trial")}, {&own, 1}), identity);
+  } catch (const Error&) {
+    throw InputError(
+        "cannot use " + shown(identity.source()) +
+            " as an identity: its token does not open what is sealed to it. An RSA key must be allowed to "
+            "decrypt with OAEP on SHA-256, and an EC key to derive with ECDH",
+        Code::store_unusable);
+  }
+}
+
 }  // namespace
 
-Identity::Identity(EvpKey key) : key_(std::move(key)), fingerprint_(fingerprint_of(key_.get())) {}
+Identity::Identity(EvpKey key) : key_(std::move(key)), fingerprint_(fingerprint_of_identity(key_.get())) {}
 
 Identity::Identity(PassphraseKey key)
     : fingerprint_(passphrase_fingerprint(key.id_text())), passphrase_(std::move(key)) {}
@@ -42,55 +66,25 @@ Identity Identity::generate() {
 }
 
 Identity Identity::load(const Path& path, const AskPassphrase& ask) {
-  const StackWiper wiper;
-  KeyFile file(read_file<SecretBytes>(path, limits::key_file_bytes));
-  const std::string opening = "cannot use " + shown(path) + " as an identity: ";
-  try {
-    file.unlock_without_passphrase();
-  } catch (const InputError& error) {
-    throw InputError(opening + error.what(), error);
-  }
-  if (file.is_locked() && ask) ask([&](const Passphrase& passphrase) { file.unlock(passphrase); });
-  if (file.is_locked()) throw InputError(opening + "it is encrypted, and needs its passphrase");
-  if (EVP_PKEY* key = file.private_key(); key != nullptr && EVP_PKEY_up_ref(key) == 1)
-    return Identity(EvpKey(key));
-  const bool is_public = !file.has_secret() && !(file.public_keys().empty() && file.certificates().empty());
-  throw InputError(opening + (is_public ? "it is the public half; give the private key"
-                                        : file.what_it_is_not("a private key")));
+  Identity identity(load_private_key(path, "an identity", ask).private_key);
+  identity.source_ = path;
+  if (identity.is_in_a_token()) require_token_opens(identity);
+  return identity;
+}
+
+bool Identity::is_in_a_token() const {
+  const OSSL_PROVIDER* provider = key_ ? EVP_PKEY_get0_provider(key()) : nullptr;
+  const std::string_view name = provider != nullptr ? OSSL_PROVIDER_get0_name(provider) : "default";
+  return name != "default" && name != "fips";
 }
 
 bool Identity::save(const Path& path, const std::optional<Passphrase>& protection) const {
   if (!key_) throw std::logic_error("a passphrase's key is never saved");
   const StackWiper wiper;
-  const std::string name = path.filename();
-  const Folder folder = Folder::create_for(path, 0700);
-  // In this order, because another process may be saving one too, and links the private key first.
-  const bool public_half_exists = folder.has(name + ".pub");
-  if (folder.has(name)) return false;
-  if (public_half_exists) {
-    throw InputError(shown(path.native() + ".pub") + " exists without its private key. Restore " +
-                     shown(path) + ", or remove the .pub file to make a new identity");
-  }
-
-  const Bio private_pem = secret_bio();
-  const Bio public_pem = writing_bio();
-  const PrivateKeyInfo plain = seed_only_form(key());
-  const int written =
-      protection ? PEM_write_bio_PKCS8(private_pem.get(), encrypt_key(plain.get(), key(), *protection).get())
-                 : PEM_write_bio_PKCS8_PRIV_KEY_INFO(private_pem.get(), plain.get());
   // Nearly any bytes are an ML-KEM public key, so nothing else would show damage.
-  const std::string fingerprint_line = std::string(fingerprint_label) + " " + fingerprint_ + "\n";
-  check_openssl(written == 1 && BIO_puts(public_pem.get(), fingerprint_line.c_str()) > 0 &&
-                    PEM_write_bio_PUBKEY(public_pem.get(), key()) == 1,
-                "encoding an identity");
-  // Staged first, so that a full disk leaves neither file.
-  StagedFile public_half(folder, name + ".pub", contents_of(public_pem.get()), public_file_mode);
-  public_half.sync();
-  if (!folder.publish_secret(name, contents_of(private_pem.get()))) return false;
-  if (!public_half.link())
-    throw InputError(shown(path.native() + ".pub") + " appeared meanwhile, and is not this identity's");
-  folder.sync();
-  return true;
+  const std::string public_half = std::format("{} {}\n{}", fingerprint_label, fingerprint_,
+                                              in_pem(PEM_STRING_PUBLIC, to_der(key(), i2d_PUBKEY)));
+  return save_key_pair(path, {seed_only_form(key()), key(), protection}, {".pub", public_half}, "identity");
 }
 
 Recipient Identity::recipient() const {

@@ -1,6 +1,7 @@
 // The private keys and passphrases that open sealed state.
 #pragma once
 
+#include "host/keys/private_key.hpp"
 #include "host/keys/recipient.hpp"
 
 namespace hashgrove {
@@ -12,9 +13,7 @@ class Identity {
 
   /// A new ML-KEM-1024 key.
   static Identity generate();
-  /// Calls `attempt` with a passphrase, and perhaps again with another if that throws WrongPassphrase.
-  using AskPassphrase = std::function<void(const std::function<void(const Passphrase&)>& attempt)>;
-  /// From a private key as KeyFile reads it. `ask` is called only if that is encrypted.
+  /// From a file or a store URI. `ask` is called only if it needs a passphrase or a PIN.
   static Identity load(const Path& path, const AskPassphrase& ask = {});
 
   /// For an ML-KEM key. Durably writes `path` (PKCS#8, mode 0600, and encrypted if there is a `protection`)
@@ -23,13 +22,18 @@ class Identity {
   [[nodiscard]] bool save(const Path& path, const std::optional<Passphrase>& protection = {}) const;
 
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
+  /// Where it was loaded from, for people. It may be empty.
+  [[nodiscard]] const Path& source() const { return source_; }
+  /// Whether another provider than OpenSSL's own holds it.
+  [[nodiscard]] bool is_in_a_token() const;
   /// One of these two is null.
   [[nodiscard]] EVP_PKEY* key() const { return key_.get(); }
   [[nodiscard]] const PassphraseKey* passphrase() const { return passphrase_ ? &*passphrase_ : nullptr; }
   [[nodiscard]] Recipient recipient() const;
 
  private:
-  EvpKey key_;
+  std::shared_ptr<EVP_PKEY> key_;
+  Path source_;
   std::string fingerprint_;
   std::optional<PassphraseKey> passphrase_;
 };

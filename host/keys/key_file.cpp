@@ -44,11 +44,30 @@ bool has_issued(X509* issuer, X509* subject) {
          !has_one_key(issuer, subject);
 }
 
+SecretBytes tidied_pem(std::string_view rest) {
+  SecretBytes tidy;
+  tidy.reserve(rest.size() + 1);
+  while (!rest.empty()) {
+    std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
+    // Files that were joined, of which the first had no final line feed.
+    if (const std::size_t next = rest.substr(0, end).find("----------BEGIN "); next != std::string_view::npos)
+      end = next + 5;
+    if (const std::string_view line = trimmed(rest.substr(0, end)); !line.empty()) {
+      tidy.insert(tidy.end(), line.begin(), line.end());
+      // OpenSSL would take the colon in OpenTitan's labels for that of a header.
+      if (line.starts_with("-----")) std::replace(tidy.end() - std::ssize(line), tidy.end(), ':', ' ');
+      tidy.push_back('\n');
+    }
+    rest.remove_prefix(end);
+  }
+  return tidy;
+}
+
 }  // namespace
 
 KeyFile::KeyFile(ByteView saved) {
   const auto text = plain_text<SecretBytes>(saved);
-  std::string_view rest = as_text(text);
+  const std::string_view rest = as_text(text);
   // DER goes first, since a key can hold anything, text included.
   constexpr std::uint8_t sequence = 0x30;
   ByteView unread = saved;
@@ -59,20 +78,7 @@ KeyFile::KeyFile(ByteView saved) {
     is_damaged_ = is_der && std::ranges::any_of(unread, [](std::uint8_t byte) { return byte > ' '; });
     return;
   }
-  bytes_.reserve(text.size() + 1);
-  while (!rest.empty()) {
-    std::size_t end = std::min(rest.find('\n'), rest.size() - 1) + 1;
-    // Files that were joined, of which the first had no final line feed.
-    if (const std::size_t next = rest.substr(0, end).find("----------BEGIN "); next != std::string_view::npos)
-      end = next + 5;
-    if (const std::string_view line = trimmed(rest.substr(0, end)); !line.empty()) {
-      bytes_.insert(bytes_.end(), line.begin(), line.end());
-      // OpenSSL would take the colon in OpenTitan's labels for that of a header.
-      if (line.starts_with("-----")) std::replace(bytes_.end() - std::ssize(line), bytes_.end(), ':', ' ');
-      bytes_.push_back('\n');
-    }
-    rest.remove_prefix(end);
-  }
+  bytes_ = tidied_pem(rest);
   read_pem();
 }
 
@@ -213,6 +219,32 @@ std::string KeyFile::what_it_is_not(const std::string& wanted) const {
   if (!is_damaged_ && !others_.empty() && !has_secret_)
     return "it is a PEM file of the kind " + in_quotes(others_[0].label) + ", and not " + wanted;
   return "it is not " + wanted + " in PEM or DER, or it is damaged";
+}
+
+std::vector<Bytes> der_objects_in(ByteView saved) {
+  constexpr std::uint8_t sequence = 0x30;
+  constexpr std::uint8_t long_length = 0x80;
+  // Text can start with the same byte, which is the digit 0, but does not go on with such a length.
+  if (saved.size() > 1 && saved[0] == sequence && saved[1] >= long_length) return {to_bytes(saved)};
+  const SecretBytes tidy = tidied_pem(as_text(plain_text<SecretBytes>(saved)));
+  const Bio in = reading_bio(tidy);
+  std::vector<Bytes> objects;
+  for (std::size_t at = 0; (at = as_text(tidy).find(pem_start, at)) != std::string_view::npos; ++at) {
+    char* label = nullptr;
+    char* header = nullptr;
+    unsigned char* data = nullptr;
+    long size = 0;
+    if (PEM_read_bio_ex(in.get(), &label, &header, &data, &size, PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE) !=
+        1) {
+      ERR_clear_error();
+      throw InputError("one of its blocks of PEM is damaged");
+    }
+    if (!std::string_view(label).ends_with("PRIVATE KEY")) objects.emplace_back(data, data + size);
+    OPENSSL_secure_free(label);
+    OPENSSL_secure_free(header);
+    OPENSSL_secure_clear_free(data, static_cast<std::size_t>(size));
+  }
+  return objects;
 }
 
 std::string fingerprint_of(EVP_PKEY* key) {

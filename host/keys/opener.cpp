@@ -1,137 +1,140 @@
 #include "host/keys/opener.hpp"
 
-#include <algorithm>
+#include <format>
+
+#include "hashgrove/limits.hpp"
+#include "host/base/text.hpp"
+#include "host/keys/envelope.hpp"
+#include "host/keys/quorum.hpp"
 
 namespace hashgrove {
 namespace {
 
-class OpenerSearch {
- public:
-  OpenerSearch(const KeyAccess& offered, const SealedKeys& keys, bool optional, const Events& events)
-      : offered_(offered), keys_(keys), optional_(optional), events_(events) {}
+std::string identity_text(const Identity& identity) {
+  return (identity.source().empty() ? "" : shown(identity.source()) + " ") + "(" + identity.fingerprint() +
+         ")";
+}
 
-  OptionalOpener run() {
-    if (offered_.identity) {
-      std::optional<Identity> named = load(*offered_.identity, true);
-      if (passphrase_used_ || !offered_.has_passphrase()) return {std::move(named)};
-      refuse_passphrase("the identity " + shown(*offered_.identity) +
-                        " is not encrypted, and only one of the two opens the keys");
-    }
-    if (offered_.has_passphrase() && has_passphrase()) return by_passphrase();
-    OptionalOpener found = by_default_identity();
-    if (offered_.has_passphrase() && !passphrase_used_)
-      refuse_passphrase(keys_.name + " is not sealed to one, and no encrypted identity is at hand");
-    return found.identity || !has_passphrase() ? std::move(found) : by_passphrase();
-  }
-
- private:
-  struct NotAsked : std::exception {};
-
-  [[noreturn]] static void refuse_passphrase(const std::string& cause) {
-    throw InputError("the passphrase has no use: " + cause, Code::passphrase_unused);
-  }
-
-  [[nodiscard]] bool has_passphrase() const { return !keys_.passphrase_id.empty(); }
-  [[nodiscard]] bool is_recipient(const std::string& fingerprint) const {
-    return std::ranges::count(keys_.recipients, fingerprint) > 0;
-  }
-
-  /// Empty if it is encrypted, and its passphrase was not asked for or was skipped.
-  std::optional<Identity> load(const Path& path, bool worth_asking) {
-    try {
-      return Identity::load(path, [&](const auto& attempt) {
-        const PassphraseQuestion question{PassphraseQuestion::Purpose::open_identity,
-                                          "the identity " + shown(path), optional_};
-        if (!worth_asking || !try_passphrase(offered_.passphrase, question, events_, attempt))
-          throw NotAsked();
-        passphrase_used_ = true;
-      });
-    } catch (const NotAsked&) {
-      return std::nullopt;
-    }
-  }
-
-  [[nodiscard]] bool public_half_is_recipient(const Path& identity) const {
-    try {
-      return is_recipient(Recipient::load(identity.native() + ".pub").fingerprint());
-    } catch (const InputError&) {
-      return false;
-    }
-  }
-
-  OptionalOpener by_default_identity() {
-    const Path path = default_identity_path();
-    if (std::error_code unreadable; path.empty() || (!exists(path, unreadable) && (optional_ || !unreadable)))
-      return {{}, "there is no default identity" + (path.empty() ? "" : " at " + shown(path))};
-    // With nothing else to try, even one that is no recipient serves, for an error that gives the
-    // fingerprints.
-    const bool last_hope = !optional_ && !has_passphrase();
-    std::optional<Identity> identity = load(path, last_hope || public_half_is_recipient(path));
-    if (identity && (last_hope || is_recipient(identity->fingerprint()))) return {std::move(identity)};
-    return {{}, "your identity, " + shown(path) + (identity ? ", is not a recipient" : ", is encrypted")};
-  }
-
-  OptionalOpener by_passphrase() {
-    OptionalOpener found{{}, "the passphrase was not given"};
-    // An optional question that nobody hears must not fail on costs that this machine refuses.
-    std::optional<PassphraseId> id;
-    if (!optional_) id = passphrase_id_for(keys_.name, keys_.passphrase_id);
-    const auto attempt = [&](const Passphrase& passphrase) {
-      found.identity.emplace(
-          PassphraseKey::derive(passphrase, id ? *id : passphrase_id_for(keys_.name, keys_.passphrase_id)));
-    };
-    try_passphrase(offered_.passphrase, {PassphraseQuestion::Purpose::open_keys, keys_.name, optional_},
-                   events_, attempt,
-                   keys_.recipients.size() > 1 ? Fields{{"other_recipients", "yes"}} : Fields());
-    return found;
-  }
-
-  const KeyAccess& offered_;
-  const SealedKeys& keys_;
-  bool optional_;
-  const Events& events_;
-  bool passphrase_used_ = false;
-};
+std::string fingerprints_text(const std::vector<std::string>& fingerprints) {
+  return fingerprints.size() > limits::recipients ? counted(fingerprints.size(), "other")
+                                                  : printable(joined(fingerprints, " and "));
+}
 
 }  // namespace
 
-Identity find_opener(const KeyAccess& offered, const SealedKeys& keys, const Events& events) {
-  OptionalOpener found = OpenerSearch(offered, keys, false, events).run();
-  if (!found.identity)
-    throw InputError(found.why_none + ", so nothing opens " + keys.name, Code::identity_needed);
-  return std::move(*found.identity);
-}
-
-OptionalOpener offer_to_open(const SealedKeys& keys, const Events& events) {
-  const KeyAccess none{};
-  return OpenerSearch(none, keys, true, events).run();
-}
-
-bool try_passphrase(const std::optional<Passphrase>& given, PassphraseQuestion question, const Events& events,
-                    const std::function<void(const Passphrase&)>& attempt, const Fields& fields) {
-  constexpr unsigned most_attempts = 3;
-  for (;; ++question.attempt) {
-    const std::optional<Passphrase> answer =
-        given || !events.ask_passphrase ? given : events.ask_passphrase(question);
-    if (!answer && question.is_optional) return false;
-    if (!answer)
-      throw InputError(question.subject + " needs its passphrase", Code::passphrase_needed, fields);
-    try {
-      attempt(*answer);
-      return true;
-    } catch (const WrongPassphrase&) {
-      if (given || question.attempt == most_attempts)
-        throw WrongPassphrase("wrong passphrase for " + question.subject, fields);
+Opener::Opener(std::vector<Identity> identities, std::vector<PassedFragments> passed, Warn warn)
+    : passed_(std::move(passed)), warn_(std::move(warn)) {
+  for (Identity& identity : identities) {
+    if (identity_of(identity.fingerprint()) == nullptr) {
+      identities_.push_back(std::move(identity));
+    } else if (warn_) {
+      warn_("The identity " + identity_text(identity) + " is given twice, and counts once.");
     }
   }
+  for (const PassedFragments& file : passed_) {
+    if (identity_of(file.passed_to) != nullptr) continue;
+    throw InputError(std::format("cannot use {}: it was passed to the identity {}, which is not at hand",
+                                 shown(file.path), in_quotes(file.passed_to)),
+                     Code::wrong_fragment, {{"path", file.path}});
+  }
 }
 
-PassphraseId passphrase_id_for(const std::string& subject, const std::string& text) {
-  try {
-    return PassphraseId::parse(text);
-  } catch (const InputError& error) {
-    throw InputError("cannot use " + subject + ": " + error.what(), error);
+const Identity* Opener::identity_of(const std::string& fingerprint) const {
+  const auto found = std::ranges::find(identities_, fingerprint, &Identity::fingerprint);
+  return found == identities_.end() ? nullptr : &*found;
+}
+
+bool Opener::speaks_for(const std::string& fingerprint) const {
+  return identity_of(fingerprint) != nullptr ||
+         std::ranges::count(passed_, fingerprint, &PassedFragments::officer) > 0;
+}
+
+InputError Opener::refusal(const std::vector<std::string>& recipients, unsigned quorum) const {
+  const auto is_recipient = [&](const std::string& one) { return std::ranges::count(recipients, one) > 0; };
+  std::vector<std::string> strangers;
+  for (const Identity& identity : identities_) {
+    const bool takes_fragments =
+        std::ranges::count(passed_, identity.fingerprint(), &PassedFragments::passed_to) > 0;
+    if (!is_recipient(identity.fingerprint()) && !takes_fragments)
+      strangers.push_back(identity_text(identity));
   }
+  if (quorum == 0) {
+    return InputError(
+        std::format("it is not sealed to {} {} but to {}",
+                    identities_[0].key() != nullptr ? "the identity" : "this passphrase and salt",
+                    joined(strangers, " or "), fingerprints_text(recipients)),
+        Code::identity_needed);
+  }
+  for (const PassedFragments& file : passed_) {
+    if (!is_recipient(file.officer)) strangers.push_back("the officer of " + shown(file.path));
+  }
+  std::vector<std::string> absent = recipients;
+  std::erase_if(absent, std::bind_front(&Opener::speaks_for, this));
+  const std::size_t present = recipients.size() - absent.size();
+  return InputError(
+      std::format("it takes {} of its {} together, and {} at hand. {}Absent: {}", quorum,
+                  counted(recipients.size(), "recipient"),
+                  present == 1 ? "1 is" : std::to_string(present) + " are",
+                  strangers.empty() ? "" : "Not among them: " + joined(strangers, " and ") + ". ",
+                  fingerprints_text(absent)),
+      Code::quorum_needed);
+}
+
+SecretBytes Opener::unseal(const v1::KeyRecord& copy) const {
+  // To ML-KEM a wrong identity looks like damage, so the fingerprints go first.
+  if (copy.quorum() > 0 && suffices(copy)) return unseal_by_quorum(copy);
+  for (const std::string& fingerprint : copy.recipients()) {
+    const Identity* identity = identity_of(fingerprint);
+    if (copy.quorum() == 0 && identity != nullptr)
+      return hashgrove::unseal(as_bytes(copy.sealed()), *identity);
+  }
+  throw refusal({copy.recipients().begin(), copy.recipients().end()}, copy.quorum());
+}
+
+SecretBytes Opener::open_passed(const v1::KeyRecord& copy, int place, const PassedFragments& file) const {
+  const auto found = file.envelopes.find(copy.fragments(place).sha256());
+  if (found != file.envelopes.end())
+    return open_fragment(copy, place, as_bytes(found->second), *identity_of(file.passed_to));
+  throw InputError(
+      file.ids.contains(copy.id())
+          ? "it is for another key or share of that id, or for this one before or after it was resealed"
+          : "it is for " + in_quotes(*file.ids.begin()) + (file.ids.size() > 1 ? " and others" : "") +
+                ", and not for " + in_quotes(copy.id()));
+}
+
+// Every fragment is tried, even past the quorum, so that a wrong one is found while the others still suffice.
+SecretBytes Opener::unseal_by_quorum(const v1::KeyRecord& copy) const {
+  std::map<int, SecretBytes> opened;
+  std::map<Path, std::string> wrong;
+  const auto attempt = [&](int place, const Path& source, const char* relation, const auto& open) {
+    try {
+      opened.emplace(place, open());
+    } catch (const InputError& error) {
+      wrong.emplace(source,
+                    std::format("fragment {} {} is wrong: {}", relation, shown(source), error.what()));
+    }
+  };
+  for (int place = 0; place < copy.recipients_size(); ++place) {
+    if (const Identity* own = identity_of(copy.recipients(place))) {
+      attempt(place, own->source(), "for",
+              [&] { return open_fragment(copy, place, as_bytes(copy.fragments(place).sealed()), *own); });
+    }
+    for (const PassedFragments& file : passed_) {
+      if (file.officer == copy.recipients(place))
+        attempt(place, file.path, "in", [&] { return open_passed(copy, place, file); });
+    }
+  }
+  if (opened.size() < copy.quorum()) {
+    std::string causes;
+    for (const auto& [source, cause] : wrong) causes += ". The " + cause;
+    throw InputError(
+        std::format("it takes {} sound fragments, and has {}{}", copy.quorum(), opened.size(), causes),
+        Code::wrong_fragment, {{"path", wrong.empty() ? Path() : wrong.begin()->first}});
+  }
+  for (const auto& [source, cause] : wrong) {
+    if (warn_ && warned_of_.insert(source).second) warn_("The " + cause + ". The others suffice.");
+  }
+  return unseal_with_fragments(copy, opened);
 }
 
 }  // namespace hashgrove

@@ -1,36 +1,48 @@
-// The one rule that says what opens keys; hashgrove/common.hpp states it for users.
+// All that a user has brought to open keys with: identities, a passphrase's key, and officers' fragments.
 #pragma once
 
-#include "host/keys/identity.hpp"
+#include <algorithm>
+#include "hashgrove/common.hpp"
+#include "host/keys/passed_fragments.hpp"
 
 namespace hashgrove {
 
-/// What is to be opened.
-struct SealedKeys {
-  std::string name;  // for messages
-  std::vector<std::string> recipients;
-  std::string passphrase_id;  // empty if no passphrase is among them
+/// Not thread-safe.
+class Opener {
+ public:
+  Opener(Identity only) : Opener({std::move(only)}, {}, {}) {}
+  /// Of several identities, equal ones count once. Each file must be passed to one of them. `warn` hears once
+  /// of each fragment that is wrong, and was not needed.
+  Opener(std::vector<Identity> identities, std::vector<PassedFragments> passed, Warn warn);
+
+  [[nodiscard]] const std::vector<Identity>& identities() const { return identities_; }
+  /// Whether it has that recipient's identity, or a file of their fragments.
+  [[nodiscard]] bool speaks_for(const std::string& fingerprint) const;
+  /// Going by the fingerprints alone.
+  template <class Fingerprints>
+  [[nodiscard]] bool suffices(const Fingerprints& recipients, unsigned quorum) const {
+    const auto count = std::ranges::count_if(recipients, std::bind_front(&Opener::speaks_for, this));
+    return std::cmp_greater_equal(count, std::max(quorum, 1U));
+  }
+  [[nodiscard]] bool suffices(const v1::KeyRecord& copy) const {
+    return suffices(copy.recipients(), copy.quorum());
+  }
+  /// For those that it does not suffice for. The error is about "it".
+  [[nodiscard]] InputError refusal(const std::vector<std::string>& recipients, unsigned quorum) const;
+
+  /// The encoded private state of a whole key or a single share. An InputError says what is wrong with "it".
+  [[nodiscard]] SecretBytes unseal(const v1::KeyRecord& copy) const;
+
+ private:
+  [[nodiscard]] const Identity* identity_of(const std::string& fingerprint) const;
+  [[nodiscard]] SecretBytes unseal_by_quorum(const v1::KeyRecord& copy) const;
+  [[nodiscard]] SecretBytes open_passed(const v1::KeyRecord& copy, int place,
+                                        const PassedFragments& file) const;
+
+  std::vector<Identity> identities_;
+  std::vector<PassedFragments> passed_;
+  Warn warn_;
+  mutable std::set<Path> warned_of_;
 };
-
-/// The result need not be a recipient. A passphrase that is offered and opens nothing is an InputError, so
-/// that nobody takes it to have worked.
-Identity find_opener(const KeyAccess& offered, const SealedKeys& keys, const Events& events);
-
-struct OptionalOpener {
-  std::optional<Identity> identity;  // a recipient
-  std::string why_none{};
-};
-
-/// For an operation that can do without, and was offered nothing. Its questions are optional.
-OptionalOpener offer_to_open(const SealedKeys& keys, const Events& events);
-
-/// Calls `attempt` until it does not throw WrongPassphrase: once with a passphrase that is `given`, or else
-/// with up to three answers to the question. False if that was optional, and got no answer. `fields` go into
-/// any error.
-bool try_passphrase(const std::optional<Passphrase>& given, PassphraseQuestion question, const Events& events,
-                    const std::function<void(const Passphrase&)>& attempt, const Fields& fields = {});
-
-/// PassphraseId::parse, with the `subject` that holds it in any error.
-PassphraseId passphrase_id_for(const std::string& subject, const std::string& text);
 
 }  // namespace hashgrove

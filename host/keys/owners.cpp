@@ -52,6 +52,22 @@ std::vector<Recipients> with_passphrase(std::vector<Recipients> copies,
   return copies;
 }
 
+std::vector<Recipients> with_quorum(std::vector<Recipients> copies, std::optional<unsigned> quorum,
+                                    bool has_passphrase) {
+  if (quorum == 0U) throw InputError("a quorum is at least 1", Code::invalid_quorum);
+  if (quorum.value_or(1) == 1) return copies;
+  if (has_passphrase) {
+    throw InputError(
+        "keys with a quorum take no passphrase, which would open them alone. Each recipient can encrypt "
+        "their "
+        "identity with one",
+        Code::invalid_quorum);
+  }
+  if (copies.empty()) throw InputError("a quorum needs recipients that all keys have", Code::invalid_quorum);
+  for (Recipients& copy : copies) copy = Recipients(copy.all(), quorum.value_or(0));
+  return copies;
+}
+
 RecipientFiles Owners::files() const {
   RecipientFiles files;
   for (const Recipients& copy : copies) {

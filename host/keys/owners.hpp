@@ -12,6 +12,7 @@ struct Owners {
   explicit Owners(std::span<const Recipients> of_each_copy) : copies(of_each_copy) {}
 
   [[nodiscard]] bool shared() const { return copies.size() > 1; }
+  [[nodiscard]] unsigned quorum() const { return copies.empty() ? 0 : copies[0].quorum(); }
   /// Of all copies, sorted, and each once.
   [[nodiscard]] std::vector<std::string> fingerprints() const;
 
@@ -30,6 +31,10 @@ std::vector<Recipients> load_recipients(const std::vector<Path>& of_all, const s
 /// `copies`, each with the passphrase too, if there is one.
 std::vector<Recipients> with_passphrase(std::vector<Recipients> copies,
                                         const std::optional<PassphraseKey>& key);
+
+/// `copies`, of which each is to take `quorum` of its recipients to open. An InputError if that cannot be.
+std::vector<Recipients> with_quorum(std::vector<Recipients> copies, std::optional<unsigned> quorum,
+                                    bool has_passphrase);
 
 /// A fingerprint for people, with its file, or marked if it is that of the passphrase.
 std::string recipient_text(const std::string& fingerprint, const std::string& passphrase_id,

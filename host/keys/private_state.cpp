@@ -6,7 +6,10 @@
 
 #include "hashgrove/limits.hpp"
 #include "host/base/text.hpp"
+#include "host/base/version.hpp"
 #include "host/keys/envelope.hpp"
+#include "host/keys/quorum.hpp"
+#include "host/keys/record.hpp"
 #include "host/schemes/params.hpp"
 
 namespace hashgrove {
@@ -29,7 +32,7 @@ void require_same(bool same, const char* what) {
 
 void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, const OpenedKey& key) {
   const v1::PrivateState& state = key.rest;
-  require_same(state.format() == record.format(), "format");
+  require_same(state.format() == state_format, "format");
   require_same(state.id() == record.id(), "id");
   require_same(state.params() == record.params(), "parameter set");
   require_same(state.public_key() == record.public_key(), "public key");
@@ -56,33 +59,46 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
 
 }  // namespace
 
-Bytes seal_private_state(ByteView seed, const v1::PrivateState& rest, const Recipients& recipients) {
-  return seal({seed_header(seed.size()), seed, as_bytes(rest.SerializeAsString())}, recipients.all());
+v1::Share seal_copy(ByteView seed, const v1::PrivateState& rest, const Recipients& recipients) {
+  v1::Share copy;
+  copy.set_first_index(rest.first_index());
+  copy.set_end_index(rest.end_index());
+  for (const Recipient& recipient : recipients.all()) copy.add_recipients(recipient.fingerprint());
+  const Bytes header = seed_header(seed.size());
+  const std::string others = rest.SerializeAsString();
+  if (recipients.quorum() > 0) {
+    seal_for_quorum({header, seed, as_bytes(others)}, rest, recipients, copy);
+  } else {
+    copy.set_sealed(as_text(seal({header, seed, as_bytes(others)}, recipients.all())));
+  }
+  return copy;
+}
+
+void set_copies(v1::KeyRecord& record, std::vector<v1::Share> copies, const Owners& owners) {
+  record.set_quorum(owners.quorum());
+  record.set_format(owners.quorum() > 0 ? record_format : first_format);
+  if (owners.shared()) {
+    const std::vector<std::string> all = owners.fingerprints();
+    record.mutable_recipients()->Assign(all.begin(), all.end());
+    record.clear_shares();
+    for (v1::Share& share : copies) *record.add_shares() = std::move(share);
+  } else {
+    set_only_copy(record, std::move(copies.at(0)));
+  }
+  record.set_checksum(checksum_of(record));
 }
 
 std::string passphrase_id_of(const v1::KeyRecord& record) {
   return passphrase_id_in(as_bytes(record.shares().empty() ? record.sealed() : record.shares(0).sealed()));
 }
 
-bool is_sealed_to(const v1::KeyRecord& record, const Identity& identity) {
-  return std::ranges::find(record.recipients(), identity.fingerprint()) != record.recipients().end();
-}
-
-OpenedKey open_key(const v1::KeyRecord& record, const Identity& identity) {
+OpenedKey open_key(const v1::KeyRecord& record, const Opener& opener) {
   if (!record.shares().empty()) {
     throw InputError("it holds all " + std::to_string(record.shares_size()) +
                      " shares of a key; use your own share's file, in the folder share-1, share-2 or so "
                      "beside it. A packed key must be unpacked first");
   }
-  // To ML-KEM a wrong identity looks like damage, so the fingerprints go first.
-  if (!is_sealed_to(record, identity)) {
-    throw InputError(std::string("it is not sealed to this ") +
-                         (identity.key() != nullptr ? "identity (" : "passphrase and salt (") +
-                         identity.fingerprint() + ") but to " +
-                         printable(joined({record.recipients().begin(), record.recipients().end()}, " and ")),
-                     Code::identity_needed);
-  }
-  return parse_private_state(unseal(as_bytes(record.sealed()), identity), record);
+  return parse_private_state(opener.unseal(record), record);
 }
 
 OpenedKey parse_private_state(ByteView encoded, const v1::KeyRecord& record) {

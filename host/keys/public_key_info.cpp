@@ -12,14 +12,6 @@ namespace {
 
 constexpr const char* encoding_public_key = "encoding a public key";
 
-std::string in_pem(const std::string& label, ByteView contents) {
-  const Bio pem = writing_bio();
-  check_openssl(
-      PEM_write_bio(pem.get(), label.c_str(), "", contents.data(), static_cast<long>(contents.size())) > 0,
-      encoding_public_key);
-  return std::string(as_text(contents_of(pem.get())));
-}
-
 }  // namespace
 
 Bytes public_key_der(const std::string& oid, ByteView key) {

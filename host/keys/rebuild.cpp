@@ -1,4 +1,5 @@
 #include "host/keys/rebuild.hpp"
+#include <format>
 
 namespace hashgrove {
 namespace {
@@ -11,6 +12,16 @@ bool cache_gives_root(Backend& backend, const ParameterSet& set, const OpenedKey
       .kind = set.kind, .height = set.tree_height(), .jobs = job, .lowest_level = set.tree_height()};
   const TreeNodes top = backend.reduce(request, key.rest.cache().level(), as_bytes(key.rest.cache().nodes()));
   return std::ranges::equal(top.root(0), set.root_of(as_bytes(key.rest.public_key())));
+}
+
+/// The cache is the only row of the first build that is still known.
+std::string place_in_cache(const BuiltKey& again, const OpenedKey& key, const ParameterSet& set) {
+  const ByteView stored = as_bytes(key.rest.cache().nodes());
+  const auto first =
+      static_cast<std::size_t>(std::ranges::mismatch(stored, again.cache).in1 - stored.begin());
+  if (stored.size() != again.cache.size() || first == stored.size()) return "";
+  return std::format(" (they differ first at node {} of level {})", first / set.node_bytes(),
+                     again.cache_level);
 }
 
 }  // namespace
@@ -29,10 +40,11 @@ std::vector<std::string> rebuild_keys(const Engine& engine, const ParameterSet& 
       std::string& problem = problems[again.number];
       problem.clear();
       if (as_text(again.public_key) != key.rest.public_key()) {
-        problem = "its seed gives another public key, so its signatures would not verify";
+        problem = "its seed gives another public key, so its signatures would not verify" +
+                  place_in_cache(again, key, set);
       } else if (key.rest.has_cache() && as_text(again.cache) != key.rest.cache().nodes() &&
                  !cache_gives_root(engine.backend(), set, key)) {
-        problem = "its tree cache is not the one that its seed gives";
+        problem = "its tree cache is not the one that its seed gives" + place_in_cache(again, key, set);
       }
     }
   };

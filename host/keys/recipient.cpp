@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <format>
 #include "hashgrove/limits.hpp"
 #include "host/base/text.hpp"
 #include "host/keys/envelope.hpp"
@@ -156,14 +157,25 @@ std::uint64_t Recipient::sealing_work() const {
   return 90'000 * size * size * size / (384 * 384 * 384);
 }
 
-Recipients::Recipients(std::vector<Recipient> recipients) : recipients_(std::move(recipients)) {
+Recipients::Recipients(std::vector<Recipient> recipients, unsigned quorum)
+    : recipients_(std::move(recipients)), quorum_(quorum > 1 ? quorum : 0) {
+  const std::size_t given = recipients_.size();
   require_count(recipients_.size());
   std::ranges::sort(recipients_, {}, &Recipient::fingerprint);
   const auto repeats = std::ranges::unique(recipients_, {}, &Recipient::fingerprint);
   recipients_.erase(repeats.begin(), repeats.end());
   if (std::ranges::count_if(recipients_, &Recipient::passphrase) > 1)
     throw InputError("a key can have only one passphrase");
-  envelope_overhead_ = seal({as_bytes("trial")}, recipients_).size();
+  if (quorum_ > recipients_.size()) {
+    throw InputError(std::format("a quorum of {} is more than the {}{}, so nobody could open the keys",
+                                 quorum_, counted(recipients_.size(), "recipient"),
+                                 given > recipients_.size() ? " (one that is given twice counts once)" : ""),
+                     Code::invalid_quorum);
+  }
+  // Each fragment has an envelope of its own, with its contents and its digest.
+  constexpr std::size_t each_fragment = 250;
+  envelope_overhead_ =
+      seal({as_bytes("trial")}, recipients_).size() + (quorum_ > 0 ? each_fragment * recipients_.size() : 0);
 }
 
 Recipients::Recipients(Recipient only) : Recipients(std::vector{std::move(only)}) {}

@@ -56,12 +56,15 @@ using RecipientFiles = std::map<std::string, Path>;
 /// one is a passphrase.
 class Recipients {
  public:
-  /// A key given twice counts once.
-  explicit Recipients(std::vector<Recipient> recipients);
+  /// A key given twice counts once. It takes `quorum` of them together to open a key; 0 and 1 both mean any
+  /// one.
+  explicit Recipients(std::vector<Recipient> recipients, unsigned quorum = 0);
   explicit Recipients(Recipient only);
 
   [[nodiscard]] const std::vector<Recipient>& all() const { return recipients_; }
   [[nodiscard]] std::vector<std::string> fingerprints() const;
+  /// 0 if any one will do.
+  [[nodiscard]] unsigned quorum() const { return quorum_; }
   /// The one that is a passphrase, or null.
   [[nodiscard]] const PassphraseKey* passphrase() const;
   /// About how many bytes an envelope adds to what it holds.
@@ -69,6 +72,7 @@ class Recipients {
 
  private:
   std::vector<Recipient> recipients_;
+  unsigned quorum_;
   std::size_t envelope_overhead_;
 };
 

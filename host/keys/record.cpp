@@ -13,19 +13,33 @@ namespace {
 
 /// `Copy` is a record or a share.
 template <class Copy>
-void require_sound_copy(const Copy& copy) {
+void require_sound_copy(const Copy& copy, std::uint32_t quorum) {
   if (std::cmp_greater(copy.recipients_size(), limits::recipients))
     throw InputError("it has more than " + counted(limits::recipients, "recipient"));
   require_sound_envelope(as_bytes(copy.sealed()));
+  if (quorum == 1 || std::cmp_greater(quorum, copy.recipients_size()) ||
+      copy.fragments_size() != (quorum == 0 ? 0 : copy.recipients_size()))
+    throw InputError("its quorum does not fit its recipients and their fragments");
+  for (const v1::Fragment& fragment : copy.fragments()) require_sound_envelope(as_bytes(fragment.sealed()));
+}
+
+template <class Copy>
+void add_to_checksum(Sha256Hasher& hasher, const Copy& copy, bool has_quorum) {
+  hasher.add_field(copy.recipients_size());
+  for (const std::string& fingerprint : copy.recipients()) hasher.add_field(fingerprint);
+  hasher.add_field(copy.first_index()).add_field(copy.end_index()).add_field(copy.sealed());
+  if (has_quorum) hasher.add_field(copy.fragments_size());
+  for (const v1::Fragment& fragment : copy.fragments())
+    hasher.add_field(fragment.sha256()).add_field(fragment.sealed());
 }
 
 void require_sound_shares(const v1::KeyRecord& record) {
   if (std::cmp_greater(record.shares_size(), limits::shares))
     throw InputError("it has more than " + counted(limits::shares, "share"));
   std::uint64_t end = record.first_index();
-  bool tiled = record.sealed().empty();
+  bool tiled = record.sealed().empty() && record.fragments().empty();
   for (const v1::Share& share : record.shares()) {
-    require_sound_copy(share);
+    require_sound_copy(share, record.quorum());
     tiled = tiled && share.first_index() == end && share.end_index() > end;
     end = share.end_index();
   }
@@ -36,32 +50,17 @@ void require_sound_shares(const v1::KeyRecord& record) {
 }  // namespace
 
 std::string checksum_of(const v1::KeyRecord& record) {
+  const bool has_quorum = record.format() > first_format;
   Sha256Hasher hasher;
-  const auto add = [&](std::string_view value) {
-    hasher.add(as_bytes(std::to_string(value.size()) + ":")).add(as_bytes(value));
-  };
-  add(std::to_string(record.format()));
-  add(record.id());
-  add(record.params());
-  add(record.public_key());
-  add(record.check());
-  add(record.backend());
-  add(record.check_backend());
-  add(record.generator());
-  add(std::to_string(record.create_time().seconds()));
-  add(std::to_string(record.create_time().nanos()));
-  add(std::to_string(record.recipients_size()));
-  for (const std::string& fingerprint : record.recipients()) add(fingerprint);
-  add(std::to_string(record.first_index()));
-  add(std::to_string(record.end_index()));
-  add(record.sealed());
-  for (const v1::Share& share : record.shares()) {
-    add(std::to_string(share.recipients_size()));
-    for (const std::string& fingerprint : share.recipients()) add(fingerprint);
-    add(std::to_string(share.first_index()));
-    add(std::to_string(share.end_index()));
-    add(share.sealed());
-  }
+  hasher.add_field(record.format());
+  if (has_quorum) hasher.add_field(record.quorum());
+  for (const std::string* text : {&record.id(), &record.params(), &record.public_key(), &record.check(),
+                                  &record.backend(), &record.check_backend(), &record.generator()})
+    hasher.add_field(*text);
+  hasher.add_field(std::to_string(record.create_time().seconds()));
+  hasher.add_field(std::to_string(record.create_time().nanos()));
+  add_to_checksum(hasher, record, has_quorum);
+  for (const v1::Share& share : record.shares()) add_to_checksum(hasher, share, has_quorum);
   return to_hex(hasher.finish());
 }
 
@@ -69,25 +68,31 @@ void require_sound_record(const v1::KeyRecord& record) {
   if (record.checksum() != checksum_of(record)) {
     throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
   }
+  if (record.format() != (record.quorum() > 0 ? record_format : first_format))
+    throw InputError("its format does not fit its quorum");
   if (record.id().size() > limits::id_bytes)
     throw InputError("its id is longer than " + counted(limits::id_bytes, "byte"));
   const ParameterSet set = find_parameter_set(record.params());
   if (!set.fits(as_bytes(record.public_key()))) throw InputError("its public key is not one of " + set.name);
   if (record.shares().empty()) {
-    require_sound_copy(record);
+    require_sound_copy(record, record.quorum());
   } else {
     require_sound_shares(record);
   }
 }
 
-v1::KeyRecord share_record(const v1::KeyRecord& key, int number) {
-  const v1::Share& share = key.shares(number);
-  v1::KeyRecord record = key;
+void set_only_copy(v1::KeyRecord& record, v1::Share copy) {
   record.clear_shares();
-  record.set_first_index(share.first_index());
-  record.set_end_index(share.end_index());
-  *record.mutable_recipients() = share.recipients();
-  record.set_sealed(share.sealed());
+  record.set_first_index(copy.first_index());
+  record.set_end_index(copy.end_index());
+  *record.mutable_recipients() = std::move(*copy.mutable_recipients());
+  *record.mutable_fragments() = std::move(*copy.mutable_fragments());
+  record.set_sealed(std::move(*copy.mutable_sealed()));
+}
+
+v1::KeyRecord share_record(const v1::KeyRecord& key, int number) {
+  v1::KeyRecord record = key;
+  set_only_copy(record, key.shares(number));
   record.set_checksum(checksum_of(record));
   return record;
 }

@@ -13,12 +13,14 @@ std::string checksum_of(const v1::KeyRecord& record);
 /// what is wrong with "it".
 void require_sound_record(const v1::KeyRecord& record);
 
+/// Gives the record that range, those recipients and that sealed state. It leaves the checksum alone.
+void set_only_copy(v1::KeyRecord& record, v1::Share copy);
 /// The record that one site gets. `number` counts the key's shares from 0.
 v1::KeyRecord share_record(const v1::KeyRecord& key, int number);
 /// Where a batch keeps those.
 std::string share_folder_name(int number);
 
-/// Returns only a sound record of the known format.
+/// Returns only a sound record of a known format.
 v1::KeyRecord parse_record(ByteView saved);
 /// The same, with the path in any error.
 v1::KeyRecord parse_record_of(const Path& path, ByteView saved);

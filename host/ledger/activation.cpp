@@ -15,7 +15,7 @@ class Activation {
       : key_(key), ledger_(ledger), next_(next), as_unused_(as_unused), events_(events) {}
 
   [[nodiscard]] LedgerEntry run() const {
-    return update_entry(key_, ledger_, [&](const Evidence& evidence) {
+    return update_entry(key_, ledger_, {"activated"}, [&](const Evidence& evidence) {
       require_open(evidence);
       const std::optional<LedgerEntry>& entry = evidence.entry();
       if (entry && next_ < entry->next_index) {
@@ -104,12 +104,12 @@ class Activation {
 
 }  // namespace
 
-LedgerEntry activate(const StoredKey& key, const Identity& identity, const Path& ledger,
+LedgerEntry activate(const StoredKey& key, const Opener& opener, const Path& ledger,
                      std::optional<std::uint64_t> from, const Events& events) {
   const v1::KeyRecord& record = key.record();
   if (!key.set().stateful())
     key.refuse("activate", "SLH-DSA keeps no state, and signs without being activated");
-  std::ignore = key.open(identity);
+  std::ignore = key.open(opener);
   const std::uint64_t next = from.value_or(record.first_index());
   if (next < record.first_index() || next >= record.end_index()) {
     key.refuse("activate", std::format("index {} is not one of its own, which are {} to {}", next,

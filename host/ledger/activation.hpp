@@ -9,7 +9,7 @@ namespace hashgrove {
 /// `from` is the first index that has never signed, and cannot lie below what any evidence shows as spent.
 /// Without it the caller vouches that the key is unused, which is refused if any evidence says otherwise, or
 /// if no marker can be left. `events` hears what the user must see to.
-LedgerEntry activate(const StoredKey& key, const Identity& identity, const Path& ledger,
+LedgerEntry activate(const StoredKey& key, const Opener& opener, const Path& ledger,
                      std::optional<std::uint64_t> from, const Events& events = {});
 
 }  // namespace hashgrove

@@ -160,9 +160,9 @@ void note_signature(const StoredKey& key, const Ledger& ledger, std::uint64_t in
   });
 }
 
-LedgerEntry update_entry(const StoredKey& key, const Ledger& ledger,
+LedgerEntry update_entry(const StoredKey& key, const Ledger& ledger, const LedgerEvent& event,
                          const std::function<LedgerEntry(const Evidence&)>& decide) {
-  LedgerEntry entry = ledger.update(key.record(), [&] { return decide(Evidence(key, ledger)); });
+  LedgerEntry entry = ledger.update(key.record(), event, [&] { return decide(Evidence(key, ledger)); });
   key.record_use_in_part();
   // Under the lock, or a slower signer could put a lower mark in place of a higher one.
   ledger.while_locked(

@@ -73,7 +73,7 @@ MarkerNote note_of(const Ledger& ledger, std::optional<std::uint64_t> next_index
 void note_signature(const StoredKey& key, const Ledger& ledger, std::uint64_t index);
 
 /// Writes the entry that `decide` makes of the evidence, and then raises the key's marks to it.
-LedgerEntry update_entry(const StoredKey& key, const Ledger& ledger,
+LedgerEntry update_entry(const StoredKey& key, const Ledger& ledger, const LedgerEvent& event,
                          const std::function<LedgerEntry(const Evidence&)>& decide);
 
 }  // namespace hashgrove

@@ -6,6 +6,7 @@
 #include "host/base/openssl.hpp"
 #include "host/base/text.hpp"
 #include "host/base/version.hpp"
+#include "host/ledger/journal.hpp"
 
 namespace hashgrove {
 namespace {
@@ -60,6 +61,8 @@ const std::vector<Migration>& ledger_migrations() {
       // Format 3. It counts the signatures of stateless keys that have a limit.
       {{"CREATE TABLE counts(public_key BLOB PRIMARY KEY, signatures INTEGER NOT NULL) STRICT, WITHOUT "
         "ROWID"}},
+      // Format 4. It keeps a history.
+      {history_layout(), begin_history},
   };
   return steps;
 }
@@ -82,6 +85,25 @@ std::string entry_checksum(const v1::KeyRecord& key, const LedgerEntry& entry) {
       std::format("{} {} {} {} {}", to_hex(as_bytes(key.public_key())), entry.first_index, entry.end_index,
                   entry.next_index, entry.exported_as);
   return to_hex(sha256(as_bytes(values)));
+}
+
+std::vector<HistoryEntry> history_of(const v1::KeyRecord& key, const LedgerEvent& event, std::uint64_t index,
+                                     std::uint64_t next_index) {
+  const HistoryEntry whole{.event = event.name,
+                           .id = key.id(),
+                           .public_key = to_bytes(as_bytes(key.public_key())),
+                           .first_index = key.first_index(),
+                           .index = index,
+                           .next_index = next_index};
+  if (event.digests.empty()) return {whole};
+  std::vector<HistoryEntry> entries;
+  for (const std::string& digest : event.digests) {
+    HistoryEntry& entry = entries.emplace_back(whole);
+    entry.index = index++;
+    entry.digest = digest;
+    if (!digest.empty()) entry.event = "signed";
+  }
+  return entries;
 }
 
 class LedgerTreeStore final : public TreeStore {
@@ -233,7 +255,8 @@ std::optional<LedgerEntry> Ledger::find(const v1::KeyRecord& key) const {
   return found;
 }
 
-LedgerEntry Ledger::update(const v1::KeyRecord& key, const std::function<LedgerEntry()>& decide) const {
+LedgerEntry Ledger::update(const v1::KeyRecord& key, const LedgerEvent& event,
+                           const std::function<LedgerEntry()>& decide) const {
   LedgerEntry entry{};
   database_.transaction([&] {
     if (const std::optional<std::string> cause = awaits_adoption())
@@ -245,7 +268,10 @@ LedgerEntry Ledger::update(const v1::KeyRecord& key, const std::function<LedgerE
       bind_to_file();
     }
     entry = decide();
-    if (!find(key)) {
+    const std::optional<LedgerEntry> before = find(key);
+    append_to_history(
+        database_, history_of(key, event, before ? before->next_index : key.first_index(), entry.next_index));
+    if (!before) {
       database_.run(
           "INSERT INTO ranges(public_key, first_index, end_index, params, next_index, exported_as, checksum, "
           "id) VALUES(?, ?, ?, ?, ?, '', '', ?)",
@@ -259,6 +285,23 @@ LedgerEntry Ledger::update(const v1::KeyRecord& key, const std::function<LedgerE
         entry_checksum(key, entry), Blob{key.public_key()}, key.first_index());
   });
   return entry;
+}
+
+void Ledger::record_signature(const v1::KeyRecord& key, std::uint64_t index,
+                              const std::string& digest) const {
+  database_.transaction([&] {
+    // The ledger may be on its way to another disk, and would arrive without the entry.
+    if (const std::optional<std::string> cause = awaits_adoption())
+      throw InputError(*cause, Code::ledger_released);
+    const std::optional<LedgerEntry> entry = find(key);
+    append_to_history(database_,
+                      history_of(key, {"reserved", {digest}}, index, entry ? entry->next_index : index + 1));
+  });
+}
+
+std::optional<ChainVerdict> Ledger::history(const std::optional<std::string>& known_head,
+                                            const std::function<void(const HistoryEntry&)>& visit) const {
+  return database_.format() < 4 ? std::nullopt : std::optional(verify_history(database_, known_head, visit));
 }
 
 std::uint64_t Ledger::signatures_counted(const v1::KeyRecord& key) const {

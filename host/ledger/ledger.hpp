@@ -1,6 +1,7 @@
 // Which indices of which keys are spent. docs/signing.md gives the rules, and docs/key-format.md the tables.
 #pragma once
 
+#include "hashgrove/common.hpp"
 #include "hashgrove/v1/key.pb.h"
 #include "host/base/database.hpp"
 #include "host/signing/context.hpp"
@@ -30,6 +31,14 @@ struct LedgerEntry {
   [[nodiscard]] bool few_left() const { return signatures_left() <= (end_index - first_index) / 10; }
 };
 
+/// What the history is to say of a change.
+struct LedgerEvent {
+  const char* name;
+  /// If the change spends indices for known messages: their digests, in hex and in turn. The index of one
+  /// that is empty is only reserved.
+  std::vector<std::string> digests{};
+};
+
 /// $XDG_STATE_HOME/hashgrove/ledger.db, or the same under ~/.local/state. Empty if neither is known.
 Path default_ledger_path();
 
@@ -56,7 +65,14 @@ class Ledger {
   /// Writes the entry that `decide` gives, with no other process in between. A next index never goes back,
   /// and an export is never undone. A copy of a ledger thereby becomes a ledger of its own, whose other
   /// entries stay in doubt.
-  LedgerEntry update(const v1::KeyRecord& key, const std::function<LedgerEntry()>& decide) const;
+  LedgerEntry update(const v1::KeyRecord& key, const LedgerEvent& event,
+                     const std::function<LedgerEntry()>& decide) const;
+  /// For an index that was spent before its message was known.
+  void record_signature(const v1::KeyRecord& key, std::uint64_t index, const std::string& digest) const;
+  /// See verify_history. Nothing if the ledger is of a format that has none.
+  [[nodiscard]] std::optional<ChainVerdict> history(
+      const std::optional<std::string>& known_head,
+      const std::function<void(const HistoryEntry&)>& visit) const;
   /// Of a stateless key that has a limit. Passing that weakens the key only by degrees, so a count needs no
   /// activation and no markers, and a copy of a ledger counts on.
   [[nodiscard]] std::uint64_t signatures_counted(const v1::KeyRecord& key) const;

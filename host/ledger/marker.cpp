@@ -50,9 +50,7 @@ MarkerNote MarkerNote::parse(const std::string& text) {
 }
 
 std::string MarkerNote::text() const {
-  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  JsonFields fields = {
-      {"format", marker_format}, {"host", host_name()}, {"time", std::format("{:%FT%TZ}", now)}};
+  JsonFields fields = {{"format", marker_format}, {"host", host_name()}, {"time", utc_now()}};
   const auto add = [&](const char* name, const std::string& value) {
     if (!value.empty()) fields.emplace_back(name, value);
   };

@@ -10,7 +10,7 @@ void retire(const StoredKey& key, const Path& ledger, const Events& events) {
     key.refuse("retire", "SLH-DSA keeps no state; to end such a key, destroy every copy of its file");
   if (!record.shares().empty()) key.refuse("retire", "it holds all shares; retire each share's own file");
   const Ledger opened(ledger);
-  update_entry(key, opened, [&](const Evidence& evidence) {
+  update_entry(key, opened, {"retired"}, [&](const Evidence& evidence) {
     try {
       if (const Marker marker = key.marker(Marker::Kind::retired); !marker.exists())
         std::ignore = marker.leave_next(note_of(opened, std::nullopt));
@@ -38,7 +38,7 @@ std::optional<std::uint64_t> suspend(const StoredKey& key, const Path& ledger, b
   const std::optional<LedgerEntry> found = opened.find(key.record());
   if (!found || found->closed()) return std::nullopt;
   std::optional<std::uint64_t> next_index;
-  update_entry(key, opened, [&](const Evidence& evidence) {
+  update_entry(key, opened, {"handed_over"}, [&](const Evidence& evidence) {
     LedgerEntry entry = evidence.entry().value_or(*found);
     if (entry.doubt == LedgerEntry::Doubt::ledger_was_copied) return entry;
     if ((is_repeat || entry.doubt == LedgerEntry::Doubt::none) &&

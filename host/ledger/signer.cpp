@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "host/base/text.hpp"
 #include "host/ledger/signature_count.hpp"
 
 namespace hashgrove {
@@ -17,12 +18,18 @@ void restore_marker(const Evidence& evidence, const Ledger& ledger, std::uint64_
   }
 }
 
+std::string digest_for_history(const Message& message) {
+  Sha256Hasher hasher;
+  message.read([&](ByteView part) { hasher.add(part); });
+  return to_hex(hasher.finish());
+}
+
 }  // namespace
 
-Signer::Signer(StoredKey key, const Identity& identity, const Path& ledger, SigningBackends& backends,
+Signer::Signer(StoredKey key, const Opener& opener, const Path& ledger, SigningBackends& backends,
                Events events)
     : stored_(std::move(key)),
-      key_(stored_.open(identity)),
+      key_(stored_.open(opener)),
       ledger_path_(ledger),
       backends_(backends),
       events_(std::move(events)),
@@ -82,19 +89,36 @@ void Signer::require_left(std::uint64_t count) const {
     require_signatures_left(stored_, counted_signatures_left(stored_, ledger_.get()), count);
 }
 
-void Signer::reserve(std::uint64_t count) {
+void Signer::reserve(std::uint64_t count) { spend(count, {}); }
+
+void Signer::reserve_for(std::span<const Message> messages) {
+  std::vector<std::string> digests;
+  for (const Message& message : messages) {
+    try {
+      digests.push_back(digest_for_history(message));
+    } catch (const InputError&) {
+      digests.emplace_back();  // It concerns that message alone, and comes again in its turn.
+    }
+  }
+  spend(digests.size(), digests);
+}
+
+void Signer::spend(std::uint64_t count, const std::vector<std::string>& digests) {
   if (!key_.set().stateful() || count == 0) return;
   require_own_process();
   // The trees come first, so that a fault in them, or giving up on a long wait, costs no index.
   trees_->seek(usable(Evidence(stored_, *ledger_), count).next_index);
-  const LedgerEntry after = update_entry(stored_, *ledger_, [&](const Evidence& evidence) {
-    LedgerEntry entry = usable(evidence, count);
-    entry.next_index += count;
-    return entry;
-  });
+  const LedgerEntry after =
+      update_entry(stored_, *ledger_, {"reserved", digests}, [&](const Evidence& evidence) {
+        LedgerEntry entry = usable(evidence, count);
+        entry.next_index += count;
+        return entry;
+      });
   entry_ = after;
   end_reserved_ = after.next_index;
   next_reserved_ = end_reserved_ - count;
+  is_in_history_.clear();
+  for (const std::string& digest : digests) is_in_history_.push_back(!digest.empty());
 }
 
 Signature Signer::sign(const Message& message, const SignOptions& options) {
@@ -102,8 +126,11 @@ Signature Signer::sign(const Message& message, const SignOptions& options) {
     return {value_of(std::move(sign_together({&message, 1}, options).front())), std::nullopt};
   require_own_process();
   require_fit(options.form, key_.set());
-  if (next_reserved_ == end_reserved_) reserve(1);
+  if (next_reserved_ == end_reserved_) spend(1, {digest_for_history(message)});
   const std::uint64_t index = next_reserved_++;
+  const bool is_entered = !is_in_history_.empty() && is_in_history_.front();
+  if (!is_in_history_.empty()) is_in_history_.pop_front();
+  if (!is_entered) ledger_->record_signature(stored_.record(), index, digest_for_history(message));
   return {sign_at(*trees_, index, message, options.form), index};
 }
 

@@ -2,6 +2,7 @@
 // used.
 #pragma once
 
+#include <deque>
 #include "host/ledger/evidence.hpp"
 #include "host/signing/signatures.hpp"
 
@@ -12,7 +13,7 @@ class Signer {
  public:
   /// Refuses a stateful key that is not active in the ledger; a key of FIPS 205's sets does not touch it.
   /// `backends` must outlive the signer.
-  Signer(StoredKey key, const Identity& identity, const Path& ledger, SigningBackends& backends,
+  Signer(StoredKey key, const Opener& opener, const Path& ledger, SigningBackends& backends,
          Events events = {});
   Signer(const Signer&) = delete;
   Signer& operator=(const Signer&) = delete;
@@ -28,7 +29,12 @@ class Signer {
   /// that are not used, from this block or an earlier one, are lost.
   void reserve(std::uint64_t count);
 
-  /// Reserves one index if it has none. The signature has been verified.
+  /// The same for these messages, which that one commit also enters in the history. The next calls of sign()
+  /// must be for them, in turn.
+  void reserve_for(std::span<const Message> messages);
+
+  /// Reserves one index if it has none. The history has the message's digest before the signature exists, and
+  /// the signature has been verified.
   Signature sign(const Message& message, const SignOptions& options = {});
 
   /// For SLH-DSA, as the function of that name. If the set has a limit, they are counted first.
@@ -44,6 +50,7 @@ class Signer {
   [[nodiscard]] LedgerEntry usable(const Evidence& evidence, std::uint64_t count) const;
 
   void require_own_process() const;
+  void spend(std::uint64_t count, const std::vector<std::string>& digests);
 
   StoredKey stored_;
   SigningKey key_;
@@ -57,6 +64,7 @@ class Signer {
   std::optional<LedgerEntry> entry_;
   std::uint64_t next_reserved_ = 0;
   std::uint64_t end_reserved_ = 0;
+  std::deque<bool> is_in_history_;  // for the next reserved indices
   pid_t process_;
   bool had_markers_;
 };

@@ -11,16 +11,16 @@ StoredKey::StoredKey(const Path& path) : StoredKey(path, read_record(path)) {}
 StoredKey::StoredKey(Path path, v1::KeyRecord record)
     : path_(std::move(path)), record_(std::move(record)), set_(find_parameter_set(record_.params())) {}
 
-SigningKey StoredKey::open(const Identity& identity) const {
+SigningKey StoredKey::open(const Opener& opener) const {
   try {
-    OpenedKey key = open_key(record_, identity);
+    OpenedKey key = open_key(record_, opener);
     const v1::TreeCache& cache = key.rest.cache();
     return {{set_, to_bytes(as_bytes(record_.public_key()))},
             std::move(key.seed),
             cache.level(),
             to_bytes(as_bytes(cache.nodes()))};
   } catch (const InputError& error) {
-    refuse("use", error.what(), error.code);
+    refuse("use", error.what(), error.code, error.fields);
   }
 }
 

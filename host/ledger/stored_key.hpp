@@ -1,7 +1,7 @@
 // A key in its own file or in a part, as the operations that use one key see it.
 #pragma once
 
-#include "host/keys/identity.hpp"
+#include "host/keys/opener.hpp"
 #include "host/ledger/marker.hpp"
 #include "host/signing/keys.hpp"
 
@@ -23,7 +23,7 @@ class StoredKey {
   }
 
   /// This also proves that the record's range is the one that was sealed.
-  [[nodiscard]] SigningKey open(const Identity& identity) const;
+  [[nodiscard]] SigningKey open(const Opener& opener) const;
 
   /// These two are as they are now.
   [[nodiscard]] Path marker_folder() const { return Marker::folder_of_key(path_); }

@@ -45,6 +45,16 @@ struct CrosscheckOptions {
   unsigned threads = 0;
 };
 
+/// Where two back ends part ways: the lowest node that differs.
+struct TreePlace {
+  std::uint64_t key;
+  std::string tree;  ///< "top" or "fors"
+  unsigned level;
+  std::uint32_t index;
+  Bytes expected;
+  Bytes actual;
+};
+
 /// How one variant of one back end did on one set.
 struct Comparison {
   std::string params;
@@ -53,12 +63,15 @@ struct Comparison {
   std::uint64_t nodes;
   double seconds;
   std::string difference;  ///< the first, for people; empty if it agrees
+  std::string compared_with{};
+  std::optional<TreePlace> place{};
 };
 
 struct CrosscheckResult {
   Bytes seed;
   std::vector<Comparison> rows{};
   bool all_agree = true;
+  std::uint64_t keys_of_each_set = 0;
 };
 
 /// Gives the same throwaway seeds to every back end, and compares every node.

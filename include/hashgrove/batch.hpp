@@ -21,7 +21,43 @@ std::uint64_t list_missing(const Path& folder, const Events& events);
 struct CheckOptions {
   std::optional<std::uint64_t> sample{};  ///< open every key, but rebuild only this many, chosen at random
   Hardware hardware{};
+  /// If there are any, each key must be one that one of them has signed for. Each is a certificate, a public
+  /// key, or a fingerprint in the place of a file's name.
+  std::vector<Path> makers{};
+  std::optional<Path> proof{};  ///< for one key, if that is not ID.proof beside it
 };
+
+/// What a maker has signed. Its lists have every value that occurs among the keys.
+struct StatementInfo {
+  std::string maker;    ///< the fingerprint of the key that signed
+  std::string subject;  ///< as that key's own certificate claims
+  std::string batch_id;
+  std::uint64_t keys;
+  std::string root;
+  std::string time;                     ///< as in RFC 3339
+  std::vector<std::string> recipients;  ///< that all keys have
+  bool has_other_recipients;
+  unsigned quorum;
+  std::vector<std::string> params;
+  std::vector<std::string> checks;
+  std::vector<std::string> backends;
+  std::vector<std::string> check_backends;
+  std::vector<std::string> generators;
+  std::string job_id;  ///< these two are empty unless a server signed
+  std::string tenant;
+  std::vector<std::string>
+      resealed_from;  ///< the fingerprints of the earlier makers, if it only resealed the keys
+};
+
+enum class MakerVerdict : std::uint8_t {
+  none,       ///< no statement was found
+  unchecked,  ///< the keys agree with a statement, but no maker was named, and anyone can sign one
+  verified,
+  failed,
+};
+
+std::string name_of(MakerVerdict verdict);
+using common::name_of;
 
 struct CheckResult {
   std::uint64_t keys = 0;
@@ -29,12 +65,19 @@ struct CheckResult {
   std::uint64_t opened = 0;
   std::uint64_t rebuilt = 0;
   std::map<std::string, std::uint64_t> problems{};  ///< by the name of their Condition
+  MakerVerdict maker = MakerVerdict::none;
+  std::vector<StatementInfo> statements{};
+  std::vector<Finding> first_findings{};  ///< up to 1,000
+  std::vector<KeyInfo> first_keys{};      ///< up to 100 sound ones
+  std::vector<std::string> backends{};    ///< that rebuilt keys
+  Path checked{};
 
   [[nodiscard]] bool ok() const { return problems.empty(); }
 };
 
 /// Says whether a batch, a part or a key is complete and undamaged. If something at hand opens the keys, it
-/// also rebuilds them from their seeds. Each problem goes to on_finding.
+/// also rebuilds them from their seeds. Each problem goes to on_finding. With makers, it also takes an ID.pub
+/// or an ID.proof alone.
 [[nodiscard]] CheckResult check(const KeyAccess& keys, const CheckOptions& options = {},
                                 const Events& events = {});
 
@@ -73,6 +116,12 @@ struct ResealOptions {
   std::optional<Passphrase> passphrase{};
   bool ask_passphrase = false;
   PassphraseCosts costs{};
+  /// Keys that have a quorum need one here too, if only 1.
+  std::optional<unsigned> quorum{};
+  /// It signs for the copies, and so takes only keys that it made itself, or that one of `earlier_makers`
+  /// did.
+  std::optional<MakerKey> maker{};
+  std::vector<Path> earlier_makers{};  ///< as in CheckOptions
 };
 
 /// Writes keys again for other recipients. The originals stay as they are, so this revokes nothing.

@@ -17,12 +17,13 @@ using Warn = std::function<void(const std::string& sentence)>;
 
 /// Where keys lie, and what it takes to use them. Each operation reads only the members that it needs.
 ///
-/// One rule says what opens a key. First comes `identity`. Next comes a passphrase that is given, if the key
-/// is sealed to one. Then comes the user's default identity, if it is a recipient; and last the key's
-/// passphrase, which is asked for. A passphrase that is given and opens nothing is an InputError.
+/// One rule says what opens a key. First come the identities that are named. Next comes a passphrase that is
+/// given, if the key is sealed to one. Then comes the user's default identity, if it is a recipient; and last
+/// the key's passphrase, which is asked for. A passphrase that is given and opens nothing is an InputError.
 struct KeyAccess {
   /// A .key file. With `id`, also a batch, packed or not, or a folder of .key files.
   Path key;
+  /// A file, or an OpenSSL store URI such as pkcs11:token=officer.
   std::optional<Path> identity{};
   /// That of the key, or of the identity if that is encrypted.
   std::optional<Passphrase> passphrase{};
@@ -32,8 +33,53 @@ struct KeyAccess {
   std::optional<std::string> id{};
   /// As if `passphrase` were given, but it comes from Events::ask_passphrase.
   bool ask_passphrase = false;
+  /// For a key with a quorum, or for keys with different recipients.
+  std::vector<Path> more_identities{};
+  /// The encrypted identities take `passphrase` and then these, in turn. Any further one's is asked for.
+  std::vector<Passphrase> more_passphrases{};
+  /// Files from pass_fragments. One of the identities must be the one that they were passed to.
+  std::vector<Path> fragments{};
 
+  [[nodiscard]] bool names_identity() const { return identity || !more_identities.empty(); }
   [[nodiscard]] bool has_passphrase() const { return passphrase || ask_passphrase; }
+};
+
+/// Who signs a statement or a report.
+struct MakerKey {
+  /// A private key with its certificate, in PEM or PKCS#12, or an OpenSSL store URI.
+  Path key;
+  std::optional<Path> certificate{};       ///< if `key` does not have it
+  std::optional<Passphrase> passphrase{};  ///< or a PIN; if one is needed and not given, it is asked for
+};
+
+/// One step in a ledger's history.
+struct HistoryEntry {
+  std::uint64_t number = 0;  ///< from 1
+  std::string time{};        ///< as in RFC 3339
+  std::string user{};        ///< NAME@HOST
+  /// "signed", "reserved", "activated", "handed_over", "exported", "retired", or "carried_over" for a key
+  /// that the ledger had before it kept a history.
+  std::string event{};
+  std::string id{};
+  Bytes public_key{};
+  std::uint64_t first_index = 0;  ///< of the key or share
+  std::uint64_t index = 0;        ///< the one that signed; for other events, the next index before them
+  std::uint64_t next_index = 0;   ///< afterwards
+  std::string digest{};           ///< the SHA-256, in hex, of the message that was signed
+  std::string link{};             ///< of the hash chain
+};
+
+/// What became of checking a hash chain.
+struct ChainVerdict {
+  std::uint64_t entries = 0;
+  /// The last link of each chain, in hex. Kept elsewhere, it later shows whether the chain was rewritten.
+  std::vector<std::string> heads{};
+  std::vector<std::string> problems{};  ///< the first 100
+
+  [[nodiscard]] bool ok() const { return problems.empty(); }
+  void add_problem(std::string problem) {
+    if (problems.size() < 100) problems.push_back(std::move(problem));
+  }
 };
 
 /// One worker's part of a batch, for workers that never talk: it makes every `count`th part, from `index` on.

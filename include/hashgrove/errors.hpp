@@ -45,6 +45,12 @@
   ROW(wrong_passphrase,      "WRONG_PASSPHRASE",       2, permission_denied)      \
   ROW(passphrase_unused,     "PASSPHRASE_UNUSED",      2, invalid_argument)       \
   ROW(passphrase_too_costly, "PASSPHRASE_TOO_COSTLY",  3, resource_exhausted)     \
+  ROW(quorum_needed,         "QUORUM_NEEDED",          2, permission_denied)      \
+  ROW(invalid_quorum,        "INVALID_QUORUM",         2, invalid_argument)       \
+  ROW(wrong_fragment,        "WRONG_FRAGMENT",         2, permission_denied)      \
+  ROW(store_unusable,        "STORE_UNUSABLE",         2, failed_precondition)    \
+  ROW(maker_unusable,        "MAKER_UNUSABLE",         2, failed_precondition)    \
+  ROW(no_statement,          "NO_STATEMENT",           2, failed_precondition)    \
   ROW(signature_exists,      "SIGNATURE_EXISTS",       2, already_exists)         \
   ROW(unfit_prehash,         "UNFIT_PREHASH",          2, invalid_argument)       \
   ROW(invalid_digest,        "INVALID_DIGEST",         2, invalid_argument)       \
@@ -79,6 +85,7 @@
   ROW(request_expired,       "JOB_EXPIRED",            2, failed_precondition)    \
   ROW(request_lost,          "JOB_LOST",               2, failed_precondition)    \
   ROW(request_id_reused,     "REQUEST_ID_REUSED",      2, already_exists)         \
+  ROW(job_unfinished,        "JOB_UNFINISHED",         2, failed_precondition)    \
   ROW(index_out_of_range,    "INDEX_OUT_OF_RANGE",     2, out_of_range)           \
   ROW(request_too_large,     "REQUEST_TOO_LARGE",      2, resource_exhausted)     \
   ROW(work_quota,            "WORK_QUOTA_EXCEEDED",    2, resource_exhausted)     \
@@ -87,6 +94,7 @@
   ROW(too_many_calls,        "TOO_MANY_CALLS",         3, resource_exhausted)     \
   ROW(storage_failed,        "STORAGE_FAILED",         3, unavailable)            \
   ROW(audit_failed,          "AUDIT_FAILED",           3, unavailable)            \
+  ROW(statement_failed,      "STATEMENT_FAILED",       3, internal)               \
   ROW(issuer_unreachable,    "ISSUER_UNREACHABLE",     3, unavailable)            \
   ROW(device_out_of_service, "DEVICE_OUT_OF_SERVICE",  3, unavailable)            \
   ROW(shutting_down,         "SHUTTING_DOWN",          3, unavailable)            \
@@ -99,6 +107,7 @@
   ROW(keys_unsound,          "KEYS_UNSOUND",           0, ok)                     \
   ROW(keys_checked_less,     "KEYS_CHECKED_LESS",      0, ok)                     \
   ROW(key_handed_over,       "KEY_HANDED_OVER",        0, ok)                     \
+  ROW(maker_unchecked,       "MAKER_UNCHECKED",        0, ok)                     \
   ROW(job_left,              "JOB_LEFT",               0, ok)
 
 namespace hashgrove::inline common {

@@ -44,6 +44,10 @@ enum class Condition : std::uint8_t {
   share_wrong,         ///< the record is good, and a file in a share's folder is not derived from it
   receipt_missing,     ///< all of a part's records are good, and its receipt can be derived from them
   receipt_wrong,       ///< they are good, and its receipt is not theirs
+  no_statement,        ///< nothing shows who made it
+  statement_wrong,     ///< a statement or a proof is damaged, or is for other keys
+  other_maker,         ///< its statement is sound, and is by a maker who was not named
+  not_in_statement,    ///< a sound record or a public key, but not one that the maker signed for
 };
 
 /// As it is spelt above, but both kinds of missing key are "missing".
@@ -63,6 +67,7 @@ struct PassphraseQuestion {
     open_keys,
     begin_sealing,  ///< a new passphrase, which a person should type twice
     go_on_sealing,  ///< the one that the output folder was begun with
+    open_maker,
   };
 
   Purpose purpose;

@@ -5,6 +5,7 @@
 
 #include "hashgrove/audit.hpp"
 #include "hashgrove/cluster.hpp"
+#include "hashgrove/custody.hpp"
 #include "hashgrove/interchange.hpp"
 #include "hashgrove/keygen.hpp"
 #include "hashgrove/limits.hpp"

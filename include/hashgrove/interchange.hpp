@@ -30,6 +30,7 @@ struct RecordDetails {
   std::string passphrase_costs{};  ///< these two are empty unless it is sealed to a passphrase
   std::string passphrase_fingerprint{};
   std::uint32_t format = 0;
+  unsigned quorum = 0;  ///< 0 if any one recipient opens it
 };
 
 struct KeyDetails {

@@ -49,6 +49,11 @@ struct BatchOptions {
   std::optional<std::uint64_t> cache_nodes{};  ///< of each key's tree cache: a power of two, or 0 for none
   std::optional<std::uint32_t> part_size{};    ///< the most keys in a file; it implies `pack`
   std::optional<Shard> shard{};
+  /// It takes so many recipients together to open a key. It goes with neither a passphrase nor keys' own
+  /// recipients.
+  std::optional<unsigned> quorum{};
+  /// It signs a statement for the batch. Every run and shard of the batch needs it.
+  std::optional<MakerKey> maker{};
 };
 
 /// What a batch is to hold.
@@ -62,6 +67,7 @@ struct BatchOutline {
   std::string first_id{};
   bool first_is_stateful = false;
   bool first_has_own_recipient = false;
+  unsigned quorum = 0;
 };
 
 /// The counts are those of the shard, if there is one.
@@ -73,8 +79,9 @@ struct BatchResult {
   std::uint64_t problems = 0;
   std::string backend{};  ///< the one that was taken
   BatchOutline batch{};
-  std::uint64_t made_in_all = 0;  ///< by all shards so far
-  double seconds = 0;             ///< that the making took
+  std::uint64_t made_in_all = 0;      ///< by all shards so far
+  double seconds = 0;                 ///< that the making took
+  std::vector<std::string> makers{};  ///< the fingerprints of those whose statements the batch has
 
   [[nodiscard]] bool complete() const { return missing == 0 && problems == 0; }
 };

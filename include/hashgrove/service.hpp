@@ -27,6 +27,8 @@ struct SubmitOptions {
   /// How long a server that has answered may then be away or out of order, before its error is passed on.
   std::chrono::seconds retry_for{120};
   bool keep_job = false;  ///< leave the job on the server when all its keys are here
+  /// If there are any, each job's statement must be by one of them; see CheckOptions.
+  std::vector<Path> makers{};
 };
 
 struct SubmitResult {
@@ -36,7 +38,8 @@ struct SubmitResult {
       0;  ///< they fell short or have a warning, as notes have said, and stay there too
 };
 
-/// As make_batch, but the server makes the keys. It takes no passphrase and no shard.
+/// As make_batch, but the server makes the keys. It takes no passphrase, shard, quorum or maker. It verifies
+/// the statement that the server signs for each job, and stores it with the keys.
 [[nodiscard]] SubmitResult submit(const Path& folder, const BatchOptions& batch, const SubmitOptions& options,
                                   const Events& events = {});
 
@@ -49,6 +52,7 @@ struct FetchOptions {
   ServerAccess server;
   std::chrono::seconds retry_for{120};  ///< as in SubmitOptions
   bool pack = false;
+  std::vector<Path> makers{};  ///< as in SubmitOptions
 };
 
 /// Collects the keys of a job that any program created, as a batch, and waits for those that are not yet

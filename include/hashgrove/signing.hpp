@@ -49,6 +49,13 @@ struct LedgerChange {
 LedgerChange release_ledger(const std::optional<Path>& ledger = {});
 LedgerChange adopt_ledger(const std::optional<Path>& ledger = {});
 
+/// Visits each entry of the ledger's history, and says whether any was changed or removed. Whoever can write
+/// to the ledger can also compute a new chain; only a `known_head` from an earlier verdict shows that. A
+/// ledger that no release with a history has changed yet has no entries.
+[[nodiscard]] ChainVerdict ledger_history(const std::optional<Path>& ledger,
+                                          const std::function<void(const HistoryEntry&)>& visit = {},
+                                          const std::optional<std::string>& known_head = {});
+
 /// For SLH-DSA. A stateful key always signs deterministically, and always builds its lower trees on two back
 /// ends.
 struct SigningOptions {
@@ -72,7 +79,7 @@ class Signer {
   ~Signer();
 
   /// Spends indices for the next `count` signatures in one commit. Those that go unused, from this block or
-  /// an earlier one, are lost.
+  /// an earlier one, are lost. Each signature still takes a small commit, for the ledger's history.
   void reserve(std::uint64_t count);
   /// The index is durably spent before the signature exists, and the signature has been verified.
   [[nodiscard]] Signature sign(ByteView message, const SignatureForm& form = {},

@@ -196,6 +196,7 @@ class Client::Connection {
     if (advice.code == Code::tls_mismatch) throw InputError(message, advice.code, advice.fields);
     if (reason == name_of(Code::unauthenticated) && renew_token())
       throw CallError(message, CallError::Kind::passing, reason);
+    if (status.error_code() == grpc::UNIMPLEMENTED) advice.fields["method"] = "unknown";
     throw CallError(message, kind_of(status.error_code(), reason), reason, advice.fields);
   }
 
@@ -289,6 +290,15 @@ v1::CreateJobRequest Client::get_order(const std::string& job_id) {
 
 v1::Job Client::cancel_job(const std::string& job_id) {
   return ask<v1::CancelJobResponse>("CancelJob", about<v1::CancelJobRequest>(job_id)).job();
+}
+
+// Without a deadline, since the server reads every key.
+std::string Client::get_statement(const std::string& job_id, const std::string& batch_id,
+                                  std::uint64_t batch_count) {
+  auto request = about<v1::GetStatementRequest>(job_id);
+  request.set_batch_id(batch_id);
+  request.set_batch_count(batch_count);
+  return ask<v1::GetStatementResponse>("GetStatement", request, std::nullopt).statement();
 }
 
 // Without a deadline, since erasing takes as long as the job is large.

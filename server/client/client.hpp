@@ -25,6 +25,9 @@ class Client {
   v1::Job get_job(const std::string& job_id);
   v1::CreateJobRequest get_order(const std::string& job_id);
   v1::Job cancel_job(const std::string& job_id);
+  /// In DER.
+  std::string get_statement(const std::string& job_id, const std::string& batch_id,
+                            std::uint64_t batch_count);
   void delete_job(const std::string& job_id);
   /// Newest first, through all pages.
   void list_jobs(const std::function<void(const v1::Job&)>& visit);

@@ -7,6 +7,7 @@
 #include "host/batch/history.hpp"
 #include "host/keys/record.hpp"
 #include "host/ledger/marker.hpp"
+#include "host/statement/statement_files.hpp"
 #include "server/client/job_orders.hpp"
 #include "server/rpc/messages.hpp"
 
@@ -96,6 +97,7 @@ std::optional<v1::Job> Submission::open_job(std::size_t number) {
   if (number > 0) keys_before_ += jobs_.at(number - 1).size();
   number_ = number;
   next_index_ = 0;
+  leaves_.clear();
   missing_ = unsound_ = 0;
   for (const std::uint32_t index : indices()) {
     if (batch_.lacked(index)) ++missing_;
@@ -214,6 +216,7 @@ void Submission::receive(const v1::FetchKeysResponse& message) {
     for (const v1::KeyRecord& record : fresh) require_same_as_held(record);
   }
   next_index_ = index;
+  for (const v1::KeyRecord& record : message.keys()) leaves_.push_back(leaf_of(stated_key(record)));
 }
 
 void Submission::require_ordered(const v1::KeyRecord& record, std::uint64_t index) const {
@@ -270,6 +273,39 @@ void Submission::require_same_as_receipt(const v1::KeyRecord& record, std::uint3
       "the server offers other keys than those in " + shown(folder_.path() / part_file_name(part)) +
       ". That file was not changed, and the job was not deleted. Find out whether the file was "
       "replaced, or the server's data restored from a backup, before you use either");
+}
+
+std::optional<SignedStatement> Submission::store_statement(const v1::Job& job,
+                                                           const std::set<std::string>& makers) {
+  if (leaves_.empty() || leaves_.size() != job.keys_made()) return std::nullopt;
+  const v1::Batch& batch = description().batch;
+  std::string der;
+  try {
+    persist_([&] { der = client_.get_statement(job.job_id(), batch.request_id(), batch.count()); });
+  } catch (const CallError& error) {
+    if (!error.fields.contains("method")) throw;
+    if (!makers.empty())
+      throw InputError("the server is too old to sign statements. The job was not deleted",
+                       Code::no_statement);
+    events_.warn("The server is too old to sign statements, so nothing shows who made these keys.");
+    return std::nullopt;
+  }
+  SignedStatement statement;
+  try {
+    statement = SignedStatement::parse(as_bytes(der));
+    if (!makers.empty() && !makers.contains(statement.fingerprint))
+      throw InputError("it is signed by another maker, who claims to be " + statement.signer_text());
+    if (!statement.has_leaves(leaves_) || statement.says.batch_id() != batch.request_id() ||
+        statement.says.batch_count() != batch.count())
+      throw InputError("it is not for the keys that the server sent");
+  } catch (const InputError& error) {
+    throw MismatchError(std::format(
+        "the server's statement is refused: {}. Do not use the keys in {}. The job was not deleted",
+        error.what(), shown(folder_.path())));
+  }
+  hashgrove::store_statement(folder_, statement_file_name(number_), statement.der, leaves_);
+  // An earlier run may have stored that of another replica.
+  return read_statement(folder_.path() / statement_file_name(number_));
 }
 
 void Submission::delete_job(const v1::Job& job) {

@@ -42,6 +42,11 @@ class Submission {
   /// compared: any difference is a MismatchError, and then no file is changed.
   v1::Job fetch(const v1::Job& job);
 
+  /// After fetch(): stores the server's statement, and returns it. It is a MismatchError unless that is for
+  /// the very keys that were received, and is by one of the `makers`, if there are any. Nothing if the job
+  /// has none, as when a key is damaged or the server is too old.
+  std::optional<SignedStatement> store_statement(const v1::Job& job, const std::set<std::string>& makers);
+
   /// Refuses unless fetch() has seen that every key is durable in the folder.
   void delete_job(const v1::Job& job);
 
@@ -78,7 +83,8 @@ class Submission {
   std::uint64_t missing_ = 0;
   std::uint64_t unsound_ = 0;
   std::uint64_t next_index_ = 0;
-  ReceiptMaker held_part_;  // of the keys so far of a part that the folder has already
+  std::vector<Digest> leaves_;  // of the keys that were received
+  ReceiptMaker held_part_;      // of the keys so far of a part that the folder has already
 };
 
 }  // namespace hashgrove::server

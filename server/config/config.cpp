@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/base/text.hpp"
+#include "host/keys/private_key.hpp"
 #include "server/config/download.hpp"
 #include "server/config/settings.hpp"
 
@@ -134,6 +135,22 @@ TlsSettings read_tls(Settings settings) {
   return tls;
 }
 
+MakerSettings read_maker(Settings settings) {
+  const auto file_or_uri = [&](const std::string& name) {
+    std::optional<Path> where = settings.path(name);
+    settings.text(name, [&](const std::string& text) {
+      require_no_pin_in(text);
+      if (is_store_uri(text)) where = text;
+    });
+    return where;
+  };
+  MakerSettings maker{file_or_uri("key").value_or(""), file_or_uri("certificate"),
+                      settings.path("passphrase_file")};
+  settings.refuse_others();
+  if (maker.key.empty()) settings.refuse("key", "it is missing");
+  return maker;
+}
+
 OidcSettings read_oidc(Settings settings) {
   OidcSettings oidc;
   settings.text("issuer", [&](const std::string& text) { oidc.issuer = text; });
@@ -162,6 +179,7 @@ Config read_config(const Path& file) {
   if (const auto server = top.table("server")) read_server(*server, config);
   if (const auto tls = top.table("tls")) config.tls = read_tls(*tls);
   if (const auto oidc = top.table("oidc")) config.oidc = read_oidc(*oidc);
+  if (const auto maker = top.table("maker")) config.maker = read_maker(*maker);
   std::optional<Settings> tenants = top.table("tenants");
   top.refuse_others();
   if (!tenants) return config;

@@ -60,6 +60,13 @@ struct OidcSettings {
   bool operator==(const OidcSettings&) const = default;
 };
 
+/// Who signs the jobs' statements. The first two may be store URIs.
+struct MakerSettings {
+  Path key;
+  std::optional<Path> certificate{};
+  std::optional<Path> passphrase_file{};
+};
+
 /// The settings that are read only at the start.
 struct FixedSettings {
   Address listen = Address::usual();
@@ -79,6 +86,7 @@ struct Config {
   std::optional<TlsSettings> tls{};
   std::optional<OidcSettings> oidc{};
   std::vector<Tenant> tenants{};
+  std::optional<MakerSettings> maker{};
 };
 
 /// An InputError names the file, the line and the setting. It quotes no value that might be a token.

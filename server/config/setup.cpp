@@ -46,30 +46,18 @@ struct Issued {
 /// Self-signed if there is no issuer. P-256, because every gRPC client can verify it.
 Issued issue(const std::string& name, const std::map<int, std::string>& extensions, const Issued* issuer) {
   constexpr const char* doing = "making a certificate";
-  constexpr int days_valid = 3650;
-  Issued made{EvpKey(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), doing)),
-              Certificate(check_openssl(X509_new(), doing))};
+  constexpr std::chrono::days validity(3650);
+  const Name subject = common_name(name);
+  // From yesterday, for clients whose clocks are behind.
+  Issued made{
+      EvpKey(check_openssl(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"), doing)),
+      begin_certificate(subject.get(),
+                        issuer != nullptr ? X509_get_subject_name(issuer->certificate.get()) : subject.get(),
+                        seconds_now() - std::chrono::days(1), seconds_now() + validity)};
   const Issued& signer = issuer != nullptr ? *issuer : made;
   X509* certificate = made.certificate.get();
-  check_openssl(
-      X509_set_version(certificate, X509_VERSION_3) == 1 &&
-          ASN1_INTEGER_set_uint64(X509_get_serialNumber(certificate), 1 + random_below(INT64_MAX)) == 1 &&
-          X509_NAME_add_entry_by_NID(X509_get_subject_name(certificate), NID_commonName, MBSTRING_UTF8,
-                                     as_bytes(name).data(), static_cast<int>(name.size()), -1, 0) == 1 &&
-          X509_set_issuer_name(certificate, X509_get_subject_name(signer.certificate.get())) == 1 &&
-          // From yesterday, for clients whose clocks are behind.
-          X509_time_adj_ex(X509_getm_notBefore(certificate), -1, 0, nullptr) != nullptr &&
-          X509_time_adj_ex(X509_getm_notAfter(certificate), days_valid, 0, nullptr) != nullptr &&
-          X509_set_pubkey(certificate, made.key.get()) == 1,
-      doing);
-
-  X509V3_CTX context{};
-  X509V3_set_ctx(&context, signer.certificate.get(), certificate, nullptr, nullptr, 0);
-  const auto extend = [&](int kind, const std::string& value) {
-    const Owned<X509_EXTENSION, X509_EXTENSION_free> extension(
-        check_openssl(X509V3_EXT_conf_nid(nullptr, &context, kind, value.c_str()), doing));
-    check_openssl(X509_add_ext(certificate, extension.get(), -1) == 1, doing);
-  };
+  check_openssl(X509_set_pubkey(certificate, made.key.get()) == 1, doing);
+  const auto extend = std::bind_front(add_extension, certificate, signer.certificate.get());
   extend(NID_basic_constraints, issuer != nullptr ? "critical,CA:FALSE" : "critical,CA:TRUE,pathlen:0");
   extend(NID_key_usage, issuer != nullptr ? "critical,digitalSignature" : "critical,keyCertSign");
   extend(NID_subject_key_identifier, "hash");
@@ -102,7 +90,7 @@ void write_new(const Folder& folder, const std::string& name, const std::string&
 void write_credentials(const Path& path, const std::string& name, const Issued& own,
                        const Issued& authority) {
   const Folder folder = Folder::create(path, 0700);
-  write_new(folder, name + ".key", pem_of(own.key.get()), private_file_mode);
+  write_new(folder, name + ".key", private_pem_of(own.key.get()), private_file_mode);
   write_new(folder, name + ".pem", pem_of(own.certificate.get()), public_file_mode);
   write_new(folder, "ca.pem", pem_of(authority.certificate.get()), public_file_mode);
 }

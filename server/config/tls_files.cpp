@@ -66,23 +66,11 @@ std::string pem_of_all(const std::vector<Certificate>& certificates) {
 
 }  // namespace
 
-std::string pem_of(const X509* certificate) {
-  const Bio out = writing_bio();
-  check_openssl(PEM_write_bio_X509(out.get(), certificate) == 1, "encoding a certificate");
-  return std::string(as_text(contents_of(out.get())));
-}
-
-std::string pem_of(const EVP_PKEY* private_key) {
+std::string private_pem_of(const EVP_PKEY* private_key) {
   const Bio out = writing_bio();
   check_openssl(PEM_write_bio_PrivateKey(out.get(), private_key, nullptr, nullptr, 0, nullptr, nullptr) == 1,
                 "encoding a key");
   return std::string(as_text(contents_of(out.get())));
-}
-
-std::chrono::sys_seconds expiry_of(const X509* certificate) {
-  std::tm end{};
-  check_openssl(ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &end) == 1, "reading a certificate");
-  return std::chrono::sys_seconds(std::chrono::seconds(timegm(&end)));
 }
 
 std::string read_certificates(const Path& path) { return pem_of_all(certificates_in(path)); }
@@ -102,7 +90,7 @@ TlsIdentity read_tls_identity(const Path& chain, const Path& key) {
   const std::chrono::sys_seconds expiry = expiry_of(certificates[0].get());
   if (X509_cmp_current_time(X509_get0_notAfter(certificates[0].get())) < 0)
     throw InputError(std::format("cannot use {}: it expired at {:%FT%TZ}", shown(chain), expiry));
-  return {pem_of_all(certificates), pem_of(private_key.get()), expiry};
+  return {pem_of_all(certificates), private_pem_of(private_key.get()), expiry};
 }
 
 }  // namespace hashgrove::server

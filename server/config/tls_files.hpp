@@ -6,6 +6,7 @@
 
 #include "host/base/files.hpp"
 #include "host/base/openssl.hpp"
+#include "host/keys/certificate.hpp"
 
 namespace hashgrove::server {
 
@@ -22,8 +23,6 @@ std::string read_certificates(const Path& path);
 /// expired.
 TlsIdentity read_tls_identity(const Path& chain, const Path& key);
 
-std::chrono::sys_seconds expiry_of(const X509* certificate);
-std::string pem_of(const X509* certificate);
-std::string pem_of(const EVP_PKEY* private_key);
+std::string private_pem_of(const EVP_PKEY* private_key);
 
 }  // namespace hashgrove::server

@@ -28,8 +28,12 @@ bool has_room_within(int milliseconds, const Descriptor& file) {
 
 }  // namespace
 
-AuditLog::AuditLog(Path path, std::function<bool()> make_room, std::function<std::string()> server_id)
-    : path_(std::move(path)), make_room_(std::move(make_room)), server_id_(std::move(server_id)) {
+AuditLog::AuditLog(Path path, std::function<bool()> make_room, std::function<std::string()> server_id,
+                   Path head_file)
+    : path_(std::move(path)),
+      make_room_(std::move(make_room)),
+      server_id_(std::move(server_id)),
+      chain_(std::move(head_file), path_) {
   append("");
 }
 
@@ -51,7 +55,7 @@ void AuditLog::write_line(const std::string& event, const JsonFields& fields, bo
   if (const std::string id = server_id_ ? server_id_() : ""; !id.empty()) line.emplace_back("server", id);
   line.insert(line.end(), fields.begin(), fields.end());
   try {
-    const std::shared_ptr<const Descriptor> file = append(ascii_json_line(line) + "\n");
+    const std::shared_ptr<const Descriptor> file = append(ascii_json_line(line));
     // Outside the lock, so that calls share one flush. EINVAL: a pipe or a terminal.
     if (durably && fdatasync(file->get()) != 0 && errno != EINVAL) throw_file_error(errno, "sync", path_);
   } catch (const std::runtime_error& error) {
@@ -61,12 +65,19 @@ void AuditLog::write_line(const std::string& event, const JsonFields& fields, bo
   if (durably) set_failure("");
 }
 
-std::shared_ptr<const Descriptor> AuditLog::append(const std::string& line) {
+std::shared_ptr<const Descriptor> AuditLog::append(const std::string& json) {
   const std::scoped_lock lock(mutex_);
+  const std::string line = json.empty() ? "" : chain_.line_for(json);
   int error = try_to_append(line);
   while ((error == ENOSPC || error == EDQUOT) && make_room_()) error = try_to_append(line);
   if (error != 0) throw_file_error(error, "write the audit log", path_);
+  if (!json.empty()) chain_.advance();
   return file_;
+}
+
+std::string AuditLog::head() {
+  const std::scoped_lock lock(mutex_);
+  return chain_.head().hash;
 }
 
 /// Returns an errno value, or 0.
@@ -101,6 +112,7 @@ int AuditLog::open_if_moved() {
       named.st_dev == held.st_dev && named.st_ino == held.st_ino) {
     return 0;
   }
+  chain_.sync();
   Descriptor opened(
       open(path_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, private_file_mode));
   if (opened.get() < 0 || fstat(opened.get(), &held) != 0) return errno;

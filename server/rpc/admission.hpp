@@ -30,6 +30,8 @@ struct TenantLoad {
   /// Commits wait in one line, in which a tenant gets two places. Erasing is slow, and has one to itself.
   std::counting_semaphore<> changing{1};
   std::counting_semaphore<> erasing{1};
+  /// The statement of a large job takes memory for each key.
+  std::counting_semaphore<> stating{1};
   /// Its calls since the disk became so full that their audit lines come out of the spare.
   std::atomic<std::uint64_t> calls_on_the_spare = 0;
 

@@ -6,12 +6,15 @@
 #include <format>
 #include <limits>
 
+#include "host/base/text.hpp"
 #include "host/base/version.hpp"
 #include "host/keys/record.hpp"
+#include "host/statement/statement.hpp"
 #include "server/rpc/limits.hpp"
 #include "server/rpc/messages.hpp"
 #include "server/rpc/requests.hpp"
 #include "server/rpc/status.hpp"
+#include "server/statements.hpp"
 
 namespace hashgrove::server {
 namespace {
@@ -59,6 +62,21 @@ bool add_key(const std::string& stored, google::protobuf::RepeatedPtrField<v1::K
   return true;
 }
 
+v1::Statement statement_heading(const Job& job, const v1::GetStatementRequest& request) {
+  if (!job.ended()) throw Refusal(Code::job_unfinished, "a job gets its statement once it has ended");
+  if (job.made == 0) throw Refusal(Code::no_statement, "the job ended before it had a key");
+  if (request.batch_id().size() > limits::request_id_bytes || !is_printable(request.batch_id()))
+    throw Refusal(Code::invalid_field, "it is too long, or has a control character", "batch_id");
+  if (request.batch_count() != 0 && request.batch_count() < job.plan.count)
+    throw Refusal(Code::invalid_field, "it is less than the job's own count", "batch_count");
+  v1::Statement heading;
+  heading.set_batch_id(request.batch_id().empty() ? job.id : request.batch_id());
+  heading.set_batch_count(std::max(request.batch_count(), job.plan.count));
+  heading.set_job_id(job.id);
+  heading.set_tenant(job.tenant);
+  return heading;
+}
+
 [[noreturn]] void refuse_damaged(const Job& job, std::uint64_t index) {
   log(Level::error, "stored_key_damaged", {{"job_id", job.id}, {"index", std::to_string(index)}});
   throw Refusal(Code::stored_key_damaged,
@@ -68,8 +86,8 @@ bool add_key(const std::string& stored, google::protobuf::RepeatedPtrField<v1::K
 
 }  // namespace
 
-KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend)
-    : reception_(reception), jobs_(jobs), backend_(std::move(backend)) {
+KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend, Path data)
+    : reception_(reception), jobs_(jobs), backend_(std::move(backend)), data_(std::move(data)) {
   constexpr std::size_t small = limits::small_request_bytes;
   const Roles any = {Role::create, Role::fetch, Role::remove, Role::oversee};
   add("GenerateKeys", &KeyService::generate_keys, limits::generate_request_bytes, {Role::create});
@@ -80,6 +98,7 @@ KeyService::KeyService(Reception& reception, Jobs& jobs, std::string backend)
   add("WatchJob", &KeyService::watch_job, small, any);
   add("CancelJob", &KeyService::cancel_job, small, {Role::create, Role::remove});
   add("FetchKeys", &KeyService::fetch_keys, small, {Role::fetch});
+  add("GetStatement", &KeyService::get_statement, small, {Role::fetch});
   add("DeleteJob", &KeyService::delete_job, small, {Role::remove});
   add("ListParameterSets", &KeyService::list_parameter_sets, small, any);
   add("GetServerInfo", &KeyService::get_server_info, small, any);
@@ -234,6 +253,34 @@ void KeyService::fetch_keys(Call& call, const v1::FetchKeysRequest& request) {
     job = next < job.made ? jobs_.get(job.tenant, job.id)
                           : jobs_.next_state(job, [&] { call.require_open(); }, obstacle);
   }
+}
+
+v1::GetStatementResponse KeyService::get_statement(Call& call, const v1::GetStatementRequest& request) {
+  audit_about_job(call, request.job_id());
+  const Job job = jobs_.get(call.tenant().name, request.job_id());
+  const v1::Statement heading = statement_heading(job, request);
+  StatedKeys keys;
+  constexpr std::uint64_t keys_of_a_large_job = 10'000;
+  const std::unique_ptr<const Turn> turn(
+      job.made < keys_of_a_large_job ? nullptr : new Turn(call.turn_at(&TenantLoad::stating)));
+  while (keys.leaves.size() < job.made) {
+    call.require_open();
+    for (const std::string& stored : jobs_.records(job, keys.leaves.size(), limits::fetch_message_bytes)) {
+      google::protobuf::RepeatedPtrField<v1::KeyRecord> one;
+      if (!add_key(stored, one)) refuse_damaged(job, keys.leaves.size());
+      keys.add(one[0]);
+    }
+  }
+  v1::GetStatementResponse response;
+  try {
+    const std::unique_ptr<const Maker> maker = service_maker(call.config(), data_);
+    response.set_statement(as_text(sign_statement(heading, keys, maker->signer())));
+    call.report("maker", maker->fingerprint());
+  } catch (const Error& error) {
+    log(Level::error, "statement_failed", {{"job_id", job.id}, {"message", std::string(error.what())}});
+    throw Refusal(Code::statement_failed, "the server cannot sign statements at present; its log says why");
+  }
+  return response;
 }
 
 v1::DeleteJobResponse KeyService::delete_job(Call& call, const v1::DeleteJobRequest& request) {

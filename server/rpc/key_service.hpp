@@ -15,7 +15,7 @@ inline constexpr const char* key_service_name = "hashgrove.v1.KeyService";
 /// the caller is even known. To gRPC each method is a stream of bytes, which is the same on the wire.
 class KeyService final : public grpc::Service {
  public:
-  KeyService(Reception& reception, Jobs& jobs, std::string backend);
+  KeyService(Reception& reception, Jobs& jobs, std::string backend, Path data);
 
  private:
   /// A method that streams sends its own messages, and returns void. The caller needs one of the `roles`.
@@ -31,6 +31,7 @@ class KeyService final : public grpc::Service {
   void watch_job(Call& call, const v1::WatchJobRequest& request);
   v1::CancelJobResponse cancel_job(Call& call, const v1::CancelJobRequest& request);
   void fetch_keys(Call& call, const v1::FetchKeysRequest& request);
+  v1::GetStatementResponse get_statement(Call& call, const v1::GetStatementRequest& request);
   v1::DeleteJobResponse delete_job(Call& call, const v1::DeleteJobRequest& request);
   v1::ListParameterSetsResponse list_parameter_sets(Call& call, const v1::ListParameterSetsRequest& request);
   v1::GetServerInfoResponse get_server_info(Call& call, const v1::GetServerInfoRequest& request);
@@ -41,6 +42,7 @@ class KeyService final : public grpc::Service {
   Reception& reception_;
   Jobs& jobs_;
   std::string backend_;
+  Path data_;
   std::deque<std::string> paths_;  // gRPC keeps pointers into them
 };
 

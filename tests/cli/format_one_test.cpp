@@ -52,5 +52,18 @@ TEST_F(FormatOne, AnUnvouchedKeyIsNotTakenForUnused) {
   expect(Words{"activate", "unvouched/k.key", "--unused"} + opening, 2, "not at hand");
 }
 
+TEST_F(FormatOne, IsReportedAsHavingNoStatementAndNoHistory) {
+  expect({"maker", "maker", "--name", "Later"}, 0);
+  for (const char* batch : {"keys", "shares", "submitted"}) {
+    expect({"check", batch}, 0, "has no statement");
+    expect({"check", batch, "--maker", "maker.crt"}, 1, "1 no statement");
+  }
+  const Words history = {"ledger", "history", "--ledger", "ledger.db"};
+  expect(history, 0, "has no history yet");
+  expect(Words{"sign", "shares/share-2/k.key", "packed.csv", "--ledger", "ledger.db"} + opening, 0);
+  expect(history, 0, "carried_over  next index 513");
+  expect(history, 0, "signed  index 513");
+}
+
 }  // namespace
 }  // namespace hashgrove::testing

@@ -201,5 +201,18 @@ TEST_F(SlowMpi, AWrongAnswerOnOneRankStopsAll) {
               ::testing::AllOf(HasSubstr("missing"), ::testing::Not(HasSubstr("damaged"))));
 }
 
+TEST_F(Mpi, OnlyRankZeroNeedsTheMakersKey) {
+  expect({"maker", "maker", "--name", "Cluster"}, 0);
+  create_directory(scratch / "elsewhere");
+  const Words without_the_file = {"env", "--chdir=elsewhere", paths::mpi_program};
+  for (const Words& layout : {Words{}, Words{"--part-size", "16"}}) {
+    remove_all(scratch / "keys");
+    const Words arguments =
+        keygen(400, Words{"--to", "owner.pub", "--maker", "maker", "--threads", "2"} + layout);
+    expect_end(*launch({healthy, without_the_file, without_the_file}, arguments), 0, "Made 400 ");
+    expect({"check", "keys", "--maker", "maker.crt"}, 0, "400 keys");
+  }
+}
+
 }  // namespace
 }  // namespace hashgrove::testing

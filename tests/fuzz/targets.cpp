@@ -16,6 +16,8 @@
 #include "host/keys/record.hpp"
 #include "host/manifest/manifest.hpp"
 #include "host/signing/signatures.hpp"
+#include "host/statement/merkle.hpp"
+#include "host/statement/statement.hpp"
 
 namespace hashgrove::testing {
 namespace {
@@ -254,6 +256,33 @@ std::vector<Bytes> passphrase_id_seeds() {
           bytes_of(PassphraseKey::placeholder(KdfChoice{KdfFunction::lyra2_blamka}.settle(), {}).id_text())};
 }
 
+v1::Proof specimen_proof() {
+  const Path folder = std::filesystem::temp_directory_path() / ("hashgrove-fuzz-" + to_hex(public_random(8)));
+  std::ignore = Maker::create(folder / "maker", "fuzz", std::nullopt);
+  const Maker maker({folder / "maker"}, {});
+  remove_all(folder);
+  StatedKeys keys;
+  for (const char* id : {"a", "b", "c"}) {
+    v1::KeyRecord record;
+    record.set_id(id);
+    keys.add(record);
+  }
+  return make_proof(keys.listed[1], 1, MerklePaths(keys.leaves).path(1),
+                    sign_statement({}, keys, maker.signer()));
+}
+
+bool accepts_proof(ByteView input) {
+  return parses([&] {
+    v1::Proof proof;
+    parse_stored_json(input, "proof", 1, proof);
+    verify_proof(proof);
+  });
+}
+
+bool accepts_statement(ByteView input) {
+  return parses([&] { SignedStatement::parse(input); });
+}
+
 constexpr std::array all_fuzz_targets = {
     FuzzTarget{"record", accepts_record, record_seeds},
     FuzzTarget{"private_state", accepts_private_state, private_state_seeds},
@@ -262,6 +291,10 @@ constexpr std::array all_fuzz_targets = {
     FuzzTarget{"set_name", accepts_set_name, set_name_seeds},
     FuzzTarget{"manifest", accepts_manifest, manifest_seeds},
     FuzzTarget{"passphrase_id", accepts_passphrase_id, passphrase_id_seeds},
+    FuzzTarget{"statement", accepts_statement,
+               [] { return std::vector<Bytes>{bytes_of(specimen_proof().statement())}; }},
+    FuzzTarget{"proof", accepts_proof,
+               [] { return std::vector<Bytes>{bytes_of(to_json_line(specimen_proof()))}; }},
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "host/engine/launch.hpp"
 #include "host/keys/envelope.hpp"
+#include "host/keys/plain_ecdh.hpp"
 #include "host/keys/rebuild.hpp"
 #include "tests/host/sealed_keys.hpp"
 #include "tests/support/trees.hpp"
@@ -23,7 +24,7 @@ class Sealing : public SealedKeys {
     OpenedKey key = open_key(record, identity);
     change(key);
     record.set_end_index(key.rest.end_index());
-    record.set_sealed(as_text(seal_private_state(key.seed, key.rest, to_identity)));
+    record.set_sealed(seal_copy(key.seed, key.rest, to_identity).sealed());
     return record;
   }
 };
@@ -236,6 +237,28 @@ TEST_F(Sealing, ASeedThatChangedInMemoryIsNotReleased) {
   (*storage)[40] ^= 1;  // in SK_PRF, on which no tree depends
   EXPECT_THAT([&] { seal_key(key, "id", set, engine, to_identity); },
               throws<MismatchError>("changed in memory"));
+}
+
+using TokenPath = SealedKeys;
+
+// With keys in files, which stand in for those of a token.
+TEST_F(TokenPath, PlainEcdhOpensWhatCmsSealedAndNothingThatWasChanged) {
+  const std::vector<Path> files = {make_identity("a", "EC -pkeyopt ec_paramgen_curve:P-256"),
+                                   make_identity("b", p384), make_identity("c", p384),
+                                   make_identity("d", "EC -pkeyopt ec_paramgen_curve:P-521"),
+                                   make_identity("r", rsa)};
+  make_identity("stranger", p384);
+  const Bytes envelope = seal({as_bytes("inside")}, load_recipients(files, {})[0].all());
+  for (const char* name : {"a", "b", "c", "d"})
+    EXPECT_EQ(as_text(unseal_by_plain_ecdh(envelope, Identity::load(scratch / name))), "inside");
+  EXPECT_THAT([&] { unseal_by_plain_ecdh(envelope, Identity::load(scratch / "stranger")); },
+              throws<InputError>("sealed to another"));
+  for (const std::size_t from_the_end : {1U, 20U}) {
+    Bytes changed = envelope;
+    changed[changed.size() - from_the_end] ^= 1;
+    EXPECT_THAT([&] { unseal_by_plain_ecdh(changed, Identity::load(scratch / "a")); },
+                throws<InputError>("fails authentication"));
+  }
 }
 
 }  // namespace

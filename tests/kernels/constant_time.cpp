@@ -8,6 +8,7 @@
 
 #include "host/base/openssl.hpp"
 #include "host/engine/backends.hpp"
+#include "host/keys/secret_sharing.hpp"
 #include "host/schemes/params.hpp"
 #include "kernels/secret.hpp"
 
@@ -44,6 +45,16 @@ bool builds_trees_blindly(Backend& backend, const ParameterSet& set) {
   return errors_so_far() == before && carries_the_mark(nodes.root(0)) && fors_is_marked;
 }
 
+bool shares_secrets_blindly() {
+  const SecretBytes secret = marked_seed(parameter_sets().front());
+  const unsigned before = errors_so_far();
+  const SecretBytes values = split_secret(secret, 2, 2);
+  const std::array points = {SecretPoint{1, ByteView(values).first(secret.size())},
+                             SecretPoint{2, ByteView(values).last(secret.size())}};
+  const SecretBytes again = combine_secret(points);
+  return errors_so_far() == before && carries_the_mark(again);
+}
+
 bool notices_a_planted_branch() {
   const SecretBytes seed = marked_seed(parameter_sets().front());
   const unsigned before = errors_so_far();
@@ -53,7 +64,7 @@ bool notices_a_planted_branch() {
 }
 
 int check_constant_time() {
-  unsigned failures = 0;
+  unsigned failures = shares_secrets_blindly() ? 0 : 1;
   for (const std::string& name : backend_names()) {
     const BackendOffer offer = name == "cuda" ? BackendOffer{} : try_backend(name, {.threads = 1});
     std::cout << name << (offer.backend ? "\n" : ": not under valgrind\n");

@@ -55,7 +55,7 @@ class SeedSearch : public ServedProgram {
     const Identity identity = Identity::load(scratch / "config/hashgrove/identity.pem");
     std::set<Bytes> seeds;
     const auto learn = [&](const SurveyedKey& key) {
-      if (!key.record || !key.record->shares().empty() || !is_sealed_to(*key.record, identity)) return;
+      if (!key.record || !key.record->shares().empty() || !Opener(identity).suffices(*key.record)) return;
       const SecretBytes seed = open_key(*key.record, identity).seed;
       seeds.insert(to_bytes(ByteView(seed).first(
           seed.size() - find_parameter_set(key.record->params()).layout.public_seed_bytes)));

@@ -15,12 +15,12 @@ add_tests(service_api ../api/service_test.cpp)
 target_link_libraries(service_api PRIVATE tested_programs hashgrove::service)
 
 add_tests(service
-  access_test.cpp api_test.cpp clients_test.cpp config_test.cpp data_folder_test.cpp failures_test.cpp
+  access_test.cpp api_test.cpp clients_test.cpp config_test.cpp data_folder_test.cpp evidence_test.cpp failures_test.cpp
   limits_test.cpp oidc_test.cpp orders_test.cpp postgres.cpp refusals_test.cpp replicas.cpp replicas_test.cpp service.cpp
   stalled_calls_test.cpp storm_test.cpp)
 target_link_libraries(service PRIVATE tested_programs hashgrove_server hashgrove_service_stub hashgrove)
 
 # The same tests again with the jobs in PostgreSQL, but for those that look into SQLite's files.
 set(of_sqlite "*StoresNothing*:*DeletingErases*:*OffersAnotherKey*:*DeviceThatIsOutOfService:*ExpiresAtTheTime*")
-gtest_discover_tests(service TEST_PREFIX exhaustive_on_postgres. TEST_FILTER "Api.*:Clients.*:Orders.*:Refusals.*-${of_sqlite}"
+gtest_discover_tests(service TEST_PREFIX exhaustive_on_postgres. TEST_FILTER "Api.*:Clients.*:Orders.*:Refusals.*:Statements.*-${of_sqlite}"
   DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 1800 ENVIRONMENT HASHGROVE_TEST_POSTGRES=1)

@@ -244,7 +244,7 @@ TEST(AuditLog, OnAStalledPipeWorksAgainOnlyOnceItIsReadThoughAShortLineWouldFit)
   const Descriptor reader(open((scratch / "pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   std::string page(4096, '\0');
   ASSERT_EQ(fcntl(reader.get(), F_SETPIPE_SZ, page.size()), page.size());
-  server::AuditLog audit(scratch / "pipe", [] { return false; });
+  server::AuditLog audit(scratch / "pipe", [] { return false; }, {}, scratch / "head");
   const std::string long_event(3000, 'x');
   audit.record(long_event, {});
   EXPECT_THROW(audit.record(long_event, {}), std::runtime_error);
