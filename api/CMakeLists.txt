@@ -2,7 +2,8 @@
 add_library(hashgrove_operations STATIC
   batch_report.cpp catalogue.cpp check.cpp common.cpp copying.cpp crosscheck.cpp export.cpp guard.cpp
   inspect.cpp kat.cpp key_access.cpp key_state.cpp keygen.cpp list.cpp plan.cpp sealing_passphrase.cpp
-  sign_files.cpp signature_supply.cpp signing.cpp wanted_keys.cpp custody.cpp report.cpp report_page.cpp statement_info.cpp)
+  sign_files.cpp signature_supply.cpp signing.cpp wanted_keys.cpp custody.cpp report.cpp report_page.cpp statement_info.cpp
+  certificates.cpp import.cpp requests.cpp)
 target_link_libraries(hashgrove_operations PRIVATE hashgrove_host nlohmann_json::nlohmann_json)
 
 add_library(hashgrove_cluster STATIC cluster/cluster.cpp cluster/coordinator.cpp cluster/messages.cpp cluster/worker.cpp)
@@ -16,7 +17,7 @@ function(add_public_library target name)
   add_library(${target} SHARED "${CMAKE_CURRENT_BINARY_DIR}/empty.cpp")
   add_library(hashgrove::${name} ALIAS ${target})
   # Not by a pattern, which ninja would look at before every command of ./run.
-  set(headers audit batch cluster common custody errors events hashgrove interchange keygen limits passphrase service signing text)
+  set(headers audit batch cluster common custody errors events hashgrove interchange keygen limits passphrase pki service signing text)
   list(TRANSFORM headers REPLACE ".+" "${PROJECT_SOURCE_DIR}/include/hashgrove/\\0.hpp")
   target_sources(${target} PUBLIC FILE_SET HEADERS BASE_DIRS "${PROJECT_SOURCE_DIR}/include" FILES ${headers})
   target_compile_features(${target} PUBLIC cxx_std_20)

@@ -250,6 +250,18 @@ void Checker::rebuild_groups() {
   waiting_ = cached_bytes_ = 0;
 }
 
+/// Officers of different shares can be a quorum of all recipients, and still open nothing.
+[[noreturn]] void refuse_short_quorum(const KeySource& source, const Opener& opener,
+                                      const std::vector<std::vector<std::string>>& copies, unsigned quorum) {
+  const InputError refusal = opener.refusal(
+      std::ranges::max(copies, {},
+                       [&](const std::vector<std::string>& copy) {
+                         return std::ranges::count_if(copy, std::bind_front(&Opener::speaks_for, &opener));
+                       }),
+      quorum);
+  throw InputError("cannot open any share of " + shown(source.path()) + ": " + refusal.what(), refusal);
+}
+
 void check_batch(const KeySource& source, const BatchDescription& description, Checker& checker) {
   const v1::Batch& batch = description.batch;
   checker.remedy_for_missing_keys = "Run the batch's " + printable(batch.command()) +
@@ -266,6 +278,8 @@ void check_batch(const KeySource& source, const BatchDescription& description, C
   const bool opens_all = batch.quorum() == 0
                              ? suffices(batch.recipients())
                              : std::ranges::any_of(description.recipients_of_copies(0), suffices);
+  if (opener != nullptr && batch.quorum() > 0 && !opens_all)
+    refuse_short_quorum(source, *opener, description.recipients_of_copies(0), batch.quorum());
   const auto opens = [&](std::uint32_t index) {
     return opens_all || (opener != nullptr && opener->speaks_for(description.own_recipient(index)));
   };

@@ -16,19 +16,6 @@ void require_applies(bool given, bool applies, const std::string& option, const 
       Code::option_not_applicable, {{"option", option}});
 }
 
-void bind_to_prehash(PublicKey& key, const std::string& name) {
-  const std::string& fitting = key.set.layout.prehash;
-  if (fitting.empty()) {
-    throw InputError(key.set.name + " has no identifier for pre-hashing", Code::option_not_applicable,
-                     {{"option", "prehash"}});
-  }
-  if (Prehash(name).name() != fitting) {
-    throw InputError("RFC 9909 has an identifier for " + key.set.name + " only with the pre-hash " + fitting,
-                     Code::unfit_prehash, {{"fitting", fitting}});
-  }
-  key.for_prehash = true;
-}
-
 Bytes encode_public(const Format& format, PublicKey key, const ExportOptions& options) {
   if (options.prehash) bind_to_prehash(key, *options.prehash);
   return format.encode_public(key, {options.bare, options.symbol.value_or(PublicKeyStyle().symbol)});
@@ -118,8 +105,8 @@ ExportResult export_key(const KeyAccess& access, const ExportOptions& options, c
     require_applies(options.bare, !is_private, "bare", format);
     require_applies(options.raw.family.has_value(), !is_private, "family", format);
     require_applies(options.raw.params.has_value(), !is_private, "params", format);
-    require_applies(options.symbol.has_value(), format.name == "c", "symbol", format);
-    require_applies(options.prehash.has_value(), !is_private && !format.can_be_bare, "prehash", format);
+    require_applies(options.symbol.has_value(), format.takes_symbol, "symbol", format);
+    require_applies(options.prehash.has_value(), format.takes_prehash, "prehash", format);
     require_applies(options.unused, is_private, "unused", format);
     require_applies(options.again, is_private, "again", format);
     require_applies(options.der, format.is_pkcs8, "der", format);

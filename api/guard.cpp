@@ -3,26 +3,6 @@
 #include <new>
 
 namespace hashgrove::api {
-namespace {
-
-struct FromCaller {
-  std::exception_ptr error;
-};
-
-template <class Result, class... Arguments>
-void shield(std::function<Result(Arguments...)>& function) {
-  if (!function) return;
-  function = [inner = function](Arguments... arguments) {
-    try {
-      return inner(arguments...);
-    } catch (...) {
-      // NOLINTNEXTLINE(bugprone-std-exception-baseclass): no handler for std::exception may take it
-      throw FromCaller{std::current_exception()};
-    }
-  };
-}
-
-}  // namespace
 
 Error current_error() {
   try {
@@ -67,15 +47,10 @@ Events shielded(Events events, const Warn& warn) {
       if (next) next(note);
     };
   }
-  std::apply([](auto&... each) { (shield(each), ...); },
+  std::apply([](auto&... each) { ((each = shielded(std::move(each))), ...); },
              std::tie(events.on_note, events.on_progress, events.on_key, events.on_finding,
                       events.on_signature, events.on_comparison, events.should_stop, events.ask_passphrase));
   return events;
-}
-
-std::function<void(const HistoryEntry&)> shielded(std::function<void(const HistoryEntry&)> visit) {
-  shield(visit);
-  return visit;
 }
 
 Path nonempty(const Path& path, const char* what) {

@@ -25,10 +25,26 @@ auto guarded(const Work& work) {
   }
 }
 
-/// A caller's events, whose exceptions no handler below can take: guarded() hands them back as they are.
-Events shielded(Events events, const Warn& warn = {});
+struct FromCaller {
+  std::exception_ptr error;
+};
 
-std::function<void(const HistoryEntry&)> shielded(std::function<void(const HistoryEntry&)> visit);
+/// A caller's function, whose exceptions no handler below can take: guarded() hands them back as they are.
+template <class Result, class... Arguments>
+std::function<Result(Arguments...)> shielded(std::function<Result(Arguments...)> function) {
+  if (!function) return function;
+  return [inner = std::move(function)](Arguments... arguments) {
+    try {
+      return inner(arguments...);
+    } catch (...) {
+      // NOLINTNEXTLINE(bugprone-std-exception-baseclass): no handler for std::exception may take it
+      throw FromCaller{std::current_exception()};
+    }
+  };
+}
+
+/// The same for all of a caller's events.
+Events shielded(Events events, const Warn& warn = {});
 
 /// So that an unset variable does not pass for a choice.
 Path nonempty(const Path& path, const char* what);

@@ -62,7 +62,8 @@ KeyDetails record_details(const StoredKey& key, const KeyAccess& access, const E
                         .generator = record.generator(),
                         .create_time = google::protobuf::util::TimeUtil::ToString(record.create_time()),
                         .format = record.format(),
-                        .quorum = record.quorum()};
+                        .quorum = record.quorum(),
+                        .spent_below = record.spent_below()};
   std::ranges::transform(record.shares(), std::back_inserter(details.shares), range_of);
   note_if_draft(key.set(), events);
   if ((details.is_stateful && details.shares.empty()) || key.set().is_counted())

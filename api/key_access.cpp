@@ -41,6 +41,15 @@ Opener opener_of(const StoredKey& key, const KeyAccess& access, const Events& ev
   return opener;
 }
 
+PublicKey published_key(const v1::KeyRecord& record, const std::optional<std::string>& prehash) {
+  PublicKey key{find_parameter_set(record.params()), to_bytes(as_bytes(record.public_key()))};
+  if (key.set.layout.oid.empty())
+    throw InputError(key.set.name +
+                     " is from a draft and has no object identifier, which X.509 and CMS need");
+  if (prehash) bind_to_prehash(key, *prehash);
+  return key;
+}
+
 PublicKeyHints hints_of(const RawKey& raw, bool bare) {
   PublicKeyHints hints{.bare = bare};
   if (raw.family) hints.family = family_named(*raw.family);

@@ -19,6 +19,9 @@ KeySource source_of(const KeyAccess& access);
 
 Opener opener_of(const StoredKey& key, const KeyAccess& access, const Events& events);
 
+/// As it is to stand in a request or a certificate, which an InputError says if it cannot.
+PublicKey published_key(const v1::KeyRecord& record, const std::optional<std::string>& prehash = {});
+
 inline Path ledger_at(const std::optional<Path>& named) {
   return named ? nonempty(*named, "the ledger") : default_ledger_path();
 }

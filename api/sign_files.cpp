@@ -1,6 +1,8 @@
 #include "api/key_access.hpp"
 #include "api/signature_supply.hpp"
+#include "hashgrove/limits.hpp"
 #include "host/base/text.hpp"
+#include "host/pki/signed_data.hpp"
 #include "host/signing/prehash.hpp"
 
 namespace hashgrove::api {
@@ -11,6 +13,52 @@ struct SigningTask {
   Message message;
   Path out;                          // empty if the caller delivers it
   std::optional<Verdict> earlier{};  // of the valid signature that `out` has already
+  std::optional<SignedDataDraft> cms{};
+};
+
+/// Raw signatures, or CMS.
+class SignatureFiles {
+ public:
+  SignatureFiles(const StoredKey& key, const SignFilesOptions& options, const SignatureForm& form,
+                 const Events& events)
+      : key_{key.set(), to_bytes(as_bytes(key.record().public_key()))},
+        form_(form),
+        raw_bytes_(key.set().signature_bytes - (form.bare ? 4 : 0)) {
+    if (!options.cms_certificate) return;
+    require_plain_form(form);
+    const CertifiedKey& signer = signer_.emplace(*options.cms_certificate, published_key(key.record()),
+                                                 KU_DIGITAL_SIGNATURE | KU_NON_REPUDIATION, "sign files");
+    if (signer.key.for_prehash)
+      throw InputError(shown(signer.path) + " is for pre-hash signatures, and RFC 9814 has only pure ones",
+                       Code::unfit_certificate);
+    if (key.set().family == Family::xmss || key.set().family == Family::xmss_mt)
+      events.warn(
+          "No standard has XMSS in CMS, so other programs may not verify it. LMS and SLH-DSA have one.");
+  }
+
+  /// Null for raw ones.
+  [[nodiscard]] const CertifiedKey* cms_signer() const { return signer_ ? &*signer_ : nullptr; }
+
+  /// Whether the file could be one, and so may be replaced.
+  [[nodiscard]] bool could_be_in(const Path& file) const {
+    std::error_code unknown;
+    const std::uintmax_t size = file_size(file, unknown);
+    return signer_ ? size > raw_bytes_ && size <= limits::signature_bytes &&
+                         is_detached_signed_data(read_file(file, size))
+                   : size == raw_bytes_;
+  }
+
+  [[nodiscard]] Verdict verify(const SigningTask& task) const {
+    const Bytes saved = read_file(task.out, limits::signature_bytes);
+    return signer_ ? verify_signed_data(key_, task.message, saved)
+                   : hashgrove::verify(key_, task.message, saved, form_);
+  }
+
+ private:
+  PublicKey key_;
+  SignatureForm form_;
+  std::size_t raw_bytes_;
+  std::optional<CertifiedKey> signer_;
 };
 
 Path signature_path(const SignFilesOptions& options, const Path& file) {
@@ -18,19 +66,20 @@ Path signature_path(const SignFilesOptions& options, const Path& file) {
   if (file == standard_input)
     throw InputError("standard input has no name to give its signature", Code::option_not_applicable,
                      {{"in_its_place", "out"}});
-  return (options.out_folder ? *options.out_folder / file.filename() : Path(file)) += ".sig";
+  return (options.out_folder ? *options.out_folder / file.filename() : Path(file)) +=
+         options.cms_certificate ? ".p7s" : ".sig";
 }
 
 /// Only a file of a signature's size is ever replaced, and never one of the `inputs`, so that a slip cannot
 /// cost a key.
-void require_room_for_signature(const Path& out, bool replace, std::size_t signature_bytes,
+void require_room_for_signature(const Path& out, bool replace, const SignatureFiles& kind,
                                 const std::set<Path>& inputs) {
   if (!Folder::create_for(out).has(out.filename())) return;
   std::error_code unknown;
   if (!is_regular_file(symlink_status(out, unknown)))
     throw InputError(shown(out) + " exists, and is not a plain file", Code::file_exists);
   if (!replace) throw InputError(shown(out) + " exists", Code::signature_exists);
-  if (file_size(out, unknown) != signature_bytes || inputs.contains(canonical(out, unknown)))
+  if (!kind.could_be_in(out) || inputs.contains(canonical(out, unknown)))
     throw InputError(
         shown(out) + " is to be signed, or is not a signature of this set, so it is not replaced",
         Code::file_exists);
@@ -39,15 +88,13 @@ void require_room_for_signature(const Path& out, bool replace, std::size_t signa
 /// Valid signatures in the way show which indices are spent, and let the same command finish a job of several
 /// files. A stateless signature is made again if the user asks, since that costs no index.
 void find_earlier_signatures(std::vector<SigningTask>& tasks, const SignFilesOptions& options,
-                             const StoredKey& key, const hashgrove::Signer& signer, const SignatureForm& form,
-                             std::size_t signature_bytes) {
+                             const StoredKey& key, const hashgrove::Signer& signer,
+                             const SignatureFiles& kind) {
   if (options.replace && !key.set().stateful()) return;
-  const PublicKey public_key{key.set(), to_bytes(as_bytes(key.record().public_key()))};
   std::set<Path> signatures;
   for (SigningTask& task : tasks) {
-    if (std::error_code unknown; file_size(task.out, unknown) != signature_bytes) continue;
-    const auto verdict =
-        hashgrove::verify(public_key, task.message, read_file(task.out, signature_bytes), form);
+    if (!kind.could_be_in(task.out)) continue;
+    const Verdict verdict = kind.verify(task);
     if (!verdict.valid) continue;
     if (verdict.index) signer.note_signature(*verdict.index);
     if (tasks.size() > 1 || options.out_folder) task.earlier = verdict;
@@ -60,8 +107,8 @@ void find_earlier_signatures(std::vector<SigningTask>& tasks, const SignFilesOpt
 
 /// Whatever can be found wrong is found here, before any index is spent.
 std::vector<SigningTask> plan_signing(const SignFilesOptions& options, const StoredKey& key,
-                                      const hashgrove::Signer& signer, const SignatureForm& form) {
-  const std::size_t signature_bytes = key.set().signature_bytes - (form.bare ? 4 : 0);
+                                      const hashgrove::Signer& signer, const SignatureForm& form,
+                                      const SignatureFiles& kind) {
   std::vector<SigningTask> tasks;
   tasks.reserve(options.files.size());
   std::set<Path> inputs;
@@ -72,11 +119,11 @@ std::vector<SigningTask> plan_signing(const SignFilesOptions& options, const Sto
     std::error_code nameless;
     inputs.insert(std::filesystem::canonical(file, nameless));
   }
-  find_earlier_signatures(tasks, options, key, signer, form, signature_bytes);
+  find_earlier_signatures(tasks, options, key, signer, kind);
   std::map<Path, std::map<Path, const Path*>> folders;
   for (const SigningTask& task : tasks) {
     if (task.out.empty()) continue;
-    if (!task.earlier) require_room_for_signature(task.out, options.replace, signature_bytes, inputs);
+    if (!task.earlier) require_room_for_signature(task.out, options.replace, kind, inputs);
     const auto [first, is_new] =
         folders[canonical(absolute(task.out).parent_path())].emplace(task.out.filename(), &task.file);
     if (!is_new)
@@ -116,14 +163,18 @@ std::uint64_t sign_all(const KeyAccess& access, const SignFilesOptions& options,
   const SignOptions how = sign_options_for(key.set(), options.form, options.how);
   note_if_draft(key.set(), events);
   require_backend_name(options.hardware.backend);
+  const SignatureFiles kind(key, options, how.form, events);
   SignatureSupply supply(key, opener_of(key, access, events), ledger_at(access.ledger), options.hardware,
                          events);
   const hashgrove::Signer& signer = supply.signer();
-  const std::vector<SigningTask> tasks = plan_signing(options, key, signer, how.form);
+  std::vector<SigningTask> tasks = plan_signing(options, key, signer, how.form, kind);
   warn_of_digests_taken_as_files(options, events);
   std::vector<Message> messages;
-  for (const SigningTask& task : tasks) {
-    if (!task.earlier) messages.push_back(task.message);
+  for (SigningTask& task : tasks) {
+    if (task.earlier) continue;
+    const CertifiedKey* certified = kind.cms_signer();
+    messages.push_back(certified != nullptr ? task.cms.emplace(*certified, task.message).to_be_signed()
+                                            : task.message);
   }
   supply.expect(std::move(messages));
 
@@ -140,6 +191,7 @@ std::uint64_t sign_all(const KeyAccess& access, const SignFilesOptions& options,
     try {
       SignedFile done{task.file, task.out};
       supply.take(how, done);
+      if (task.cms) done.signature = task.cms->with(done.signature);
       if (!task.out.empty()) store_signature(task.out, done.signature, options.replace);
       tell(done);
     } catch (const InputError& error) {

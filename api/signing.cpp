@@ -5,6 +5,7 @@
 #include "api/key_access.hpp"
 #include "hashgrove/limits.hpp"
 #include "host/keys/other_forms.hpp"
+#include "host/pki/signed_data.hpp"
 #include "host/signing/prehash.hpp"
 #include "host/signing/schemes.hpp"
 
@@ -34,6 +35,10 @@ Verdict verify_files(const Path& file, const Path& signature, const VerifyOption
   const Message message = message_in(file, form, Message::stream);
   try {
     const Bytes saved = read_file(signature, limits::signature_bytes);
+    if (saved.size() != key.set.signature_bytes && is_signed_data(saved)) {
+      require_plain_form(options.form);
+      return verify_signed_data(key, Message::file(file), saved);
+    }
     Verdict verdict = hashgrove::verify(key, message, saved, form, *open_chain_backend(options.backend));
     if (const std::string other = verdict.valid ? "" : name_other_form(saved); !other.empty())
       verdict.reason = other;

@@ -1,10 +1,15 @@
 #include <ctime>
+#include <deque>
 
 #include "bench/benchmarks.hpp"
 #include "bench/program.hpp"
+#include "bench/signers.hpp"
 #include "bench/timing.hpp"
+#include "host/base/wire.hpp"
 #include "host/batch/batch_run.hpp"
 #include "host/engine/backends.hpp"
+#include "host/engine/parallel.hpp"
+#include "host/signing/signatures.hpp"
 
 namespace hashgrove::bench {
 namespace {
@@ -74,6 +79,83 @@ void a_million_keys(benchmark::State& state) {
   }
 }
 
+/// The two runs take turns, since the machine drifts by more than they differ. The back end is named, because
+/// a run that is stopped while it times them could choose another.
+void a_statement(benchmark::State& state) {
+  constexpr std::chrono::milliseconds turn(100);
+  const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
+  const std::string backend =
+      open_backend("cpu", {.fastest_for = find_parameter_set(lightest_set).kind})->name();
+  const auto keygen = [&](const Workspace& workspace, const Command& more) {
+    Command command = {"keygen",
+                       lightest_set,
+                       "--pack",
+                       "--check",
+                       "sample",
+                       "--count",
+                       "1000000",
+                       "--backend",
+                       backend,
+                       "--to",
+                       workspace / "identity.pub",
+                       "--out",
+                       workspace / "keys"};
+    command.insert(command.end(), more.begin(), more.end());
+    return command;
+  };
+  while (state.KeepRunning()) {
+    const std::array<Workspace, 2> workspaces;
+    const std::string maker = workspaces[1] / "maker";
+    Program({"maker", maker, "--name", "benchmark"}, cpus).wait();
+    Program plain(keygen(workspaces[0], {}), cpus);
+    plain.run_for(turn);
+    Program stated(keygen(workspaces[1], {"--maker", maker}), cpus);
+    const Program::Cost with = stated.wait_in_turns(turn, [&] { plain.run_for(turn); });
+    const double without = plain.wait().seconds;
+    const Program::Cost check =
+        Program({"check", workspaces[1] / "keys", "--maker", maker + ".crt"}, cpus).wait();
+    state.counters["seconds"] = without;
+    state.counters["percent_added"] = 100 * (with.seconds / without - 1);
+    state.counters["peak_MB"] = with.peak_megabytes;
+    state.counters["check_seconds"] = check.seconds;
+    state.counters["check_peak_MB"] = check.peak_megabytes;
+  }
+}
+
+/// Against signatures of keys that are in memory, by one thread on each CPU, in the command's pauses.
+void requests(benchmark::State& state) {
+  constexpr std::uint64_t count = 10'000;
+  constexpr std::uint64_t each_turn = 40;
+  const std::vector<int> cpus = allowed_cpus(CPU_SETSIZE);
+  const ParameterSet set = find_parameter_set(lightest_set);
+  const SigningKey key = throwaway_key(set, *open_backend("cpu"));
+  std::deque<SigningBackends> backends;
+  while (backends.size() < cpus.size()) backends.emplace_back("cpu", 1);
+  double bare_seconds = 0;
+  std::uint64_t bare_count = 0;
+  const auto sign_bare = [&] {
+    const auto start = std::chrono::steady_clock::now();
+    for_each_in_parallel(cpus.size(), cpus.size(), [&](std::size_t thread) {
+      for (std::uint64_t i = 0; i < each_turn; ++i)
+        sign_stateless(key, backends[thread], Message(big_endian(i, 100)));
+    });
+    bare_seconds += seconds_since(start);
+    bare_count += each_turn * cpus.size();
+  };
+  while (state.KeepRunning()) {
+    const Workspace workspace;
+    Program(batch_command({"keygen", lightest_set, "--pack"}, workspace, count, cpus.size()), cpus).wait();
+    const Program::Cost cost =
+        Program({"csr", workspace / "keys", "--subject", "/O=Acme/CN={id}", "--backend", "cpu", "--identity",
+                 workspace / "identity", "--out", workspace / "requests"},
+                cpus)
+            .wait_in_turns(std::chrono::milliseconds(500), sign_bare);
+    state.counters["seconds"] = cost.seconds;
+    state.counters["times_bare"] = cost.seconds / count / (bare_seconds / static_cast<double>(bare_count));
+    state.counters["peak_MB"] = cost.peak_megabytes;
+  }
+}
+
 double cpu_seconds(clockid_t clock) {
   timespec time{};
   clock_gettime(clock, &time);
@@ -138,6 +220,8 @@ void register_big_batch_benchmarks() {
   add("ranks_against_threads/packed", ranks_against_threads, Command{lightest_set, "--pack"}, 250'000U);
   add("ranks_against_threads/loose", ranks_against_threads, Command{"XMSS-SHA2_10_256"}, 1200U);
   add("a_million_keys", a_million_keys);
+  add("a_statement", a_statement);
+  add("requests", requests);
   add("all_but_hashing", all_but_hashing);
 }
 

@@ -69,24 +69,34 @@ Program::~Program() {
 
 Program::Cost Program::wait() { return wait_unless(-1).value_or(Cost{}); }
 
-Program::Cost Program::wait_in_turns(std::chrono::milliseconds turn, const std::function<void()>& between) {
+void Program::resume() {
+  if (!stopped_) return;
+  start_ += std::chrono::steady_clock::now() - *stopped_;
+  stopped_.reset();
+  kill(pid_, SIGCONT);
+}
+
+bool Program::run_for(std::chrono::milliseconds turn) {
   constexpr long pidfd_open = 434;  // The headers that we build with are older than it.
   const Descriptor process(static_cast<int>(syscall(pidfd_open, pid_, 0)));
   if (process.get() < 0) throw std::runtime_error("cannot watch a child process; that needs Linux 5.3");
+  resume();
   pollfd ended{process.get(), POLLIN, 0};
-  while (poll(&ended, 1, static_cast<int>(turn.count())) == 0) {
-    kill(pid_, SIGSTOP);
-    siginfo_t change{};
-    waitid(P_PID, static_cast<id_t>(pid_), &change, WSTOPPED | WEXITED | WNOWAIT);
-    const auto stopped = std::chrono::steady_clock::now();
-    between();
-    start_ += std::chrono::steady_clock::now() - stopped;
-    kill(pid_, SIGCONT);
-  }
+  const bool goes_on = poll(&ended, 1, static_cast<int>(turn.count())) == 0;
+  kill(pid_, SIGSTOP);
+  siginfo_t change{};
+  waitid(P_PID, static_cast<id_t>(pid_), &change, WSTOPPED | WEXITED | WNOWAIT);
+  stopped_ = std::chrono::steady_clock::now();
+  return goes_on;
+}
+
+Program::Cost Program::wait_in_turns(std::chrono::milliseconds turn, const std::function<void()>& between) {
+  while (run_for(turn)) between();
   return wait();
 }
 
 std::optional<Program::Cost> Program::wait_unless(int status) {
+  resume();
   int ending = -1;
   rusage usage{};
   wait4(std::exchange(pid_, 0), &ending, 0, &usage);

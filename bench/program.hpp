@@ -49,6 +49,8 @@ class Program {
   Cost wait();
   /// The same, but after each `turn` it is stopped while `between` runs, and that time does not count.
   Cost wait_in_turns(std::chrono::milliseconds turn, const std::function<void()>& between);
+  /// Lets it run for a turn, and then stops it and its clock. False once it has ended.
+  bool run_for(std::chrono::milliseconds turn);
   /// As wait(), but empty if it exits with `status`.
   std::optional<Cost> wait_unless(int status);
 
@@ -56,7 +58,10 @@ class Program {
   [[nodiscard]] double peak_megabytes() const;
 
  private:
+  void resume();
+
   std::string command_;
+  std::optional<std::chrono::steady_clock::time_point> stopped_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   pid_t pid_;
 };

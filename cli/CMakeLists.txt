@@ -4,7 +4,7 @@ target_link_libraries(hashgrove_cli PUBLIC hashgrove_operations)
 
 add_library(hashgrove_commands OBJECT
   audit_commands.cpp batch_commands.cpp completions.cpp interchange_commands.cpp key_state_commands.cpp main.cpp
-  making_commands.cpp service_options.cpp signing_commands.cpp)
+  making_commands.cpp pki_commands.cpp service_options.cpp signing_commands.cpp)
 target_link_libraries(hashgrove_commands PUBLIC hashgrove_cli CLI11::CLI11)
 
 add_executable(hashgrove_program service_elsewhere.cpp)

@@ -1,4 +1,4 @@
-// inspect and export.
+// inspect, export and import.
 #include "cli/commands.hpp"
 
 namespace hashgrove::cli {
@@ -34,6 +34,7 @@ void show_record(const KeyInfo& key, const api::RecordDetails& record, Console& 
     fields.insert(fields.end(), {{"first_index", std::to_string(record.range.first_index)},
                                  {"end_index", std::to_string(record.range.end_index)}});
   }
+  if (record.spent_below > 0) fields.emplace_back("spent_below", std::to_string(record.spent_below));
   if (record.status || (record.is_stateful && record.shares.empty()))
     add_status(record.status, fields, console);
   fields.insert(fields.end(), {{"check", record.check}, {"backend", record.backend}});
@@ -93,7 +94,8 @@ void show_private_export(const api::ExportResult& result, const api::ExportOptio
   std::string text = "Wrote the private key to " + shown(options.out);
   if (!result.cache_file.empty()) {
     fields.emplace_back("cache_file", result.cache_file.native());
-    text += ", and its tree cache to " + shown(result.cache_file);
+    text += (options.format == "pyhsslms" ? ", and its public key to " : ", and its tree cache to ") +
+            shown(result.cache_file);
   }
   if (result.next_index) fields.emplace_back("next_index", std::to_string(*result.next_index));
   console.result(fields, text + ".");
@@ -158,7 +160,8 @@ void add_export(Parser& parser) {
   add_raw_key(command, options->raw);
   command->add_flag("--unused", options->unused,
                     "No copy of this key has ever signed; a stateful key that the ledger lacks needs this");
-  add_text(command, "--symbol", "NAME", options->symbol, "For c: the array's name (default: public_key)");
+  add_text(command, "--symbol", "NAME", options->symbol,
+           "For c and opentitan-c: the name that it defines (default: public_key)");
   add_text(command, "--prehash", "HASH", options->prehash,
            "For pem and der: identify an SLH-DSA key as one for this pre-hash alone");
   command->add_flag("--der", options->der, "For botan and pkcs8: DER in place of PEM");
@@ -167,11 +170,63 @@ void add_export(Parser& parser) {
   add_backend(command, options->hardware);
 }
 
+struct ImportArguments {
+  Path file;
+  Path out;
+  api::ImportOptions options;
+  SealingArguments passphrase;
+};
+
+Exit run_import(ImportArguments& arguments, Console& console) {
+  api::ImportOptions& options = arguments.options;
+  console.context["sealing"] = "--passphrase";
+  require_one_reader_of_standard_input({arguments.file, arguments.passphrase.file.value_or("")});
+  arguments.passphrase.fill_in_for(options);
+  options.use_default_identity = true;
+  const api::ImportResult result =
+      api::import_key(input_path(arguments.file), arguments.out, options, console.events());
+  JsonFields fields = key_fields(result.key);
+  fields.insert(fields.end(), {{"file", result.file.native()}, {"compared", result.was_compared}});
+  const std::string index = std::to_string(result.next_index.value_or(0));
+  if (result.next_index) fields.emplace_back("next_index", index);
+  console.result(fields, "Imported a key of " + result.key.params + " into " + shown(result.file) +
+                             (result.next_index ? ", with the next index " + index + "." : "."));
+  console.say("See that it opens, with 'hashgrove check', and then destroy the unencrypted file.");
+  if (!result.next_index) return Exit::done;
+  console.say(
+      "Stop the other signer for good: two copies that sign allow forgery. If it has not signed since it "
+      "saved that file:\n  " +
+      command_text({"activate", result.file, "--from", index}));
+  return Exit::done;
+}
+
+void add_import(Parser& parser) {
+  const auto [command, arguments] = parser.add_command<ImportArguments>(
+      "import", "Take a private key over from another signer, with its next index",
+      {"import firmware.prv --format hash-sigs --id firmware --to alice.pem.pub --out keys"}, run_import);
+  api::ImportOptions& options = arguments->options;
+  add_text(command, "FILE", "", arguments->file, "The unencrypted private key; - is standard input")
+      ->required();
+  add_text(command, "--format", "NAME", options.format, "Any private format of 'hashgrove export'")
+      ->required();
+  add_text(command, "--id", "ID", options.id, "The key's name")->required();
+  add_text(command, "--out", "DIR", arguments->out, "Where ID.key and ID.pub go")->required();
+  add_text(command, "--params", "SET", options.params, "The key's set, which wolfssl and fips-205 need");
+  add_text(command, "--public-key", "PUB", options.public_key,
+           "Its public key or certificate, to compare with (default: NAME.pub beside NAME.prv)");
+  add_repeated(command, "--to", "RECIPIENT", options.recipients,
+               "A public key or certificate that can open the key; repeat for more (default: your identity)");
+  add_quorum(command, options.quorum);
+  add_sealing(command, "--passphrase", arguments->passphrase, options.costs);
+  add_backend(command, options.hardware);
+}
+
 }  // namespace
 
 void add_interchange_commands(Parser& parser) {
   add_inspect(parser);
   add_export(parser);
+  add_import(parser);
 }
 
 }  // namespace hashgrove::cli

@@ -1,6 +1,7 @@
 // sign and verify.
 #include "cli/commands.hpp"
 #include "cli/process.hpp"
+#include "hashgrove/pki.hpp"
 
 namespace hashgrove::cli {
 namespace {
@@ -25,6 +26,7 @@ void add_form(CLI::App* command, api::SignatureForm& form) {
 
 struct SignArguments : KeyArguments {
   api::SignFilesOptions options;
+  std::string format = "raw";
 };
 
 void show_signature(const SignedFile& done, const Path& as_typed, Console& console) {
@@ -48,6 +50,8 @@ void show_signature(const SignedFile& done, const Path& as_typed, Console& conso
 
 Exit run_sign(SignArguments& arguments, Console& console) {
   api::SignFilesOptions& options = arguments.options;
+  if ((arguments.format == "cms") != options.cms_certificate.has_value())
+    throw InputError("--format cms and --cert go together", Code::bad_usage);
   const api::KeyAccess& key = arguments.for_opening(console, options.files);
   Path input_as_typed;
   for (Path& file : options.files) {
@@ -59,13 +63,7 @@ Exit run_sign(SignArguments& arguments, Console& console) {
   }
   // A reader that goes away does not stop the rest.
   ignore_broken_pipes();
-  Events events = console.events();
-  // Only long work catches signals, so that they still end a wait for a passphrase or a pipe.
-  events.should_stop = stop_requested;
-  events.on_progress = [show = events.on_progress, caught = false](const Progress& progress) mutable {
-    if (progress.stage == "signing" && !std::exchange(caught, true)) catch_stop_signals(false);
-    show(progress);
-  };
+  Events events = stopping_once_it_signs(console.events());
   events.on_signature = [&](const SignedFile& done) {
     show_signature(done, done.file == standard_input ? input_as_typed : done.file, console);
   };
@@ -89,6 +87,12 @@ void add_sign(Parser& parser) {
   add_text(command, "--out-dir", "DIR", options.out_folder, "Write each FILE's NAME.sig there")
       ->excludes(out);
   command->add_flag("--replace", options.replace, "Write over an earlier signature of the same size");
+  command
+      ->add_option("--format", arguments->format, "raw (default), or cms for detached SignedData in FILE.p7s")
+      ->type_name("NAME")
+      ->check(CLI::IsMember({"raw", "cms"}).description(""));
+  add_text(command, "--cert", "CERT", options.cms_certificate,
+           "For cms: the key's certificate, or its chain");
   add_form(command, options.form);
   command->add_flag("--deterministic", options.how.deterministic, "SLH-DSA: add no fresh randomness");
   CLI::Option* cross = command->add_flag_callback(
@@ -108,41 +112,67 @@ struct VerifyArguments {
   api::VerifyOptions options;
   Path file;
   Path signature;
+  std::optional<Path> issuer;
 };
 
 Exit run_verify(VerifyArguments& arguments, Console& console) {
   Path& key = arguments.options.public_key;
+  const SignatureForm& form = arguments.options.form;
+  if (arguments.issuer ? !arguments.file.empty() : arguments.signature.empty())
+    throw InputError("give PUB, FILE and SIG, or else --issuer and one FILE; see 'hashgrove verify --help'",
+                     Code::bad_usage);
+  if (arguments.issuer && (!form.context.empty() || !form.prehash.empty() || form.bare || form.is_digest))
+    throw InputError("with --issuer, the file itself says how it was signed", Code::bad_usage);
+  if (arguments.issuer) arguments.file = std::exchange(key, *arguments.issuer);
   require_one_reader_of_standard_input({key, arguments.file, arguments.signature});
   key = input_path(key);
-  const api::Verdict verdict = api::verify_signature_file(
-      input_path(arguments.file), input_path(arguments.signature), arguments.options, console.events());
+  const api::IssuedVerdict verdict =
+      arguments.issuer ? api::verify_issued(input_path(arguments.file), arguments.options)
+                       : api::IssuedVerdict{api::verify_signature_file(input_path(arguments.file),
+                                                                       input_path(arguments.signature),
+                                                                       arguments.options, console.events()),
+                                            ""};
+  const std::string what = verdict.kind.empty() ? "the signature" : "the " + verdict.kind + "'s signature";
   JsonFields fields = {{"valid", verdict.valid}};
   if (verdict.index) fields.emplace_back("index", std::to_string(*verdict.index));
+  if (!verdict.kind.empty()) fields.emplace_back("kind", verdict.kind);
   if (!verdict.valid) fields.emplace_back("reason", verdict.reason);
   console.result(fields, verdict.valid
-                             ? "OK: the signature is valid" +
+                             ? "OK: " + what + " is valid" +
                                    (verdict.index ? ", with index " + std::to_string(*verdict.index) : "") +
                                    "."
-                             : "FAILED: the signature is invalid: " + verdict.reason + ".");
+                             : "FAILED: " + what + " is invalid: " + verdict.reason + ".");
   return answer(verdict.valid);
 }
 
 void add_verify(Parser& parser) {
   const auto [command, arguments] = parser.add_command<VerifyArguments>(
       "verify", "Say whether a signature is valid",
-      {"verify keys/key-000001.pub image.bin image.sig", "verify raw.pub image.bin image.sig --family xmss"},
+      {"verify keys/key-000001.pub image.bin image.sig", "verify raw.pub image.bin image.sig --family xmss",
+       "verify --issuer root.crt device.crt"},
       run_verify);
   api::VerifyOptions& options = arguments->options;
   add_key(command, options.public_key, options.id, "PUB",
           "A public key in PEM, DER or raw, a certificate, a .key file, or with --id a batch folder");
-  add_text(command, "FILE", "", arguments->file, "What was signed; - is standard input")->required();
-  add_text(command, "SIG", "", arguments->signature, "The signature")->required();
+  add_text(command, "FILE", "", arguments->file, "What was signed; - is standard input");
+  add_text(command, "SIG", "", arguments->signature, "The signature, raw or in CMS");
+  add_text(command, "--issuer", "CERT", arguments->issuer,
+           "Verify a certificate, request or CRL, which then stands in the place of PUB");
   add_raw_key(command, options.raw);
   add_form(command, options.form);
   add_text(command, "--backend", "NAME", options.backend, "auto (default), or a CPU back end");
 }
 
 }  // namespace
+
+Events stopping_once_it_signs(Events events) {
+  events.should_stop = stop_requested;
+  events.on_progress = [show = events.on_progress, caught = false](const Progress& progress) mutable {
+    if (progress.stage == "signing" && !std::exchange(caught, true)) catch_stop_signals(false);
+    show(progress);
+  };
+  return events;
+}
 
 void add_signing_commands(Parser& parser) {
   add_sign(parser);

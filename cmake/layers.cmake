@@ -23,7 +23,7 @@ function(forbid folder headers reason)
 endfunction()
 
 # The other public headers have the names that all layers share, such as errors and events.
-set(operations "api/|hashgrove/(hashgrove|keygen|batch|signing|interchange|audit|cluster|custody)\\.hpp")
+set(operations "api/|hashgrove/(hashgrove|keygen|batch|signing|interchange|audit|cluster|custody|pki)\\.hpp")
 set(service "server/|grpc|prometheus/|spdlog/|hashgrove/v1/service|hashgrove/service")
 set(programs "cli/|CLI/|mpi\\.h|bench/|tests/")
 set(gpu "cuda|thrust/")
@@ -34,7 +34,7 @@ forbid(kernels "host/|${operations}|${service}|${programs}|hashgrove/[^e]|hashgr
 forbid(host "${operations}|${service}|${programs}|${gpu}" "host/ may use only kernels/, the stored messages and the shared names")
 forbid(host/reference "kernels/[a-z0-9_]+/" "the reference shares no code with the kernels")
 # Each may use only those before it.
-set(above base schemes reference engine keys statement signing ledger batch manifest interchange)
+set(above base schemes reference engine keys statement signing ledger batch manifest interchange pki)
 while(above)
   list(POP_FRONT above folder)
   list(JOIN above "|" later)

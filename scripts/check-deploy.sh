@@ -9,12 +9,14 @@ trap 'rm -rf "$scratch"' EXIT
 
 echo "The Helm chart"
 values=(--set image=hashgrove:cuda --set database.secret=url --set database.caSecret=ca --set tls.secret=tls
-  --set tls.clientCertificates=true --set podMonitor=true --set-string 'serverSettings=retention = "2d"'
+  --set tls.clientCertificates=true --set maker.secret=maker --set podMonitor=true
+  --set-string 'serverSettings=retention = "2d"'
   --set-string $'config=[tenants.factory]\ncertificate_names = "line"')
 helm lint --strict --quiet deploy/helm/hashgrove "${values[@]}"
 helm template keys deploy/helm/hashgrove "${values[@]}" >"$scratch/chart.yaml"
 "$program" serve --data "$scratch/new" --init 2>/dev/null
-mkdir -p "$scratch"/etc/hashgrove/{config,tls}
+mkdir -p "$scratch"/etc/hashgrove/{config,tls,maker}
+"$program" maker "$scratch/etc/hashgrove/maker/maker.pem" --name check >/dev/null 2>&1
 for pair in server.pem:tls.crt server.key:tls.key ca.pem:ca.crt; do
   cp "$scratch/new/tls/${pair%:*}" "$scratch/etc/hashgrove/tls/${pair#*:}"
 done

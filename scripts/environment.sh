@@ -35,10 +35,10 @@ quietly() {
   }
 }
 
-# The packages of one group in environment.yml. Those without a mark are the group "base".
+# The packages of one group in environment.yml, or in $package_list. Those without a mark are the group "base".
 packages_of() {
   awk -v wanted="$1" '/^dependencies:/ { listed = 1 }
-    listed && $1 == "-" && (/# group: / ? $NF : "base") == wanted { print $2 }' "$root/environment.yml"
+    listed && $1 == "-" && (/# group: / ? $NF : "base") == wanted { print $2 }' "${package_list:-$root/environment.yml}"
 }
 
 install_micromamba() {

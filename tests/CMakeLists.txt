@@ -149,7 +149,8 @@ add_tests(cli
   cli/schemes_test.cpp cli/shards_test.cpp cli/signing_interruption_test.cpp cli/signing_model_test.cpp
   cli/signing_state_test.cpp cli/signing_test.cpp cli/errors_test.cpp cli/keys_by_id_test.cpp
   cli/draft_sets_test.cpp cli/prehash_test.cpp cli/ledger_history_test.cpp cli/quorum_test.cpp
-  cli/format_four_test.cpp cli/report_test.cpp cli/statement_test.cpp)
+  cli/format_four_test.cpp cli/report_test.cpp cli/statement_test.cpp cli/certificates_test.cpp
+  cli/import_test.cpp)
 target_link_libraries(cli PRIVATE tested_programs hashgrove)
 
 if(HASHGROVE_MPI)

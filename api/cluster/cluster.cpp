@@ -32,7 +32,7 @@ void follow(Cluster& cluster, Worker& worker) {
 void lead(Cluster& cluster, Worker& worker, Coordinator& coordinator) {
   bool has_ended = false;
   bool own_reply_is_due = false;
-  const auto answer = [&](unsigned sender, const Report& report) {
+  const auto answer = [&](unsigned sender, const RankReport& report) {
     for (const auto& [rank, reply] : coordinator.take(sender, report)) {
       has_ended = has_ended || reply.has_ended;
       if (rank != 0) {
@@ -45,7 +45,7 @@ void lead(Cluster& cluster, Worker& worker, Coordinator& coordinator) {
   };
   while (!has_ended) {
     const auto received = cluster.try_to_receive();
-    if (received) answer(received->first, decode<Report>(received->second));
+    if (received) answer(received->first, decode<RankReport>(received->second));
     const auto patience = received ? std::chrono::milliseconds(0) : poll_interval;
     if (has_ended || std::exchange(own_reply_is_due, true)) {
       std::this_thread::sleep_for(patience);

@@ -44,7 +44,7 @@ Setup Coordinator::setup() {
   return setup;
 }
 
-std::vector<std::pair<unsigned, Reply>> Coordinator::take(unsigned rank, const Report& report) {
+std::vector<std::pair<unsigned, Reply>> Coordinator::take(unsigned rank, const RankReport& report) {
   pass_on(rank, report);
   if (report.signalled && !std::exchange(stopping_, true))
     events_.note("Stopping, once the finished keys are stored.");
@@ -71,7 +71,7 @@ std::vector<Bytes> Coordinator::sign_all(const std::vector<std::string>& content
   return signed_contents;
 }
 
-void Coordinator::pass_on(unsigned rank, const Report& report) {
+void Coordinator::pass_on(unsigned rank, const RankReport& report) {
   for (Note note : report.notes) {
     note.text = std::format("Rank {}: {}", rank, note.text);
     if (events_.on_note) events_.on_note(note);
@@ -83,7 +83,7 @@ void Coordinator::pass_on(unsigned rank, const Report& report) {
 
 // Others can do a rank's work if its machine fails. A wrong answer casts doubt on what it has stored, and bad
 // input is everybody's.
-void Coordinator::note_failure(unsigned rank, const Report& report) {
+void Coordinator::note_failure(unsigned rank, const RankReport& report) {
   const Note& failure = report.failure;
   const bool is_news = failures_.insert(failure.text).second;
   const int status = row_of(failure.code).exit_status;

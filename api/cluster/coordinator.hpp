@@ -22,14 +22,14 @@ class Coordinator {
   Setup setup();
 
   /// The replies that are now due, by rank: none, the sender's, or everybody's.
-  std::vector<std::pair<unsigned, Reply>> take(unsigned rank, const Report& report);
+  std::vector<std::pair<unsigned, Reply>> take(unsigned rank, const RankReport& report);
   /// Once all ranks have ended. It throws the error that ended the run, if one did.
   BatchResult finish();
 
  private:
   std::vector<Bytes> sign_all(const std::vector<std::string>& contents);
-  void pass_on(unsigned rank, const Report& report);
-  void note_failure(unsigned rank, const Report& report);
+  void pass_on(unsigned rank, const RankReport& report);
+  void note_failure(unsigned rank, const RankReport& report);
   std::vector<std::pair<unsigned, Reply>> end_round();
 
   const BatchOptions& options_;

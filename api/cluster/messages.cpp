@@ -21,8 +21,8 @@ namespace hashgrove::api {
 // NOLINTBEGIN(misc-use-internal-linkage): the library finds them by their arguments' namespace
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Setup, has_ended, folder, probe, batch, keyring, cache_levels, keys, check,
                                    backend, threads, wants_keys)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, state, set_number, keys_wanted, failure, signalled, leaves, made,
-                                   earlier, keys, notes, to_sign)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankReport, state, set_number, keys_wanted, failure, signalled, leaves,
+                                   made, earlier, keys, notes, to_sign)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reply, parts, stop, has_ended, signed_contents)
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -37,10 +37,10 @@ Message decode(const Bytes& encoded) {
 }
 
 template Bytes encode(const Setup& message);
-template Bytes encode(const Report& message);
+template Bytes encode(const RankReport& message);
 template Bytes encode(const Reply& message);
 template Setup decode(const Bytes& encoded);
-template Report decode(const Bytes& encoded);
+template RankReport decode(const Bytes& encoded);
 template Reply decode(const Bytes& encoded);
 
 }  // namespace hashgrove::api

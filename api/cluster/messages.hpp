@@ -30,7 +30,7 @@ enum class RankState : std::uint8_t {
 };
 
 /// From a rank to rank 0: what has happened since its last. It sends the next only when it has a Reply.
-struct Report {
+struct RankReport {
   RankState state = RankState::working;
   unsigned set_number = 0;  // of the parts that it wants
   std::uint64_t keys_wanted = 0;

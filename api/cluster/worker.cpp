@@ -29,7 +29,7 @@ Worker::~Worker() {
   changed_.notify_all();
 }
 
-Report Worker::next_report(std::chrono::milliseconds patience) {
+RankReport Worker::next_report(std::chrono::milliseconds patience) {
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience,
                     [&] { return report_.state != RankState::working || !report_.to_sign.empty(); });

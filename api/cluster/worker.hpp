@@ -20,7 +20,7 @@ class Worker {
   ~Worker();
 
   /// Waits until it needs an answer, but no longer than `patience`. Each report takes one accept().
-  Report next_report(std::chrono::milliseconds patience);
+  RankReport next_report(std::chrono::milliseconds patience);
   void accept(const Reply& reply);
 
  private:
@@ -36,7 +36,7 @@ class Worker {
   std::function<bool()> signalled_;
   std::mutex mutex_;  // guards all below but the thread
   std::condition_variable changed_;
-  Report report_;
+  RankReport report_;
   bool question_sent_ = false;
   std::optional<Reply> answer_;
   std::uint64_t sent_to_sign_ = 0;  // Their answers come in the same order.

@@ -29,6 +29,18 @@ LISTS = {
         "seconds_to_find_complete": "seconds for `keygen` to find the batch complete",
         "check_seconds": "seconds for `check` to read every record",
     },
+    "big/a_statement": {
+        "seconds": "seconds for a million keys without a maker",
+        "percent_added": "per cent that a maker adds",
+        "peak_MB": "peak MB with a maker",
+        "check_seconds": "seconds for `check --maker`",
+        "check_peak_MB": "its peak MB",
+    },
+    "big/requests": {
+        "seconds": "seconds for 10,000 requests",
+        "times_bare": "times as long as their bare signatures",
+        "peak_MB": "peak MB",
+    },
     "big/all_but_hashing": {"median_keys_per_s": "keys a second, median", "least_keys_per_s": "in the slowest run"},
     "signing/command": {"first_s": "seconds for the first signature", "next_s": "for the next"},
     "signing/start": {"cpu_ms": "`sign`, CPU ms", "openssl_cpu_ms": "`openssl dgst`", "times_as_long": "ratio"},

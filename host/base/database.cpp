@@ -71,7 +71,13 @@ Database::Database(Path path, DatabaseHints hints)
   sqlite3_wal_hook(opened, note_size, log_pages_.get());
 }
 
+bool Database::is_in_transaction() const { return sqlite3_get_autocommit(handle_.get()) == 0; }
+
 void Database::transaction(const std::function<void()>& changes) const {
+  if (is_in_transaction()) {
+    changes();
+    return;
+  }
   run("BEGIN IMMEDIATE");
   try {
     changes();

@@ -97,8 +97,11 @@ class Database {
     return statement.next() ? statement.integer(0) : 0;
   }
 
-  /// Commits what `changes` did, or none of it if anything throws.
+  /// Commits what `changes` did, or none of it if anything throws. Within another, it is just a part of that
+  /// one.
   void transaction(const std::function<void()>& changes) const;
+
+  [[nodiscard]] bool is_in_transaction() const;
 
   /// Whether nothing has ever been stored in the file.
   [[nodiscard]] bool is_new() const;

@@ -52,6 +52,12 @@ ByteView contents_of(BIO* memory_bio) {
   return {reinterpret_cast<const std::uint8_t*>(data), static_cast<std::size_t>(size)};
 }
 
+std::string oid_text(const ASN1_OBJECT* object) {
+  std::array<char, 128> text{};
+  OBJ_obj2txt(text.data(), text.size(), object, 1);
+  return text.data();
+}
+
 std::string in_pem(const std::string& label, ByteView contents) {
   const Bio pem = writing_bio();
   check_openssl(

@@ -55,6 +55,9 @@ Bio writing_bio();
 Bio secret_bio();
 ByteView contents_of(BIO* memory_bio);
 
+/// In numbers and dots.
+std::string oid_text(const ASN1_OBJECT* object);
+
 /// One block of PEM.
 std::string in_pem(const std::string& label, ByteView contents);
 

@@ -13,7 +13,7 @@ std::string program_version();
 /// A KeyRecord and a Batch are written in format 1 unless they need the next, so that earlier releases still
 /// open them.
 inline constexpr std::uint32_t first_format = 1;
-inline constexpr std::uint32_t record_format = 2;  // with a quorum
+inline constexpr std::uint32_t record_format = 2;  // with a quorum, or imported after it had signed
 inline constexpr std::uint32_t batch_format = 2;   // with a quorum or a maker
 inline constexpr std::uint32_t state_format = 1;   // a PrivateState
 inline constexpr std::uint32_t receipt_format = 1;

@@ -103,7 +103,7 @@ std::string common::name_of(Condition condition) {
   static const std::vector<std::string> names = split(
       "good missing missing taken_away duplicate damaged foreign public_key_missing "
       "public_key_wrong share_wrong receipt_missing receipt_wrong no_statement statement_wrong other_maker "
-      "not_in_statement",
+      "not_in_statement refused",
       ' ');
   return names.at(static_cast<std::size_t>(condition));
 }

@@ -150,7 +150,7 @@ Exported export_private_key(const StoredKey& key, const Opener& opener, const Ex
   if (format.encode_cache != nullptr) {
     result.cache_file = order.out;
     if (order.out.extension() == ".prv") result.cache_file.replace_extension();
-    result.cache_file += ".aux";
+    result.cache_file += format.cache_extension;
     cache = format.encode_cache(trees);
     // An export that was cut short may have written it already.
     if (!holds_exactly(result.cache_file, cache)) require_free_name(folder, result.cache_file);

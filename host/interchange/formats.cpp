@@ -28,11 +28,10 @@ SecretBytes pkcs8(const std::string& oid, ByteView key, bool wrapped) {
   return der;
 }
 
-SecretBytes private_pem(ByteView der) {
+SecretBytes private_pem(ByteView der, const std::string& label = PEM_STRING_PKCS8INF) {
   const Bio pem = secret_bio();
-  check_openssl(
-      PEM_write_bio(pem.get(), PEM_STRING_PKCS8INF, "", der.data(), static_cast<long>(der.size())) > 0,
-      encoding_private_key);
+  check_openssl(PEM_write_bio(pem.get(), label.c_str(), "", der.data(), static_cast<long>(der.size())) > 0,
+                encoding_private_key);
   return secret_contents_of(pem);
 }
 
@@ -41,7 +40,7 @@ bool is_xmss(const ParameterSet& set) { return set.family == Family::xmss || set
 std::string formats_for(const ParameterSet& set) {
   if (set.family == Family::xmss) return "xmss-reference, xmss-reference-fast, liboqs, wolfssl or botan";
   if (set.family == Family::xmss_mt) return "xmss-reference, xmss-reference-fast, liboqs or wolfssl";
-  if (set.family == Family::hss) return "hash-sigs, wolfssl, botan or bouncycastle";
+  if (set.family == Family::hss) return "hash-sigs, wolfssl, botan, bouncycastle or pyhsslms";
   return set.layout.oid.empty() ? "fips-205" : "pkcs8, which OpenSSL, Bouncy Castle and Botan read";
 }
 
@@ -90,14 +89,35 @@ bool wolfssl_has_levels(const ParameterSet& set) {
   return levels == 3 ? height == 5 || (height == 10 && w == 4) : height == 5 && w == 8;
 }
 
+bool has_levels_alike(const ParameterSet& set) {
+  return std::ranges::all_of(set.layers, [&](const Layer& level) {
+    return level.kind == set.kind && level.height == set.tree_height();
+  });
+}
+
+std::string why_not_pyhsslms(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  if (set.family != Family::hss) return only_for("LMS and HSS", set);
+  return has_levels_alike(set)
+             ? ""
+             : "pyhsslms gives every later tree the set of the top one, so it needs all levels to be alike";
+}
+
+std::string why_not_opentitan(const ParameterSet& set, std::uint64_t /*next_index*/) {
+  if (set.name == "SLH-DSA-SHA2-128s" || set.name == "SLH-DSA-SHAKE-128s") return "";
+  return "OpenTitan's tools take only SLH-DSA-SHA2-128s and SLH-DSA-SHAKE-128s, and it is a key of " +
+         set.name;
+}
+
+/// The older of its two spellings, since its tools misread the newer until the end of 2025.
+std::string opentitan_label(const ParameterSet& set) {
+  if (const std::string cause = why_not_opentitan(set, 0); !cause.empty()) throw InputError(cause);
+  return std::format("RAW:SPHINCS+_{}_128s_simple ", name_contains(set.name, "SHAKE") ? "SHAKE" : "SHA2");
+}
+
 std::string why_not_wolfssl(const ParameterSet& set, std::uint64_t next_index) {
   if (is_xmss(set)) return unless_unused(next_index);
   if (set.family != Family::hss) return only_for("XMSS, XMSS^MT, LMS and HSS", set);
-  const auto is_like_the_top = [&](const Layer& level) {
-    return level.kind == set.kind && level.height == set.tree_height();
-  };
-  if (!std::ranges::all_of(set.layers, is_like_the_top))
-    return "wolfSSL needs all levels of an HSS key to be alike";
+  if (!has_levels_alike(set)) return "wolfSSL needs all levels of an HSS key to be alike";
   if (set.layers.size() > 4) return "wolfSSL takes at most 4 levels";
   if (set.layers.size() == 1 || wolfssl_has_levels(set)) return "";
   return "wolfSSL has only some of the HSS sets with several levels, and not " + set.name +
@@ -159,7 +179,7 @@ SecretBytes encode_wolfssl(KeyTrees& trees, std::uint64_t next_index) {
 SecretBytes encode_botan(KeyTrees& trees, std::uint64_t next_index) {
   const Family family = trees.key().set().family;
   if (family == Family::xmss) return pkcs8(older_xmss_oid, xmss_for_botan(trees, next_index), true);
-  if (family == Family::hss) return pkcs8("1.3.6.1.4.1.25258.1.13", hss_for_botan(trees, next_index), false);
+  if (family == Family::hss) return pkcs8(botan_hss_oid, hss_for_botan(trees, next_index), false);
   return encode_pkcs8(trees, next_index);
 }
 
@@ -189,33 +209,91 @@ Bytes encode_botan_public(const PublicKey& key, const PublicKeyStyle& /*style*/)
   return to_bytes(as_bytes(public_key_for_botan(key)));
 }
 
+SecretBytes encode_opentitan_private(KeyTrees& trees, std::uint64_t next_index) {
+  return private_pem(encode_fips_205(trees, next_index), opentitan_label(trees.key().set()) + "PRIVATE KEY");
+}
+
+Bytes encode_opentitan(const PublicKey& key, const PublicKeyStyle& /*style*/) {
+  return to_bytes(as_bytes(in_pem(opentitan_label(key.set) + "PUBLIC KEY", key.raw)));
+}
+
+Bytes encode_opentitan_c(const PublicKey& key, const PublicKeyStyle& style) {
+  if (key.set.name != "SLH-DSA-SHA2-128s")
+    throw InputError("OpenTitan's ROM takes only SLH-DSA-SHA2-128s, and it is a key of " + key.set.name);
+  return to_bytes(as_bytes(opentitan_macro(style.symbol, key)));
+}
+
+Bytes encode_caliptra(const PublicKey& key, const PublicKeyStyle& /*style*/) {
+  const ParameterSet wanted = find_parameter_set("LMS_SHA256_M24_H15/LMOTS_SHA256_N24_W4");
+  if (!wanted.fits(key.raw))
+    throw InputError("Caliptra takes only " + wanted.name + ", and it is a key of " + key.description());
+  return bare_lms_public_key(key);
+}
+
+Bytes raw_public_key(KeyTrees& trees) { return trees.key().public_key.raw; }
+
 constexpr std::array all_formats = {
-    Format{.name = "pem", .encode_public = encode_pem, .extension = ".pem"},
-    Format{.name = "der", .encode_public = encode_der, .extension = ".der", .is_binary = true},
+    Format{.name = "pem", .encode_public = encode_pem, .extension = ".pem", .takes_prehash = true},
+    Format{.name = "der",
+           .encode_public = encode_der,
+           .extension = ".der",
+           .is_binary = true,
+           .takes_prehash = true},
     Format{.name = "raw",
            .encode_public = encode_raw,
            .extension = ".bin",
            .is_binary = true,
            .can_be_bare = true},
-    Format{.name = "c", .encode_public = encode_c, .extension = ".h", .can_be_bare = true},
-    Format{.name = "botan-public", .encode_public = encode_botan_public, .extension = ".botan.pem"},
-    Format{"xmss-reference", why_not_reference, xmss_for_reference},
-    Format{"xmss-reference-fast", why_not_fast_reference, encode_fast_reference},
-    Format{"liboqs", why_not_liboqs, encode_fast_reference},
-    Format{"wolfssl", why_not_wolfssl, encode_wolfssl},
+    Format{
+        .name = "c", .encode_public = encode_c, .extension = ".h", .can_be_bare = true, .takes_symbol = true},
+    Format{.name = "botan-public",
+           .encode_public = encode_botan_public,
+           .extension = ".botan.pem",
+           .takes_prehash = true},
+    Format{.name = "caliptra",
+           .encode_public = encode_caliptra,
+           .extension = ".caliptra.bin",
+           .is_binary = true},
+    Format{.name = "opentitan", .encode_public = encode_opentitan, .extension = ".pub.pem"},
+    Format{.name = "opentitan-c",
+           .encode_public = encode_opentitan_c,
+           .extension = ".spx.h",
+           .takes_symbol = true},
+    Format{"xmss-reference", why_not_reference, xmss_for_reference, read_xmss_reference},
+    Format{"xmss-reference-fast", why_not_fast_reference, encode_fast_reference, read_xmss_reference_fast},
+    Format{"liboqs", why_not_liboqs, encode_fast_reference, read_xmss_reference_fast},
+    Format{"wolfssl", why_not_wolfssl, encode_wolfssl, read_wolfssl},
     Format{.name = "hash-sigs",
            .why_not = why_not_hash_sigs,
            .encode = hss_for_hash_sigs,
-           .encode_cache = hash_sigs_aux},
-    Format{
-        .name = "botan", .why_not = why_not_botan, .encode = encode_botan, .is_pkcs8 = true, .as_pem = true},
+           .decode = read_hash_sigs,
+           .encode_cache = hash_sigs_aux,
+           .cache_extension = ".aux"},
+    Format{.name = "pyhsslms",
+           .why_not = why_not_pyhsslms,
+           .encode = hss_for_pyhsslms,
+           .decode = read_pyhsslms,
+           .encode_cache = raw_public_key,
+           .cache_extension = ".pub"},
+    Format{.name = "botan",
+           .why_not = why_not_botan,
+           .encode = encode_botan,
+           .decode = read_pkcs8,
+           .is_pkcs8 = true,
+           .as_pem = true},
     Format{.name = "bouncycastle",
            .why_not = why_not_bouncy_castle,
            .encode = encode_bouncy_castle,
+           .decode = read_pkcs8,
            .is_pkcs8 = true},
-    Format{
-        .name = "pkcs8", .why_not = why_not_pkcs8, .encode = encode_pkcs8, .is_pkcs8 = true, .as_pem = true},
-    Format{"fips-205", why_not_fips_205, encode_fips_205},
+    Format{.name = "pkcs8",
+           .why_not = why_not_pkcs8,
+           .encode = encode_pkcs8,
+           .decode = read_pkcs8,
+           .is_pkcs8 = true,
+           .as_pem = true},
+    Format{"fips-205", why_not_fips_205, encode_fips_205, read_fips_205},
+    Format{"opentitan-private", why_not_opentitan, encode_opentitan_private, read_opentitan},
 };
 
 }  // namespace

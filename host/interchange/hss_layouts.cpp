@@ -19,15 +19,38 @@ namespace {
 
 }  // namespace
 
-SecretBytes hss_for_hash_sigs(KeyTrees& trees, std::uint64_t next_index) {
-  const SigningKey& key = trees.key();
+Bytes compressed_types(const ParameterSet& set) {
   Bytes types(most_hss_levels, 0xff);
-  for (std::size_t depth = 0; depth < key.set().layers.size(); ++depth) {
-    const ByteView codes = lms_type_codes(key.set().layers[depth]);
+  for (std::size_t depth = 0; depth < set.layers.size(); ++depth) {
+    const ByteView codes = lms_type_codes(set.layers[depth]);
     types[depth] = static_cast<std::uint8_t>((codes[3] << 4) + codes[7]);
   }
+  return types;
+}
+
+SecretBytes hss_for_hash_sigs(KeyTrees& trees, std::uint64_t next_index) {
   SecretBytes out;
-  append(out, {big_endian(next_index, 8), types, key.seed});
+  append(out, {big_endian(next_index, 8), compressed_types(trees.key().set()), trees.key().seed});
+  return out;
+}
+
+SecretBytes hss_for_pyhsslms(KeyTrees& trees, std::uint64_t next_index) {
+  const ParameterSet& set = trees.key().set();
+  const std::size_t levels = set.layers.size();
+  trees.seek(next_index);
+  SecretBytes out;
+  append(out, {big_endian(levels, 4), big_endian(pyhsslms_layout_mark, 4)});
+  for (std::size_t depth = 0; depth < levels; ++depth) {
+    const Bytes link = depth > 0 ? hss_link(trees, depth - 1) : Bytes();
+    if (depth > 0) append(out, {big_endian(link.size(), 4), link});
+    const SecretVector<TreeJob> job = trees.tree(depth).job();
+    // An upper tree has used its leaf, on the tree below.
+    append(out, {big_endian(8 + set.seed_bytes() + 4, 4),
+                 lms_type_codes(set.layers[depth]),
+                 {job[0].secret_seed, set.node_bytes()},
+                 {job[0].public_seed, lms_identifier_bytes},
+                 big_endian(trees.leaf(depth) + (depth + 1 < levels ? 1 : 0), 4)});
+  }
   return out;
 }
 

@@ -40,21 +40,15 @@ Bytes with_level_count(ByteView bare) {
   return raw;
 }
 
-PublicKey from_key_info(X509_PUBKEY* info) {
+PublicKey from_key_info(const X509_PUBKEY* info) {
   ASN1_OBJECT* algorithm = nullptr;
   const unsigned char* bits = nullptr;
   int size = 0;
   X509_PUBKEY_get0_param(&algorithm, &bits, &size, nullptr, info);
-  std::array<char, 128> text{};
-  OBJ_obj2txt(text.data(), text.size(), algorithm, 1);
-  const std::string oid = text.data();
-  const auto has_the_oid = [&](const ParameterSet& set) {
-    if (set.layout.oid.empty() || oid.empty()) return false;
-    return oid == set.layout.oid || oid == set.layout.prehash_oid ||
-           (set.family == Family::xmss && oid == older_xmss_oid) ||
-           (set.family == Family::xmss_mt && oid == "0.4.0.127.0.15.1.1.14.0");
-  };
+  const std::string oid = oid_text(algorithm);
+  const auto has_the_oid = [&](const ParameterSet& set) { return identifies(oid, set); };
   if (std::ranges::none_of(parameter_sets(), has_the_oid)) {
+    std::array<char, 128> text{};
     OBJ_obj2txt(text.data(), text.size(), algorithm, 0);
     throw InputError("its algorithm is " + printable(text.data()) +
                      ", which is not XMSS, XMSS^MT, HSS or SLH-DSA");
@@ -77,19 +71,11 @@ PublicKey from_key_info(X509_PUBKEY* info) {
   throw InputError("its key has unknown type codes, or the wrong size for them");
 }
 
-/// OpenTitan writes a raw SLH-DSA key under a label such as "RAW:SLH_DSA_SHA2_128s PUBLIC KEY", and earlier
-/// wrote "RAW:SPHINCS+_SHA2_128s_simple PUBLIC KEY" for the same.
 std::optional<PublicKey> from_labelled_block(const KeyFile::OtherBlock& block) {
-  if (!block.label.starts_with("RAW ") || !block.label.ends_with(" PUBLIC KEY")) return std::nullopt;
-  for (const ParameterSet& set : parameter_sets()) {
-    constexpr std::string_view family = "SLH-DSA-";
-    if (set.family != Family::slh_dsa || !name_contains(block.label, set.name.substr(family.size())) ||
-        name_contains(block.label, "robust"))
-      continue;
-    if (!set.fits(block.contents)) throw InputError("its key has the wrong size for " + set.name);
-    return PublicKey{set, to_bytes(block.contents)};
-  }
-  return std::nullopt;
+  const ParameterSet* set = block.label.ends_with(" PUBLIC KEY") ? set_in_raw_label(block.label) : nullptr;
+  if (set == nullptr) return std::nullopt;
+  if (!set->fits(block.contents)) throw InputError("its key has the wrong size for " + set->name);
+  return PublicKey{*set, to_bytes(block.contents)};
 }
 
 /// Nothing if it is not PEM, and holds nothing that is known in DER.
@@ -168,6 +154,30 @@ PublicKey from_any_form(ByteView saved, const PublicKeyHints& hints) {
 }
 
 }  // namespace
+
+bool identifies(const std::string& oid, const ParameterSet& set) {
+  if (set.layout.oid.empty() || oid.empty()) return false;
+  return oid == set.layout.oid || oid == set.layout.prehash_oid ||
+         (set.family == Family::xmss && oid == older_xmss_oid) ||
+         (set.family == Family::xmss_mt && oid == "0.4.0.127.0.15.1.1.14.0");
+}
+
+const ParameterSet* set_in_raw_label(const std::string& label) {
+  if (!label.starts_with("RAW ") || name_contains(label, "robust")) return nullptr;
+  for (const ParameterSet& set : parameter_sets()) {
+    constexpr std::string_view family = "SLH-DSA-";
+    if (set.family == Family::slh_dsa && name_contains(label, set.name.substr(family.size()))) return &set;
+  }
+  return nullptr;
+}
+
+std::optional<PublicKey> hash_based_key(const X509_PUBKEY* info) {
+  ASN1_OBJECT* algorithm = nullptr;
+  X509_PUBKEY_get0_param(&algorithm, nullptr, nullptr, nullptr, info);
+  const bool is_ours =
+      std::ranges::any_of(parameter_sets(), std::bind_front(identifies, oid_text(algorithm)));
+  return is_ours ? std::optional(from_key_info(info)) : std::nullopt;
+}
 
 PublicKey parse_public_key(ByteView saved, const PublicKeyHints& hints) {
   PublicKey key = from_any_form(saved, hints);

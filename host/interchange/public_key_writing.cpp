@@ -2,18 +2,27 @@
 
 #include <format>
 
+#include "host/base/der.hpp"
 #include "host/base/text.hpp"
 #include "host/base/wire.hpp"
 #include "host/interchange/public_keys.hpp"
+#include "host/signing/prehash.hpp"
 
 namespace hashgrove {
 
-Bytes octet_string_header(std::size_t size) {
-  const auto length = static_cast<int>(size);
-  Bytes header(static_cast<std::size_t>(ASN1_object_size(0, length, V_ASN1_OCTET_STRING)) - size);
-  std::uint8_t* end = header.data();
-  ASN1_put_object(&end, 0, length, V_ASN1_OCTET_STRING, V_ASN1_UNIVERSAL);
-  return header;
+Bytes octet_string_header(std::size_t size) { return der_header(V_ASN1_OCTET_STRING, size); }
+
+void bind_to_prehash(PublicKey& key, const std::string& name) {
+  const std::string& fitting = key.set.layout.prehash;
+  if (fitting.empty()) {
+    throw InputError(key.set.name + " has no identifier for pre-hashing", Code::option_not_applicable,
+                     {{"option", "prehash"}});
+  }
+  if (Prehash(name).name() != fitting) {
+    throw InputError("RFC 9909 has an identifier for " + key.set.name + " only with the pre-hash " + fitting,
+                     Code::unfit_prehash, {{"fitting", fitting}});
+  }
+  key.for_prehash = true;
 }
 
 std::string public_key_for_botan(const PublicKey& key) {
@@ -32,7 +41,9 @@ Bytes bare_lms_public_key(const PublicKey& key) {
   return to_bytes(fields.rest());
 }
 
-std::string c_array(const std::string& symbol, const std::string& comment, ByteView bytes) {
+namespace {
+
+void require_identifier(const std::string& symbol) {
   constexpr std::string_view digits = "0123456789";
   const std::string upper = ascii_upper(symbol);
   const auto fits = [&](char c) {
@@ -40,6 +51,22 @@ std::string c_array(const std::string& symbol, const std::string& comment, ByteV
   };
   if (upper.empty() || digits.find(upper[0]) != std::string_view::npos || !std::ranges::all_of(upper, fits))
     throw InputError(in_quotes(symbol) + " is not an identifier in C");
+}
+
+}  // namespace
+
+std::string opentitan_macro(const std::string& symbol, const PublicKey& key) {
+  require_identifier(symbol);
+  std::string text =
+      std::format("/* A public key of {} */\n#define {} {{ .data = {{ \\\n", key.description(), symbol);
+  for (std::size_t i = 0; i + 4 <= key.raw.size(); i += 4)
+    text += std::format("    0x{:02x}{:02x}{:02x}{:02x}, \\\n", key.raw[i + 3], key.raw[i + 2],
+                        key.raw[i + 1], key.raw[i]);
+  return text + "} }\n";
+}
+
+std::string c_array(const std::string& symbol, const std::string& comment, ByteView bytes) {
+  require_identifier(symbol);
   std::string text =
       std::format("/* {} */\nstatic const unsigned char {}[{}] = {{", comment, symbol, bytes.size());
   for (std::size_t i = 0; i < bytes.size(); ++i)

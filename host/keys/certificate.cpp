@@ -55,6 +55,11 @@ void add_extension(X509* certificate, X509* issuer, int kind, const std::string&
   check_openssl(X509_add_ext(certificate, extension.get(), -1) == 1, making_a_certificate);
 }
 
+std::string serial_text(const X509* certificate) {
+  const ASN1_INTEGER* serial = X509_get0_serialNumber(certificate);
+  return to_hex({ASN1_STRING_get0_data(serial), static_cast<std::size_t>(ASN1_STRING_length(serial))});
+}
+
 std::chrono::sys_seconds time_of(const ASN1_TIME* time) {
   std::tm parts{};
   if (ASN1_TIME_to_tm(time, &parts) == 1)

@@ -28,6 +28,8 @@ Certificate begin_certificate(const X509_NAME* subject, const X509_NAME* issuer,
 /// `value` is in OpenSSL's syntax for that kind, and must not hold a user's text.
 void add_extension(X509* certificate, X509* issuer, int kind, const std::string& value);
 
+/// In hex.
+std::string serial_text(const X509* certificate);
 std::chrono::sys_seconds time_of(const ASN1_TIME* time);
 inline std::chrono::sys_seconds expiry_of(const X509* certificate) {
   return time_of(X509_get0_notAfter(certificate));

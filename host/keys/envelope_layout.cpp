@@ -13,21 +13,10 @@ void refuse_envelope(const std::string& cause) {
 }
 
 std::vector<DerElement> elements_of(ByteView der, std::size_t at_least) {
-  constexpr int error_or_indefinite = 0x80 | 0x01;
-  std::vector<DerElement> elements;
-  while (!der.empty()) {
-    const unsigned char* contents = der.data();
-    long size = 0;
-    DerElement element{};
-    const int status =
-        ASN1_get_object(&contents, &size, &element.tag, &element.tag_class, static_cast<long>(der.size()));
-    if ((status & error_or_indefinite) != 0) refuse_envelope("is not DER");
-    element.contents = {contents, static_cast<std::size_t>(size)};
-    elements.push_back(element);
-    der = der.subspan(static_cast<std::size_t>(contents + size - der.data()));
-  }
-  if (elements.size() < at_least) refuse_envelope("is not a whole CMS envelope");
-  return elements;
+  std::optional<std::vector<DerElement>> elements = der_elements(der, 0);
+  if (!elements) refuse_envelope("is not DER");
+  if (elements->size() < at_least) refuse_envelope("is not a whole CMS envelope");
+  return std::move(*elements);
 }
 
 EnvelopeLayout::EnvelopeLayout(ByteView envelope) {

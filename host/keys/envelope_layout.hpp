@@ -3,20 +3,14 @@
 
 #include <string>
 
-#include "kernels/bytes.hpp"
+#include "host/base/der.hpp"
 
 namespace hashgrove {
 
 /// Throws an InputError: "its sealed state CAUSE".
 [[noreturn]] void refuse_envelope(const std::string& cause);
 
-struct DerElement {
-  int tag;
-  int tag_class;
-  ByteView contents;
-};
-
-/// The elements in `der`, of which there must be `at_least`.
+/// As der_elements, for a part of an envelope.
 std::vector<DerElement> elements_of(ByteView der, std::size_t at_least);
 
 /// RFC 5083, 2.1, without its optional fields.

@@ -9,10 +9,11 @@
 namespace hashgrove {
 
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
-                       const Engine& engine, const Owners& owners) {
+                       const Engine& engine, const Owners& owners, const KeyPast& past) {
   v1::PrivateState state;
   state.set_format(state_format);
   state.set_id(id);
+  state.set_spent_below(past.next_index);
   state.set_params(set.name);
   state.set_public_key(as_text(key.public_key));
   if (key.cache_level < set.tree_height()) {
@@ -27,7 +28,8 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   record.set_check(name_of(engine.level()));
   record.set_backend(engine.backend().name());
   if (engine.second() != nullptr) record.set_check_backend(engine.second()->name());
-  record.set_generator(program_version());
+  record.set_generator(program_version() + (past.format.empty() ? "" : ", imported from " + past.format));
+  record.set_spent_below(past.next_index);
   record.mutable_create_time()->set_seconds(std::time(nullptr));
   record.set_end_index(set.index_count());
   std::vector<v1::Share> copies;

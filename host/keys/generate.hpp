@@ -24,9 +24,15 @@ struct KeyOrder {
 /// Returns how many keys were built; see build_keys.
 std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const Observer& observer = {});
 
+/// Where a key that was not made here has been.
+struct KeyPast {
+  std::string format{};
+  std::uint64_t next_index = 0;
+};
+
 /// The record of a finished key, whose copies divide all its indices among them.
 v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const ParameterSet& set,
-                       const Engine& engine, const Owners& owners);
+                       const Engine& engine, const Owners& owners, const KeyPast& past = {});
 
 /// No record with such a cache, for ids of up to `id_bytes`, is larger in Protobuf's binary encoding.
 std::size_t record_bytes_bound(const ParameterSet& set, unsigned cache_level, std::size_t id_bytes,

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "host/base/der.hpp"
 #include "host/base/text.hpp"
 #include "host/keys/other_forms.hpp"
 
@@ -42,6 +43,22 @@ bool has_issued(X509* issuer, X509* subject) {
   return X509_NAME_cmp(X509_get_subject_name(issuer), X509_get_issuer_name(subject)) == 0 &&
          (own == nullptr || named == nullptr || ASN1_OCTET_STRING_cmp(own, named) == 0) &&
          !has_one_key(issuer, subject);
+}
+
+std::optional<KeyFile::OtherBlock> next_block(BIO* in) {
+  char* label = nullptr;
+  char* header = nullptr;
+  unsigned char* data = nullptr;
+  long size = 0;
+  if (PEM_read_bio_ex(in, &label, &header, &data, &size, PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE) != 1) {
+    ERR_clear_error();
+    return std::nullopt;
+  }
+  KeyFile::OtherBlock block{label, {data, data + size}};
+  OPENSSL_secure_free(label);
+  OPENSSL_secure_free(header);
+  OPENSSL_secure_clear_free(data, static_cast<std::size_t>(size));
+  return block;
 }
 
 SecretBytes tidied_pem(std::string_view rest) {
@@ -96,20 +113,10 @@ void KeyFile::read_pem() {
   const Bio in = reading_bio(bytes_);
   // A block that has lost one of its two borders counts too.
   for (std::size_t left = std::max(count(pem_start), count("-----END ")); left > 0; --left) {
-    char* label = nullptr;
-    char* header = nullptr;
-    unsigned char* data = nullptr;
-    long size = 0;
-    if (PEM_read_bio_ex(in.get(), &label, &header, &data, &size, PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE) !=
-        1) {
-      ERR_clear_error();
-      is_damaged_ = true;
-      continue;
-    }
-    OtherBlock block{label, {data, data + size}};
-    OPENSSL_secure_free(label);
-    OPENSSL_secure_free(header);
-    OPENSSL_secure_clear_free(data, static_cast<std::size_t>(size));
+    std::optional<OtherBlock> found = next_block(in.get());
+    is_damaged_ = is_damaged_ || !found;
+    if (!found) continue;
+    OtherBlock& block = *found;
     ByteView der = block.contents;
     if (!block.label.starts_with("RAW ") && !block.label.ends_with("PARAMETERS") && read_der(der)) continue;
     is_damaged_ = is_damaged_ || block.label == PEM_STRING_PUBLIC || block.label == PEM_STRING_RSA_PUBLIC ||
@@ -221,30 +228,23 @@ std::string KeyFile::what_it_is_not(const std::string& wanted) const {
   return "it is not " + wanted + " in PEM or DER, or it is damaged";
 }
 
-std::vector<Bytes> der_objects_in(ByteView saved) {
+std::vector<KeyFile::OtherBlock> blocks_in(ByteView saved) {
   constexpr std::uint8_t sequence = 0x30;
-  constexpr std::uint8_t long_length = 0x80;
-  // Text can start with the same byte, which is the digit 0, but does not go on with such a length.
-  if (saved.size() > 1 && saved[0] == sequence && saved[1] >= long_length) return {to_bytes(saved)};
+  // Text can start with the same byte, which is the digit 0.
+  const auto outline = !saved.empty() && saved[0] == sequence ? der_elements(saved, 1) : std::nullopt;
+  constexpr std::uint8_t long_or_indefinite = 0x80;
+  if ((outline && outline->size() == 1) ||
+      (saved.size() > 1 && saved[0] == sequence && saved[1] >= long_or_indefinite))
+    return {{"", {saved.begin(), saved.end()}}};
   const SecretBytes tidy = tidied_pem(as_text(plain_text<SecretBytes>(saved)));
   const Bio in = reading_bio(tidy);
-  std::vector<Bytes> objects;
+  std::vector<KeyFile::OtherBlock> blocks;
   for (std::size_t at = 0; (at = as_text(tidy).find(pem_start, at)) != std::string_view::npos; ++at) {
-    char* label = nullptr;
-    char* header = nullptr;
-    unsigned char* data = nullptr;
-    long size = 0;
-    if (PEM_read_bio_ex(in.get(), &label, &header, &data, &size, PEM_FLAG_SECURE | PEM_FLAG_EAY_COMPATIBLE) !=
-        1) {
-      ERR_clear_error();
-      throw InputError("one of its blocks of PEM is damaged");
-    }
-    if (!std::string_view(label).ends_with("PRIVATE KEY")) objects.emplace_back(data, data + size);
-    OPENSSL_secure_free(label);
-    OPENSSL_secure_free(header);
-    OPENSSL_secure_clear_free(data, static_cast<std::size_t>(size));
+    std::optional<KeyFile::OtherBlock> block = next_block(in.get());
+    if (!block) throw InputError("one of its blocks of PEM is damaged");
+    blocks.push_back(std::move(*block));
   }
-  return objects;
+  return blocks;
 }
 
 std::string fingerprint_of(EVP_PKEY* key) {

@@ -71,9 +71,9 @@ class KeyFile {
   bool is_damaged_ = false;
 };
 
-/// The DER in a file, but for private keys: each block of PEM, tidied as for a KeyFile, or the file itself if
-/// it is DER. An InputError about "it" if a block is damaged.
-std::vector<Bytes> der_objects_in(ByteView saved);
+/// Each block of PEM in a file, tidied as for a KeyFile; or the file itself, without a label, if it is DER.
+/// An InputError about "it" if a block is damaged.
+std::vector<KeyFile::OtherBlock> blocks_in(ByteView saved);
 
 /// The SHA-256, in hex, of the DER SubjectPublicKeyInfo, with an EC key's curve named and its point
 /// uncompressed. It changes how `key` is encoded to that.

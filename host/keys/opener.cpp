@@ -81,6 +81,8 @@ InputError Opener::refusal(const std::vector<std::string>& recipients, unsigned 
 }
 
 SecretBytes Opener::unseal(const v1::KeyRecord& copy) const {
+  std::unique_lock turn(*turn_, std::defer_lock);
+  if (copy.quorum() > 0 || std::ranges::any_of(identities_, &Identity::is_in_a_token)) turn.lock();
   // To ML-KEM a wrong identity looks like damage, so the fingerprints go first.
   if (copy.quorum() > 0 && suffices(copy)) return unseal_by_quorum(copy);
   for (const std::string& fingerprint : copy.recipients()) {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <mutex>
 #include "hashgrove/common.hpp"
 #include "host/keys/passed_fragments.hpp"
 
 namespace hashgrove {
 
-/// Not thread-safe.
+/// Thread-safe.
 class Opener {
  public:
   Opener(Identity only) : Opener({std::move(only)}, {}, {}) {}
@@ -43,6 +44,7 @@ class Opener {
   std::vector<PassedFragments> passed_;
   Warn warn_;
   mutable std::set<Path> warned_of_;
+  std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();  // at that set, and at a token
 };
 
 }  // namespace hashgrove

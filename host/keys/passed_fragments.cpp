@@ -43,7 +43,11 @@ std::string pass_fragment(const v1::KeyRecord& copy, const Identity& officer, co
 }
 
 PassedFragments PassedFragments::load(const Path& path) {
-  const auto text = plain_text<Bytes>(read_file(path, limits::fragment_file_bytes));
+  return parse(read_file(path, limits::fragment_file_bytes), path);
+}
+
+PassedFragments PassedFragments::parse(ByteView saved, const Path& path) {
+  const auto text = plain_text<Bytes>(saved);
   PassedFragments file{path};
   try {
     // The fragment of one key may have been spread over several lines by an editor.

@@ -15,6 +15,7 @@ std::string pass_fragment(const v1::KeyRecord& copy, const Identity& officer, co
 struct PassedFragments {
   /// An InputError names the file.
   static PassedFragments load(const Path& path);
+  static PassedFragments parse(ByteView saved, const Path& path);
 
   Path path;
   std::string officer{};

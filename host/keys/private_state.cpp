@@ -38,6 +38,7 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
   require_same(state.public_key() == record.public_key(), "public key");
   require_same(state.first_index() == record.first_index() && state.end_index() == record.end_index(),
                "index range");
+  require_same(state.spent_below() == record.spent_below(), "spent indices");
   const ByteView public_key = as_bytes(record.public_key());
   require_same(std::ranges::equal(set.public_key(key.seed, set.root_of(public_key)), public_key),
                "public seed");
@@ -76,7 +77,7 @@ v1::Share seal_copy(ByteView seed, const v1::PrivateState& rest, const Recipient
 
 void set_copies(v1::KeyRecord& record, std::vector<v1::Share> copies, const Owners& owners) {
   record.set_quorum(owners.quorum());
-  record.set_format(owners.quorum() > 0 ? record_format : first_format);
+  record.set_format(format_for(record));
   if (owners.shared()) {
     const std::vector<std::string> all = owners.fingerprints();
     record.mutable_recipients()->Assign(all.begin(), all.end());

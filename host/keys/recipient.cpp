@@ -159,7 +159,6 @@ std::uint64_t Recipient::sealing_work() const {
 
 Recipients::Recipients(std::vector<Recipient> recipients, unsigned quorum)
     : recipients_(std::move(recipients)), quorum_(quorum > 1 ? quorum : 0) {
-  const std::size_t given = recipients_.size();
   require_count(recipients_.size());
   std::ranges::sort(recipients_, {}, &Recipient::fingerprint);
   const auto repeats = std::ranges::unique(recipients_, {}, &Recipient::fingerprint);
@@ -167,9 +166,9 @@ Recipients::Recipients(std::vector<Recipient> recipients, unsigned quorum)
   if (std::ranges::count_if(recipients_, &Recipient::passphrase) > 1)
     throw InputError("a key can have only one passphrase");
   if (quorum_ > recipients_.size()) {
-    throw InputError(std::format("a quorum of {} is more than the {}{}, so nobody could open the keys",
-                                 quorum_, counted(recipients_.size(), "recipient"),
-                                 given > recipients_.size() ? " (one that is given twice counts once)" : ""),
+    throw InputError(std::format("a quorum of {} is more than the {}, so nobody could open the keys. One "
+                                 "that is given twice counts once",
+                                 quorum_, counted(recipients_.size(), "recipient")),
                      Code::invalid_quorum);
   }
   // Each fragment has an envelope of its own, with its contents and its digest.

@@ -24,11 +24,11 @@ void require_sound_copy(const Copy& copy, std::uint32_t quorum) {
 }
 
 template <class Copy>
-void add_to_checksum(Sha256Hasher& hasher, const Copy& copy, bool has_quorum) {
+void add_to_checksum(Sha256Hasher& hasher, const Copy& copy, bool is_format_2) {
   hasher.add_field(copy.recipients_size());
   for (const std::string& fingerprint : copy.recipients()) hasher.add_field(fingerprint);
   hasher.add_field(copy.first_index()).add_field(copy.end_index()).add_field(copy.sealed());
-  if (has_quorum) hasher.add_field(copy.fragments_size());
+  if (is_format_2) hasher.add_field(copy.fragments_size());
   for (const v1::Fragment& fragment : copy.fragments())
     hasher.add_field(fragment.sha256()).add_field(fragment.sealed());
 }
@@ -50,26 +50,30 @@ void require_sound_shares(const v1::KeyRecord& record) {
 }  // namespace
 
 std::string checksum_of(const v1::KeyRecord& record) {
-  const bool has_quorum = record.format() > first_format;
+  const bool is_format_2 = record.format() > first_format;
   Sha256Hasher hasher;
   hasher.add_field(record.format());
-  if (has_quorum) hasher.add_field(record.quorum());
+  if (is_format_2) hasher.add_field(record.quorum()).add_field(record.spent_below());
   for (const std::string* text : {&record.id(), &record.params(), &record.public_key(), &record.check(),
                                   &record.backend(), &record.check_backend(), &record.generator()})
     hasher.add_field(*text);
   hasher.add_field(std::to_string(record.create_time().seconds()));
   hasher.add_field(std::to_string(record.create_time().nanos()));
-  add_to_checksum(hasher, record, has_quorum);
-  for (const v1::Share& share : record.shares()) add_to_checksum(hasher, share, has_quorum);
+  add_to_checksum(hasher, record, is_format_2);
+  for (const v1::Share& share : record.shares()) add_to_checksum(hasher, share, is_format_2);
   return to_hex(hasher.finish());
+}
+
+std::uint32_t format_for(const v1::KeyRecord& record) {
+  return record.quorum() > 0 || record.spent_below() > 0 ? record_format : first_format;
 }
 
 void require_sound_record(const v1::KeyRecord& record) {
   if (record.checksum() != checksum_of(record)) {
     throw InputError("it is damaged: its checksum does not match its contents; restore it from a backup");
   }
-  if (record.format() != (record.quorum() > 0 ? record_format : first_format))
-    throw InputError("its format does not fit its quorum");
+  if (record.format() != format_for(record))
+    throw InputError("its format does not fit its quorum or its other fields");
   if (record.id().size() > limits::id_bytes)
     throw InputError("its id is longer than " + counted(limits::id_bytes, "byte"));
   const ParameterSet set = find_parameter_set(record.params());

@@ -9,6 +9,9 @@ namespace hashgrove {
 /// What record.checksum() must be. It covers values, not their JSON spelling: see docs/key-format.md.
 std::string checksum_of(const v1::KeyRecord& record);
 
+/// The earliest that has all of its fields.
+std::uint32_t format_for(const v1::KeyRecord& record);
+
 /// Passes only an undamaged record of a known set, in a sound envelope; otherwise the InputError says
 /// what is wrong with "it".
 void require_sound_record(const v1::KeyRecord& record);

@@ -10,38 +10,36 @@ namespace {
 
 class Activation {
  public:
-  Activation(const StoredKey& key, const Path& ledger, std::uint64_t next, bool as_unused,
+  Activation(const StoredKey& key, const Ledger& ledger, std::uint64_t next, bool as_unused,
              const Events& events)
       : key_(key), ledger_(ledger), next_(next), as_unused_(as_unused), events_(events) {}
 
-  [[nodiscard]] LedgerEntry run() const {
-    return update_entry(key_, ledger_, {"activated"}, [&](const Evidence& evidence) {
-      require_open(evidence);
-      const std::optional<LedgerEntry>& entry = evidence.entry();
-      if (entry && next_ < entry->next_index) {
-        key_.refuse("activate",
-                    std::format("it is in the ledger {} already, with next index {} and {} left",
-                                shown(ledger_.path()), entry->next_index,
-                                counted(entry->signatures_left(), "signature")),
-                    Code::index_spent);
-      }
-      const bool in_charge = entry && !evidence.not_in_charge();
-      const Evidence::Cause past = in_charge ? std::nullopt : evidence.may_have_signed();
-      if (as_unused_ && (past || (entry && !in_charge)))
-        doubt(past.value_or("this ledger's count is in doubt"));
-      if (const Evidence::Spent spent = evidence.spent(); next_ < spent.next_index) {
-        key_.refuse("activate",
-                    spent.next_index >= key_.record().end_index()
-                        ? spent.says + ", so a copy of it is exhausted, exported or retired"
-                        : std::format("{}, so it cannot go on from {}. Later ones may be spent too, so "
-                                      "leave a wide gap",
-                                      spent.says, next_),
-                    Code::index_spent);
-      }
-      if (past) doubt(*past);
-      if (!in_charge && !(as_unused_ && evidence.activation_was_cut_short())) claim(evidence);
-      return LedgerEntry{key_.record().first_index(), key_.record().end_index(), next_};
-    });
+  [[nodiscard]] LedgerEntry decide(const Evidence& evidence) const {
+    require_open(evidence);
+    const std::optional<LedgerEntry>& entry = evidence.entry();
+    if (entry && next_ < entry->next_index) {
+      key_.refuse(
+          "activate",
+          std::format("it is in the ledger {} already, with next index {} and {} left", shown(ledger_.path()),
+                      entry->next_index, counted(entry->signatures_left(), "signature")),
+          Code::index_spent);
+    }
+    const bool in_charge = entry && !evidence.not_in_charge();
+    const Evidence::Cause past = in_charge ? std::nullopt : evidence.may_have_signed();
+    if (as_unused_ && (past || (entry && !in_charge)))
+      doubt(past.value_or("this ledger's count is in doubt"));
+    if (const Evidence::Spent spent = evidence.spent(); next_ < spent.next_index) {
+      key_.refuse("activate",
+                  spent.next_index >= key_.record().end_index()
+                      ? spent.says + ", so a copy of it is exhausted, exported or retired"
+                      : std::format("{}, so it cannot go on from {}. Later ones may be spent too, so "
+                                    "leave a wide gap",
+                                    spent.says, next_),
+                  Code::index_spent);
+    }
+    if (past) doubt(*past);
+    if (!in_charge && !(as_unused_ && evidence.activation_was_cut_short())) claim(evidence);
+    return LedgerEntry{key_.record().first_index(), key_.record().end_index(), next_};
   }
 
  private:
@@ -96,13 +94,17 @@ class Activation {
   }
 
   const StoredKey& key_;
-  Ledger ledger_;
+  const Ledger& ledger_;
   std::uint64_t next_;
   bool as_unused_;
   const Events& events_;
 };
 
 }  // namespace
+
+LedgerEntry entry_as_unused(const StoredKey& key, const Ledger& ledger, const Evidence& evidence) {
+  return Activation(key, ledger, key.record().first_index(), true, {}).decide(evidence);
+}
 
 LedgerEntry activate(const StoredKey& key, const Opener& opener, const Path& ledger,
                      std::optional<std::uint64_t> from, const Events& events) {
@@ -115,7 +117,10 @@ LedgerEntry activate(const StoredKey& key, const Opener& opener, const Path& led
     key.refuse("activate", std::format("index {} is not one of its own, which are {} to {}", next,
                                        record.first_index(), record.end_index() - 1));
   }
-  LedgerEntry entry = Activation(key, ledger, next, !from, events).run();
+  const Ledger opened(ledger);
+  LedgerEntry entry = update_entry(key, opened, {"activated"}, [&](const Evidence& evidence) {
+    return Activation(key, opened, next, !from, events).decide(evidence);
+  });
   mark_unused_copies(key, next);
   return entry;
 }

@@ -37,6 +37,7 @@ Evidence::Evidence(const StoredKey& key, const Path& ledger_path, const Ledger* 
       marks_of_copies_(marks_of_copies(key)),
       entry_(ledger != nullptr ? ledger->find(key.record()) : std::nullopt),
       first_index_(key.record().first_index()),
+      spent_below_(key.record().spent_below()),
       ledger_path_(ledger_path),
       ledger_id_(ledger != nullptr ? ledger->id() : ""),
       awaits_adoption_(ledger != nullptr ? ledger->awaits_adoption() : std::nullopt) {
@@ -73,6 +74,9 @@ bool Evidence::activation_was_cut_short() const {
 
 Evidence::Spent Evidence::spent() const {
   Spent highest{first_index_, ""};
+  if (spent_below_ > first_index_)
+    highest = {spent_below_,
+               std::format("its indices below {} were spent before it was imported", spent_below_)};
   const auto consider = [&](std::uint64_t index, const Path& source) {
     if (index > highest.next_index)
       highest = {index, std::format("its indices below {} are spent (as {} says)", index, shown(source))};
@@ -96,6 +100,8 @@ Evidence::Cause Evidence::may_have_signed() const {
   }
   if (!in_other_ledgers_.empty()) return "it has been in the ledger " + shown(in_other_ledgers_[0].first);
   if (unvouched_.exists()) return unvouched_.says();
+  if (spent_below_ > 0)
+    return std::format("it had signed before it was imported, with the next index {}", spent_below_);
   return in_part_ ? Cause(in_part_->cause) : std::nullopt;
 }
 
@@ -163,11 +169,19 @@ void note_signature(const StoredKey& key, const Ledger& ledger, std::uint64_t in
 LedgerEntry update_entry(const StoredKey& key, const Ledger& ledger, const LedgerEvent& event,
                          const std::function<LedgerEntry(const Evidence&)>& decide) {
   LedgerEntry entry = ledger.update(key.record(), event, [&] { return decide(Evidence(key, ledger)); });
-  key.record_use_in_part();
-  // Under the lock, or a slower signer could put a lower mark in place of a higher one.
-  ledger.while_locked(
-      [&] { raise_marks(key, ledger, ledger.find(key.record()).value_or(entry).first_free_index()); });
+  follow_commit(std::array{&key}, ledger);
   return entry;
+}
+
+void follow_commit(std::span<const StoredKey* const> keys, const Ledger& ledger) {
+  record_use_in_part(keys);
+  // Under the lock, or a slower signer could put a lower mark in place of a higher one.
+  ledger.while_locked([&] {
+    for (const StoredKey* key : keys) {
+      if (const std::optional<LedgerEntry> entry = ledger.find(key->record()))
+        raise_marks(*key, ledger, entry->first_free_index());
+    }
+  });
 }
 
 }  // namespace hashgrove

@@ -57,6 +57,7 @@ class Evidence {
   std::optional<LedgerEntry> entry_;
 
   std::uint64_t first_index_;
+  std::uint64_t spent_below_;
   Path ledger_path_;
   std::string ledger_id_;
   Cause awaits_adoption_;
@@ -75,5 +76,8 @@ void note_signature(const StoredKey& key, const Ledger& ledger, std::uint64_t in
 /// Writes the entry that `decide` makes of the evidence, and then raises the key's marks to it.
 LedgerEntry update_entry(const StoredKey& key, const Ledger& ledger, const LedgerEvent& event,
                          const std::function<LedgerEntry(const Evidence&)>& decide);
+
+/// That second step, for keys in one file whose entries have been committed together.
+void follow_commit(std::span<const StoredKey* const> keys, const Ledger& ledger);
 
 }  // namespace hashgrove

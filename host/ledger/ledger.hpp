@@ -80,6 +80,8 @@ class Ledger {
   void update_count(const v1::KeyRecord& key, const std::function<std::uint64_t()>& decide) const;
   /// Runs `work` while no other process can change the ledger.
   void while_locked(const std::function<void()>& work) const { database_.transaction(work); }
+  /// Within that: whether it still holds. Changes made there are durable only when it returns.
+  [[nodiscard]] bool is_locked() const { return database_.is_in_transaction(); }
 
   /// A released ledger is final, and signs nowhere until it is adopted. That tells a move from a backup.
   void release() const;

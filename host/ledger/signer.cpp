@@ -18,13 +18,35 @@ void restore_marker(const Evidence& evidence, const Ledger& ledger, std::uint64_
   }
 }
 
+}  // namespace
+
 std::string digest_for_history(const Message& message) {
   Sha256Hasher hasher;
-  message.read([&](ByteView part) { hasher.add(part); });
+  message.subject().read([&](ByteView part) { hasher.add(part); });
   return to_hex(hasher.finish());
 }
 
-}  // namespace
+LedgerEntry entry_to_sign_with(const StoredKey& key, const Path& ledger, const Evidence& evidence,
+                               std::uint64_t count) {
+  const auto refuse = [&](const std::string& cause, Code code) { key.refuse("sign with", cause, code); };
+  if (const Evidence::Cause cause = evidence.retired()) refuse(*cause + ", for good", Code::key_retired);
+  if (const Evidence::Cause cause = evidence.exported())
+    refuse(*cause + ", and signs only in the signer that got it", Code::key_exported);
+  if (const std::optional<Note> doubt = evidence.not_in_charge())
+    key.refuse("sign with", doubt->text, doubt->code, doubt->fields);
+  const std::optional<LedgerEntry>& entry = evidence.entry();
+  if (!entry) {
+    const Evidence::Cause past = evidence.may_have_signed();
+    key.refuse("sign with",
+               "it is not in the ledger " + shown(ledger) +
+                   (past ? ", and " + *past + ". Use its own ledger, or " + activate_past
+                         : ", so it must be activated first"),
+               past ? Code::key_in_doubt : Code::key_inactive,
+               past ? Fields{{"own_ledger", "elsewhere"}} : Fields());
+  }
+  require_signatures_left(key, entry->signatures_left(), count);
+  return *entry;
+}
 
 Signer::Signer(StoredKey key, const Opener& opener, const Path& ledger, SigningBackends& backends,
                Events events)
@@ -55,23 +77,7 @@ LedgerEntry Signer::usable(const Evidence& evidence, std::uint64_t count) const 
   if (had_markers_ && !evidence.activation().is_possible())
     refuse("its file has gone, and with it the markers by which another ledger would be noticed",
            Code::file_unusable);
-  if (const Evidence::Cause cause = evidence.retired()) refuse(*cause + ", for good", Code::key_retired);
-  if (const Evidence::Cause cause = evidence.exported())
-    refuse(*cause + ", and signs only in the signer that got it", Code::key_exported);
-  if (const std::optional<Note> doubt = evidence.not_in_charge())
-    stored_.refuse("sign with", doubt->text, doubt->code, doubt->fields);
-  const std::optional<LedgerEntry>& entry = evidence.entry();
-  if (!entry) {
-    const Evidence::Cause past = evidence.may_have_signed();
-    stored_.refuse("sign with",
-                   "it is not in the ledger " + shown(ledger_path_) +
-                       (past ? ", and " + *past + ". Use its own ledger, or " + activate_past
-                             : ", so it must be activated first"),
-                   past ? Code::key_in_doubt : Code::key_inactive,
-                   past ? Fields{{"own_ledger", "elsewhere"}} : Fields());
-  }
-  require_signatures_left(stored_, entry->signatures_left(), count);
-  return *entry;
+  return entry_to_sign_with(stored_, ledger_path_, evidence, count);
 }
 
 void Signer::require_own_process() const {

@@ -8,6 +8,13 @@
 
 namespace hashgrove {
 
+/// The key's entry, if the evidence lets it make `count` more signatures through that ledger. Otherwise it
+/// refuses.
+LedgerEntry entry_to_sign_with(const StoredKey& key, const Path& ledger, const Evidence& evidence,
+                               std::uint64_t count);
+
+std::string digest_for_history(const Message& message);
+
 /// One object serves one thread. Any number of them, in any processes, may share a key and a ledger.
 class Signer {
  public:

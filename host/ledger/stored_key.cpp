@@ -38,10 +38,16 @@ std::optional<MarkerNote> StoredKey::record_in_part() const {
   return std::nullopt;
 }
 
-void StoredKey::record_use_in_part() const {
-  const MarkerNote note{.cause = "it has been used inside its part", .ids = {record_.id()}};
+void record_use_in_part(std::span<const StoredKey* const> keys) {
+  if (keys.empty() || !keys[0]->is_in_part()) return;
   try {
-    while (is_in_part() && !record_in_part() && !records_of_part(full_path(path_)).add(note.text())) {
+    while (true) {
+      const NumberedFiles records = records_of_part(full_path(keys[0]->path()));
+      MarkerNote note{.cause = "it has been used inside its part"};
+      for (const StoredKey* key : keys) {
+        if (!key->record_in_part()) note.ids.push_back(key->record().id());
+      }
+      if (note.ids.empty() || records.add(note.text())) return;
     }
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a read-only folder gives no unused copy
   }

@@ -32,9 +32,6 @@ class StoredKey {
   /// For a key in a part: the record beside that which names it, if there is one. Its cause is a sentence
   /// about "it".
   [[nodiscard]] std::optional<MarkerNote> record_in_part() const;
-  /// Its markers stay behind if the part alone is moved. So the part's own records must name it too.
-  void record_use_in_part() const;
-
   /// For messages.
   [[nodiscard]] std::string name() const {
     return (is_in_part() ? in_quotes(record_.id()) + " in " : "") + shown(path_);
@@ -48,5 +45,9 @@ class StoredKey {
   v1::KeyRecord record_;
   ParameterSet set_;
 };
+
+/// A key's markers stay behind if its part alone is moved. So the part's own records must name it too. The
+/// keys lie in one file, and get one record together.
+void record_use_in_part(std::span<const StoredKey* const> keys);
 
 }  // namespace hashgrove

@@ -8,6 +8,14 @@
 
 namespace hashgrove {
 
+void refuse_other_root(std::size_t depth, std::uint64_t tree) {
+  throw MismatchError(
+      std::format("tree {} at depth {} has another root now than the one in the ledger, and signing both "
+                  "would allow forgery. A computation went wrong, now or then, or the ledger is damaged. "
+                  "If it happens on another machine too, stop using this key or share",
+                  tree, depth));
+}
+
 SigningTree& KeyTrees::top() {
   if (trees_.empty()) trees_.emplace_back(key_, context_, 0, 0);
   return trees_.front();
@@ -64,13 +72,8 @@ TreeSignature KeyTrees::link_to(SigningTree& child) {
   if (link_digest(child, child.root()) != digest)
     throw MismatchError(
         "a lower tree's root gave two different digests, and was not signed; have this machine tested");
-  if (store != nullptr && !store->commit_to_root(depth, child.number(), digest)) {
-    throw MismatchError(
-        std::format("tree {} at depth {} has another root now than the one in the ledger, and signing both "
-                    "would allow forgery. A computation went wrong, now or then, or the ledger is damaged. "
-                    "If it happens on another machine too, stop using this key or share",
-                    child.number(), depth));
-  }
+  if (store != nullptr && !store->commit_to_root(depth, child.number(), digest))
+    refuse_other_root(depth, child.number());
   TreeSignature link = sign_with(depth - 1, digest);
   if (!vouches_for(link, child, child.root()))
     throw MismatchError(

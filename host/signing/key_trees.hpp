@@ -11,6 +11,9 @@ struct TreeSignature {
   Bytes path;
 };
 
+/// The MismatchError for a lower tree whose root is not the one in a TreeStore.
+[[noreturn]] void refuse_other_root(std::size_t depth, std::uint64_t tree);
+
 /// It keeps no count: whoever calls sign() must never give it an index twice. Depth 0 is the top layer.
 class KeyTrees {
  public:

@@ -1,6 +1,7 @@
 // What gets signed or verified: bytes in memory, or a file of any size.
 #pragma once
 
+#include <memory>
 #include "host/base/files.hpp"
 
 namespace hashgrove {
@@ -23,6 +24,14 @@ class Message {
   /// For verifying, which reads it once.
   static Message stream(const Path& path);
 
+  /// The same bytes, which have been derived from `file` so that their signature covers it.
+  [[nodiscard]] Message standing_for(Message file) && {
+    subject_ = std::make_shared<const Message>(std::move(file));
+    return std::move(*this);
+  }
+  /// That file, or else itself.
+  [[nodiscard]] const Message& subject() const { return subject_ ? *subject_ : *this; }
+
   /// Hands all of it to `sink`, in order.
   void read(const Sink& sink) const { reader_(sink); }
 
@@ -30,6 +39,7 @@ class Message {
   explicit Message(std::function<void(const Sink&)> reader) : reader_(std::move(reader)) {}
 
   std::function<void(const Sink&)> reader_;
+  std::shared_ptr<const Message> subject_;
 };
 
 }  // namespace hashgrove

@@ -170,8 +170,9 @@ Bytes Maker::sign(const std::string& content, bool detached) const {
 }
 
 SignedContent read_signed(ByteView saved) {
-  const std::vector<Bytes> objects = der_objects_in(saved);
-  const SignedData cms(objects.size() == 1 ? d2i_CMS_bio(reading_bio(objects[0]).get(), nullptr) : nullptr);
+  const std::vector<KeyFile::OtherBlock> objects = blocks_in(saved);
+  const SignedData cms(objects.size() == 1 ? d2i_CMS_bio(reading_bio(objects[0].contents).get(), nullptr)
+                                           : nullptr);
   const auto* signers = cms ? CMS_get0_SignerInfos(cms.get()) : nullptr;
   ERR_clear_error();
   if (sk_CMS_SignerInfo_num(signers) != 1)

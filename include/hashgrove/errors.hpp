@@ -52,6 +52,9 @@
   ROW(maker_unusable,        "MAKER_UNUSABLE",         2, failed_precondition)    \
   ROW(no_statement,          "NO_STATEMENT",           2, failed_precondition)    \
   ROW(signature_exists,      "SIGNATURE_EXISTS",       2, already_exists)         \
+  ROW(invalid_subject,       "INVALID_SUBJECT",        2, invalid_argument)       \
+  ROW(invalid_request,       "INVALID_REQUEST",        2, invalid_argument)       \
+  ROW(unfit_certificate,     "UNFIT_CERTIFICATE",      2, failed_precondition)    \
   ROW(unfit_prehash,         "UNFIT_PREHASH",          2, invalid_argument)       \
   ROW(invalid_digest,        "INVALID_DIGEST",         2, invalid_argument)       \
   ROW(cache_damaged,         "CACHE_DAMAGED",          2, data_loss)              \
@@ -108,6 +111,7 @@
   ROW(keys_checked_less,     "KEYS_CHECKED_LESS",      0, ok)                     \
   ROW(key_handed_over,       "KEY_HANDED_OVER",        0, ok)                     \
   ROW(maker_unchecked,       "MAKER_UNCHECKED",        0, ok)                     \
+  ROW(key_unconfirmed,       "KEY_UNCONFIRMED",        0, ok)                     \
   ROW(job_left,              "JOB_LEFT",               0, ok)
 
 namespace hashgrove::inline common {

@@ -48,6 +48,7 @@ enum class Condition : std::uint8_t {
   statement_wrong,     ///< a statement or a proof is damaged, or is for other keys
   other_maker,         ///< its statement is sound, and is by a maker who was not named
   not_in_statement,    ///< a sound record or a public key, but not one that the maker signed for
+  refused,             ///< a sound key, which the operation could not use
 };
 
 /// As it is spelt above, but both kinds of missing key are "missing".

@@ -9,4 +9,5 @@
 #include "hashgrove/interchange.hpp"
 #include "hashgrove/keygen.hpp"
 #include "hashgrove/limits.hpp"
+#include "hashgrove/pki.hpp"
 #include "hashgrove/signing.hpp"

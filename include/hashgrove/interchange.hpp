@@ -1,4 +1,4 @@
-// Looking into key files, and writing keys in other programs' formats.
+// Looking into key files, and moving keys to and from other programs' formats.
 #pragma once
 
 #include "hashgrove/batch.hpp"
@@ -30,7 +30,8 @@ struct RecordDetails {
   std::string passphrase_costs{};  ///< these two are empty unless it is sealed to a passphrase
   std::string passphrase_fingerprint{};
   std::uint32_t format = 0;
-  unsigned quorum = 0;  ///< 0 if any one recipient opens it
+  unsigned quorum = 0;            ///< 0 if any one recipient opens it
+  std::uint64_t spent_below = 0;  ///< the next index with which it was imported
 };
 
 struct KeyDetails {
@@ -79,5 +80,34 @@ struct ExportResult {
 
 /// A private key is written unencrypted, and a stateful one then signs here no more. No file is replaced.
 ExportResult export_key(const KeyAccess& access, const ExportOptions& options, const Events& events = {});
+
+struct ImportOptions {
+  std::string format;  ///< a private one
+  std::string id;
+  std::string params{};  ///< for wolfssl and fips-205, whose files do not say the set
+  std::optional<Path>
+      public_key{};  ///< to compare with; by default NAME.pub, beside a NAME.prv that has none
+  // These are as in BatchOptions.
+  std::vector<Path> recipients{};
+  std::optional<Passphrase> passphrase{};
+  bool ask_passphrase = false;
+  PassphraseCosts costs{};
+  std::optional<unsigned> quorum{};
+  bool use_default_identity = false;
+  std::optional<std::uint64_t> cache_nodes{};
+  Hardware hardware{};
+};
+
+struct ImportResult {
+  KeyInfo key;
+  Path file;
+  std::optional<std::uint64_t> next_index;  ///< of a stateful key, which can never be activated below it
+  bool was_compared;                        ///< with a public key that came with it
+};
+
+/// Rebuilds another signer's private key, and seals it into `out` as ID.key. It leaves `file` as it is: the
+/// caller must see to it that the other signer never uses the key again.
+ImportResult import_key(const Path& file, const Path& out, const ImportOptions& options,
+                        const Events& events = {});
 
 }  // namespace hashgrove::api

@@ -24,6 +24,8 @@ inline constexpr std::size_t record_bytes = std::size_t{2} << 20;
 inline constexpr std::size_t key_file_bytes = std::size_t{256} << 10;
 inline constexpr std::size_t fragment_file_bytes = std::size_t{64} << 20;
 inline constexpr std::size_t statement_bytes = std::size_t{4} << 20;  // also of a proof
+inline constexpr std::size_t signed_object_bytes = std::size_t{16}
+                                                   << 20;  // a certificate, a request or a CRL
 inline constexpr std::size_t known_answer_file_bytes = std::size_t{64} << 20;
 inline constexpr std::uint64_t keys_in_crosscheck = 100'000;
 inline constexpr std::size_t passphrase_bytes = 1000;

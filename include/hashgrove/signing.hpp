@@ -103,6 +103,9 @@ struct SignFilesOptions {
   SignatureForm form{};
   SigningOptions how{};
   Hardware hardware{};
+  /// If given, each signature is a detached CMS SignedData in DER, by default in FILE.p7s. It is the key's
+  /// own certificate, or its chain.
+  std::optional<Path> cms_certificate{};
 };
 
 /// Signs files into files, and gives each to on_signature. What can be found wrong is found before any index
@@ -126,6 +129,7 @@ struct VerifyOptions {
   std::string backend = "auto";  ///< one of the CPU's
 };
 
+/// `signature` is a raw one, or CMS SignedData.
 [[nodiscard]] Verdict verify_signature_file(const Path& file, const Path& signature,
                                             const VerifyOptions& options, const Events& events = {});
 

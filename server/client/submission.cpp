@@ -222,7 +222,7 @@ void Submission::receive(const v1::FetchKeysResponse& message) {
 void Submission::require_ordered(const v1::KeyRecord& record, std::uint64_t index) const {
   try {
     if (index >= keys_of_job()) throw InputError("the job has no such index");
-    if (record.format() != record_format || !record.unknown_fields().empty())
+    if (record.format() > record_format || !record.unknown_fields().empty())
       throw InputError("it is of a newer format; use a newer hashgrove");
     require_sound_record(record);
     const std::string cause = why_foreign(record, description(), indices().at(index));

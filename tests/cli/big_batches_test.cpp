@@ -135,10 +135,10 @@ TEST_F(BigBatches, ADescriptionOrAReceiptOfANewerFormatIsNamedAsSuch) {
   for (const auto& [name, status] :
        {std::pair("keys/part-000001.receipt", 1), std::pair("keys/batch.json", 2)}) {
     nlohmann::json file = nlohmann::json::parse(read_text(scratch / name));
-    file.update({{"format", 2}, {"new_field", true}});
+    file.update({{"format", 3}, {"new_field", true}});
     write_text(scratch / name, file.dump());
     const Files before = published();
-    expect({"check", "keys"}, status, "of format 2");
+    expect({"check", "keys"}, status, "of format 3");
     expect(order(4, {"--part-size", "4"}), status, "use a newer hashgrove");
     EXPECT_TRUE(published() == before);
   }

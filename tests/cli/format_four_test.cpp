@@ -12,6 +12,8 @@ TEST_F(FormatFour, StillVerifiesAndOpens) {
   expect(Words{"check", "root", "--maker", "maker.crt"} + officers, 0, "3 opened, 3 rebuilt");
   expect({"check", "proofs/b.pub", "--maker", "maker.crt"}, 0, "Made by 'CN=Fixture'");
   expect({"ledger", "history", "--ledger", "ledger.db"}, 0, "OK: the chain is unbroken, with 2 links");
+  expect({"activate", "imported/k.key", "--identity", "test-identity-1", "--from", "6"}, 2,
+         "below 7 were spent");
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ class Officers : public MakerProgram {
 TEST_F(Officers, EveryCommandThatOpensAKeyNeedsTheQuorum) {
   expect(make, 0, "it takes any 2 recipients together");
   expect({"inspect", "keys/k.key", "--json"}, 0, R"("quorum":2)");
-  expect({"check", "keys"}, 0, "it takes 2 recipients together");
+  expect({"check", "keys"}, 0, "Give --identity for each recipient");
   for (const Words& command :
        {Words{"check", "keys"}, Words{"check", "keys/k.key"}, Words{"activate", "keys/k.key", "--unused"},
         sign, Words{"reseal", "keys", "--to", "owner.pub", "--quorum", "1", "--out", "copy"},
@@ -44,7 +44,7 @@ TEST_F(Officers, EveryCommandThatOpensAKeyNeedsTheQuorum) {
 
 TEST_F(Officers, OneIdentityGivenTwiceCountsOnce) {
   expect({"keygen", "5/4", "--to", "ann.pub", "--to", "./ann.pub", "--quorum", "2", "--out", "keys"}, 2,
-         "given twice counts once");
+         "more than the 1 recipient");
   expect(make, 0);
   shell("cp ann again");
   pass_on("ann", "keys", "ann.fragment");
@@ -66,7 +66,7 @@ TEST_F(Officers, PassTheirFragmentsOnAndAWrongOneIsNamed) {
   expect({"fragment", "keys", "--identity", "cy", "--to", "owner.pub", "--out", "ann.fragment"}, 2,
          "never replaced");
 
-  expect(Words{"activate", "keys/k.key", "--unused"} + by({"owner", "ann.fragment", "ben.fragment"}), 0);
+  expect(Words{"activate", "keys/k.key", "--from", "0"} + by({"owner", "ann.fragment", "ben.fragment"}), 0);
   expect(sign + by({"owner", "ann.fragment", "other.fragment"}), 2,
          "'other.fragment' is wrong: it is for 'other', and not for 'k'");
   expect(sign + by({"owner", "resealed.fragment", "ann.fragment"}), 2, "'resealed.fragment' is wrong");

@@ -75,7 +75,7 @@ TEST_F(Signing, SpendsNoIndexOnAMistake) {
       {{"message", "--out", "/dev/null"}, "not a plain file"},
       {{"message", "--out", "-", "--json"}, "--json needs standard output"},
       {{"message", "--context", "x"}, "only SLH-DSA"},
-      {{"message", "--identity", "stranger"}, "not sealed to this identity"},
+      {{"message", "--identity", "stranger"}, "not sealed to the identity"},
       {{"message", "--ledger", "absent"}, "Use that ledger"},
       {{"message", "--backend", "gpu"}, "unknown back end"}};
   for (const auto& [words, cause] : mistakes) {
@@ -227,7 +227,7 @@ TEST_F(Shares, EachOpensOnlyForItsSiteAndSignsInItsOwnRange) {
   for (const char* identity : {"a", "b", "safe"})
     expect({"check", "keys", "--identity", identity}, 0, "1 opened, 1 rebuilt");
   expect({"activate", key, "--unused", "--identity", "safe"}, 2, "it holds all 2 shares");
-  expect({"activate", "keys/share-2/k.key", "--unused", "--identity", "a"}, 2, "not sealed to this identity");
+  expect({"activate", "keys/share-2/k.key", "--unused", "--identity", "a"}, 2, "not sealed to the identity");
 
   rename(scratch / "keys/share-2", scratch / "site");
   expect({"check", "keys"}, 0);

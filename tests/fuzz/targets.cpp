@@ -9,12 +9,16 @@
 #include "host/base/json_message.hpp"
 #include "host/base/text.hpp"
 #include "host/base/wire.hpp"
+#include "host/interchange/formats.hpp"
 #include "host/interchange/public_keys.hpp"
 #include "host/keys/envelope.hpp"
 #include "host/keys/generate.hpp"
+#include "host/keys/passed_fragments.hpp"
 #include "host/keys/private_state.hpp"
 #include "host/keys/record.hpp"
 #include "host/manifest/manifest.hpp"
+#include "host/pki/drafting.hpp"
+#include "host/pki/signed_data.hpp"
 #include "host/signing/signatures.hpp"
 #include "host/statement/merkle.hpp"
 #include "host/statement/statement.hpp"
@@ -283,6 +287,121 @@ bool accepts_statement(ByteView input) {
   return parses([&] { SignedStatement::parse(input); });
 }
 
+/// Its first two bytes pick a specimen, whose set is named, and a format.
+bool accepts_peer_key(ByteView input) {
+  FieldReader fields(input);
+  const ParameterSet& named = picked(fields).key.set();
+  const Format& format = formats()[fields.number(1) % formats().size()];
+  PeerKey key;
+  if (!format.is_private() || !parses([&] { key = format.decode(fields.rest(), &named); })) return false;
+  require_property(key.seed.size() == key.set.seed_bytes() && key.skipped <= key.next_index,
+                   "a key fits its set");
+  return true;
+}
+
+std::vector<Bytes> peer_key_seeds() {
+  return for_each_specimen([](const Specimen& specimen) {
+    SigningBackends backends("portable", 1);
+    KeyTrees trees(specimen.key, {backends, nullptr});
+    std::vector<Bytes> saved;
+    for (std::size_t i = 0; i < formats().size(); ++i) {
+      const Format& format = formats()[i];
+      if (format.is_private() && format.why_not(specimen.key.set(), 0).empty())
+        append(saved.emplace_back(big_endian(i, 1)), {encode_private_key(format, trees, 0, true)});
+    }
+    return saved;
+  });
+}
+
+Bytes signed_by(const Specimen& specimen, const Message& message) {
+  SigningBackends backends("portable", 1);
+  KeyTrees trees(specimen.key, {backends, nullptr});
+  return specimen.key.set().stateful()
+             ? sign_at(trees, 0, message)
+             : sign_stateless(specimen.key, backends, message, {.deterministic = true});
+}
+
+/// A request, a certificate, a CRL, and SignedData of the empty message.
+std::array<Bytes, 4> pki_of(const Specimen& specimen) {
+  const auto finished = [&](const ToBeSigned& draft) {
+    return SignedObject::parse(as_bytes(draft.pem_with(signed_by(specimen, Message(draft.contents))))).der;
+  };
+  const PublicKey& key = specimen.key.public_key;
+  const Name name = SubjectPattern("/CN=fuzz").for_id("");
+  const Bytes certificate = finished(draft_self_signed(key, name.get(), nullptr, {true, 0, no_expiry}));
+  const Path file = std::filesystem::temp_directory_path() / ("hashgrove-fuzz-" + to_hex(public_random(8)));
+  std::ignore = Folder::create_for(file).publish(file.filename(), certificate, public_file_mode);
+  const CertifiedKey issuer(file, key, KU_CRL_SIGN, "fuzz");
+  remove(file);
+  const SignedDataDraft cms(issuer, Message(ByteView()));
+  return {finished(draft_request(key, name.get(), alternative_names({"DNS:a"}, "").get())), certificate,
+          finished(draft_crl(issuer, {{}, {}, {"01"}, "superseded", no_expiry})),
+          cms.with(signed_by(specimen, cms.to_be_signed()))};
+}
+
+bool accepts_signed_object(ByteView input) {
+  FieldReader fields(input);
+  const Specimen& specimen = picked(fields);
+  Verdict verdict{};
+  if (!parses([&] {
+        const SignedObject object = SignedObject::parse(fields.rest());
+        verdict = object.verify({specimen.key.public_key});
+        if (object.request)
+          std::ignore = object.verify(VerifyingKey::of(X509_REQ_get_X509_PUBKEY(object.request.get())));
+      }))
+    return false;
+  require_property(verdict.valid == verdict.reason.empty() && is_printable(verdict.reason),
+                   "a verdict has its reason");
+  return verdict.valid;
+}
+
+std::vector<Bytes> signed_object_seeds() {
+  return for_each_specimen([](const Specimen& specimen) {
+    const std::array<Bytes, 4> all = pki_of(specimen);
+    return std::vector(all.begin(), all.end() - 1);
+  });
+}
+
+bool accepts_signed_data(ByteView input) {
+  FieldReader fields(input);
+  const PublicKey& key = picked(fields).key.public_key;
+  require_property(!verify_signed_data(key, Message(as_bytes("another")), fields.rest()).valid,
+                   "what was never signed is not valid");
+  return verify_signed_data(key, Message(ByteView()), fields.rest()).valid;
+}
+
+std::vector<Bytes> signed_data_seeds() {
+  return for_each_specimen([](const Specimen& specimen) { return std::array{pki_of(specimen).back()}; });
+}
+
+/// A subject, and after a line feed an alternative name.
+bool accepts_subject(ByteView input) {
+  const std::vector<std::string> lines = split(as_text(input), '\n');
+  return !lines.empty() && parses([&] {
+    const SubjectPattern pattern(lines[0]);
+    require_property(X509_NAME_entry_count(pattern.for_id("ab").get()) ==
+                         X509_NAME_entry_count(pattern.for_id("a/O=b+OU=c,L=d").get()),
+                     "an id stays one value");
+    alternative_names({lines.begin() + 1, lines.end()}, "id");
+  });
+}
+
+std::vector<Bytes> subject_seeds() {
+  return {bytes_of("/C=NO/O=A\\/S+OU=b/CN={id}\nDNS:{id}.example"),
+          bytes_of("/2.5.4.5={id}\nIP:::1\nemail:a@b")};
+}
+
+bool accepts_fragments(ByteView input) {
+  return parses(
+      [&] { require_property(!PassedFragments::parse(input, "it").envelopes.empty(), "it has a fragment"); });
+}
+
+std::vector<Bytes> fragments_seeds() {
+  const std::string line =
+      R"({"format":1,"id":"a","officer":"o","passed_to":"p","fragment":{"sha256":"00","sealed":"AA=="}})";
+  return {bytes_of(line), bytes_of(line + "\n" + line)};
+}
+
 constexpr std::array all_fuzz_targets = {
     FuzzTarget{"record", accepts_record, record_seeds},
     FuzzTarget{"private_state", accepts_private_state, private_state_seeds},
@@ -291,6 +410,11 @@ constexpr std::array all_fuzz_targets = {
     FuzzTarget{"set_name", accepts_set_name, set_name_seeds},
     FuzzTarget{"manifest", accepts_manifest, manifest_seeds},
     FuzzTarget{"passphrase_id", accepts_passphrase_id, passphrase_id_seeds},
+    FuzzTarget{"peer_key", accepts_peer_key, peer_key_seeds},
+    FuzzTarget{"signed_object", accepts_signed_object, signed_object_seeds},
+    FuzzTarget{"signed_data", accepts_signed_data, signed_data_seeds},
+    FuzzTarget{"subject", accepts_subject, subject_seeds},
+    FuzzTarget{"fragments", accepts_fragments, fragments_seeds},
     FuzzTarget{"statement", accepts_statement,
                [] { return std::vector<Bytes>{bytes_of(specimen_proof().statement())}; }},
     FuzzTarget{"proof", accepts_proof,

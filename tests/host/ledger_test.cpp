@@ -247,7 +247,7 @@ TEST_F(Ledgers, CannotBeRewoundWithSqlOrByADamagedByte) {
 TEST_F(Ledgers, OfAnotherKindOrANewerFormatAreRefusedAndLeftAlone) {
   const StoredKey key = active_key("5/1");
   Database(other_ledger).run("CREATE TABLE something(x)");
-  Database(ledger).run("PRAGMA user_version = 4");
+  Database(ledger).run("PRAGMA user_version = 5");
   for (const auto& [path, cause] : {std::pair(ledger, "use a newer hashgrove"),
                                     {other_ledger, "not a hashgrove ledger"},
                                     {key.path(), "not a database"}}) {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "host/base/version.hpp"
 #include "tests/host/sealed_keys.hpp"
 
 namespace hashgrove::testing {
@@ -48,7 +49,12 @@ TEST_F(Records, TheChecksumCoversEveryOtherField) {
   const auto* fields = v1::KeyRecord::descriptor();
   record.set_check_backend("avx2");
   record.set_first_index(1);
+  record.set_format(record_format);
+  record.set_quorum(2);
+  record.set_spent_below(1);
+  record.add_fragments()->set_sealed("a fragment");
   v1::Share& share = *record.add_shares();
+  *share.add_fragments() = record.fragments(0);
   share.set_first_index(1);
   share.set_end_index(2);
   share.add_recipients("someone");

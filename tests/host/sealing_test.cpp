@@ -89,7 +89,7 @@ TEST_F(Sealing, TheStateHoldsFreshSeedsTheWholeIndexRangeAndTheCache) {
 
 TEST_F(Sealing, AWrongIdentityIsCalledThatAndNotDamage) {
   v1::KeyRecord record = generate(Recipients(Identity::generate().recipient()))[0];
-  EXPECT_THAT(opening(record), throws<InputError>("not sealed to this identity"));
+  EXPECT_THAT(opening(record), throws<InputError>("not sealed to the identity"));
   record.set_recipients(0, identity.fingerprint());
   EXPECT_THAT(opening(record), throws<InputError>("sealed to another"));
 }

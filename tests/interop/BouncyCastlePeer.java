@@ -13,6 +13,10 @@ import java.security.Security;
 import java.security.Signature;
 import java.security.spec.PKCS8EncodedKeySpec;
 import java.security.spec.X509EncodedKeySpec;
+import org.bouncycastle.crypto.params.LMOtsParameters;
+import org.bouncycastle.crypto.params.LMSigParameters;
+import org.bouncycastle.jcajce.spec.LMSHSSKeyGenParameterSpec;
+import org.bouncycastle.jcajce.spec.LMSKeyGenParameterSpec;
 import org.bouncycastle.jcajce.spec.XMSSMTParameterSpec;
 import org.bouncycastle.jcajce.spec.XMSSParameterSpec;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
@@ -25,6 +29,8 @@ import org.bouncycastle.jce.provider.BouncyCastleProvider;
  * sign   KEY_ALGORITHM SIGNATURE_ALGORITHM PRIVATE_KEY MESSAGE SIGNATURE...
  * keygen KEY_ALGORITHM SIGNATURE_ALGORITHM PUBLIC_KEY MESSAGE SIGNATURE...
  * </pre>
+ *
+ * keygen also knows HSS, and leaves the used private key in PUBLIC_KEY.private.
  */
 public final class BouncyCastlePeer {
   private static final String PROVIDER = BouncyCastleProvider.PROVIDER_NAME;
@@ -44,7 +50,7 @@ public final class BouncyCastlePeer {
   }
 
   private static String answer(String[] words) throws GeneralSecurityException, IOException {
-    KeyFactory keys = KeyFactory.getInstance(words[1], PROVIDER);
+    KeyFactory keys = KeyFactory.getInstance(words[1].replace("HSS", "LMS"), PROVIDER);
     Signature signature = Signature.getInstance(words[2], PROVIDER);
     Path keyFile = Path.of(words[3]);
     byte[] message = Files.readAllBytes(Path.of(words[4]));
@@ -61,16 +67,23 @@ public final class BouncyCastlePeer {
       signature.update(message);
       Files.write(Path.of(words[i]), signature.sign());
     }
+    if (words[0].equals("keygen")) Files.write(Path.of(keyFile + ".private"), key.getEncoded());
     return "signed";
   }
 
   private static PrivateKey generate(String algorithm, Path publicKey)
       throws GeneralSecurityException, IOException {
-    KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm, PROVIDER);
-    if (algorithm.equals("XMSS")) generator.initialize(XMSSParameterSpec.SHA2_10_256);
-    if (algorithm.equals("XMSSMT")) generator.initialize(XMSSMTParameterSpec.XMSSMT_SHA2_20d4_256);
-    KeyPair pair = generator.generateKeyPair();
+    KeyPair pair = generate(algorithm);
     Files.write(publicKey, pair.getPublic().getEncoded());
     return pair.getPrivate();
+  }
+
+  static KeyPair generate(String algorithm) throws GeneralSecurityException {
+    KeyPairGenerator generator = KeyPairGenerator.getInstance(algorithm.replace("HSS", "LMS"), PROVIDER);
+    var level = new LMSKeyGenParameterSpec(LMSigParameters.lms_sha256_n32_h5, LMOtsParameters.sha256_n32_w4);
+    if (algorithm.equals("HSS")) generator.initialize(new LMSHSSKeyGenParameterSpec(level, level));
+    if (algorithm.equals("XMSS")) generator.initialize(XMSSParameterSpec.SHA2_10_256);
+    if (algorithm.equals("XMSSMT")) generator.initialize(XMSSMTParameterSpec.XMSSMT_SHA2_20d4_256);
+    return generator.generateKeyPair();
   }
 }

@@ -1,93 +1,18 @@
 """Real peers verify our signatures and sign with our exports. './run test interop' runs this."""
 
-import json
+import ctypes
 import os
 import shutil
-import subprocess
-import tempfile
-import unittest
-from pathlib import Path
 
 import pyhsslms
 from Crypto.Hash import SHA3_384, SHA256, SHA512, SHAKE128, SHAKE256
 from Crypto.PublicKey import SLHDSA
 from Crypto.Signature import slhdsa
-
-LMS_SETS = [
-    "5/1",
-    "10/2",
-    "LMS_SHA256_M24_H5/LMOTS_SHA256_N24_W8",
-    "LMS_SHAKE_M32_H5/LMOTS_SHAKE_N32_W4",
-    "LMS_SHAKE_M24_H5/LMOTS_SHAKE_N24_W2",
-]
-HSS_SETS = ["5/8,5/8", "5/4,10/2,5/1", "SHAKE-256(192),HW(5,4),HW(5,2)"]
-SLH_DSA_SETS = [
-    f"SLH-DSA-{function}-{bits}{variant}"
-    for function in ("SHA2", "SHAKE")
-    for bits in (128, 192, 256)
-    for variant in "sf"
-]
+from peers import HSS_SETS, LMS_SETS, SLH_DSA_SETS, Interop, JavaInterop
 
 
-class Interop(unittest.TestCase):
-    """Each key gets a folder of its own, with `message` and `other` to sign."""
-
-    def setUp(self):
-        self.scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
-        self.environment = {**os.environ, "XDG_CONFIG_HOME": str(self.scratch), "XDG_STATE_HOME": str(self.scratch)}
-        self.enter_new_folder()
-
-    def enter_new_folder(self):
-        self.folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        (self.folder / "message").write_bytes(bytes(range(256)) * 300)
-        (self.folder / "other").write_bytes(b"another message")
-
-    def read(self, name):
-        return (self.folder / name).read_bytes()
-
-    def call(self, program, *arguments, status=0):
-        command = [os.environ[program], *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, check=False)
-        self.assertEqual(done.returncode, status, (command, done.stdout, done.stderr))
-        return done.stdout
-
-    def hashgrove(self, *arguments, status=0):
-        return self.call("HASHGROVE", *arguments, status=status)
-
-    def each_key(self, sets, first_index=0):
-        """Yields each set's name, with its key active and `der` its public key."""
-        for name in sets:
-            self.enter_new_folder()
-            self.hashgrove("keygen", name, "--id", "k", "--out", ".")
-            self.hashgrove("activate", "k.key", "--from", first_index)
-            self.export("der")
-            yield name
-
-    def export(self, format_name, *more):
-        self.hashgrove("export", "k.key", "--format", format_name, "--out", format_name, *more)
-        return self.read(format_name)
-
-    def sign(self, *more):
-        self.hashgrove("sign", "k.key", "message", "--out", "ours", "--replace", *more)
-        return self.read("ours")
-
-    def we_verify(self, signature, *more, public_key="der"):
-        """Returns the signature's index, if it has one."""
-        self.hashgrove("verify", public_key, "other", signature, *more, status=1)
-        verdict = json.loads(self.hashgrove("verify", public_key, "message", signature, "--json", *more))
-        return int(verdict.get("index", -1))
-
-
-class BouncyCastle(Interop):
-    @classmethod
-    def setUpClass(cls):
-        cls.java = cls.enterClassContext(
-            subprocess.Popen(["java", "BouncyCastlePeer"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-        )
-
-    def ask(self, verb, algorithms, *files):
-        print(verb, *algorithms, *(self.folder / name for name in files), sep="\t", file=self.java.stdin, flush=True)
-        return self.java.stdout.readline().strip()
+class BouncyCastle(JavaInterop):
+    main_class = "BouncyCastlePeer"
 
     def it_verifies(self, algorithms, name):
         self.sign()
@@ -134,6 +59,19 @@ class BouncyCastle(Interop):
             self.assertEqual(self.ask("keygen", algorithms, "der", "message", "theirs"), "signed")
             self.we_verify("theirs")
 
+    def test_makes_and_uses_keys_that_go_on_here(self):
+        for algorithm, next_index in (("LMS", 3), ("HSS", 3), ("SLH-DSA", -1)):
+            self.enter_new_folder()
+            name = "SLH-DSA" if algorithm == "SLH-DSA" else "LMS"
+            self.assertEqual(self.ask("keygen", (algorithm, name), "der", "message", "a", "b", "c"), "signed")
+            self.it_goes_on_here("der.private", "bouncycastle", "der", next_index)
+
+    def test_makes_xmss_keys_that_we_refuse_with_the_reason(self):
+        for algorithm in ("XMSS", "XMSSMT"):
+            self.assertEqual(self.ask("keygen", (algorithm, f"{algorithm}-SHA256"), "der", "message", "a"), "signed")
+            self.hashgrove("import", "der.private", "--format", "bouncycastle", "--id", "k", "--out", "new", status=2)
+            self.assertIn(b"in an older way", self.last_errors)
+
 
 class OpenSsl(Interop):
     def pkeyutl(self, *arguments, status=0):
@@ -156,6 +94,11 @@ class OpenSsl(Interop):
         self.pkeyutl("-sign", "-inkey", "key", "-in", "message", "-out", "theirs")
         for public_key in ("public", "PEM", "DER"):
             self.we_verify("theirs", "--context", "ours", public_key=public_key)
+
+
+    def test_makes_a_key_that_goes_on_here(self):
+        self.call("OPENSSL", "genpkey", "-algorithm", "SLH-DSA-SHAKE-192f", "-out", "theirs", "-outpubkey", "pem")
+        self.it_goes_on_here("theirs", "pkcs8", "pem", -1)
 
 
 class PyCryptodome(Interop):
@@ -197,15 +140,25 @@ class PyHssLms(Interop):
             self.assertTrue(key.verify(self.read("message"), signature), name)
             self.assertFalse(key.verify(self.read("other"), signature), name)
 
-    def test_signs_with_the_fields_of_an_lms_export(self):
-        """It has a layout of its own, and makes lower trees at random, so only one level can move there."""
-        for name in self.each_key([name for name in LMS_SETS if name != "10/2"], 7):
-            public_key = self.export("raw", "--bare")
-            exported = self.export("hash-sigs" if name == "5/1" else "wolfssl")
-            key = pyhsslms.LmsPrivateKey.deserialize(public_key[:8] + exported[16:] + exported[4:8])
-            self.assertEqual(key.publicKey().serialize(), public_key, name)
+    def sign_with(self, name, count):
+        """Returns the index of the last signature."""
+        key = pyhsslms.HssLmsPrivateKey(str(self.folder / name))
+        for _ in range(count):
             (self.folder / "theirs").write_bytes(key.sign(self.read("message")))
-            self.assertEqual(self.we_verify("theirs", "--bare", public_key="raw"), 7, name)
+        return self.we_verify("theirs", public_key=f"{name}.pub")
+
+    def test_signs_with_exports_across_lower_trees(self):
+        for name, first in (("5/1", 0), (LMS_SETS[4], 7), ("5/2,5/2", 0), ("5/2,5/2", 30), ("5/2,5/2,5/2", 1022)):
+            for _ in self.each_key([name], first):
+                self.hashgrove("export", "k.key", "--format", "pyhsslms", "--out", "moved.prv")
+                self.assertEqual(self.sign_with("moved", 3), first + 2, name)
+
+    def test_makes_and_uses_keys_that_go_on_here(self):
+        for levels, used, next_index in ((1, 3, 3), (2, 3, 32), (2, 40, 64)):
+            self.enter_new_folder()
+            pyhsslms.HssLmsPrivateKey.genkey(str(self.folder / "made"), levels, lmots_type=pyhsslms.lmots_sha256_n32_w2)
+            self.assertEqual(self.sign_with("made", used), used - 1)
+            self.it_goes_on_here("made.prv", "pyhsslms", "made.pub", next_index)
 
     def test_makes_keys_and_signatures_that_we_read(self):
         key = pyhsslms.HssPrivateKey(levels=3, lmots_type=pyhsslms.lmots_sha256_n32_w2)
@@ -214,5 +167,18 @@ class PyHssLms(Interop):
         self.assertEqual(self.we_verify("theirs", public_key="raw"), 0)
 
 
-if __name__ == "__main__":
-    unittest.main()
+class MbedTls(Interop):
+    def test_verifies_the_one_set_that_it_has(self):
+        library = ctypes.CDLL(os.environ["MBED_TLS"])
+        self.assertEqual(library.psa_crypto_init(), 0)
+
+        def sized(data):
+            return data, ctypes.c_size_t(len(data))
+
+        for _ in self.each_key(["10/8"], 700):
+            context = ctypes.create_string_buffer(1024)
+            library.mbedtls_lms_public_init(context)
+            self.assertEqual(library.mbedtls_lms_import_public_key(context, *sized(self.export("raw", "--bare"))), 0)
+            signature = sized(self.sign("--bare"))
+            self.assertEqual(library.mbedtls_lms_verify(context, *sized(self.read("message")), *signature), 0)
+            self.assertNotEqual(library.mbedtls_lms_verify(context, *sized(self.read("other")), *signature), 0)

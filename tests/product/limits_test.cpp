@@ -62,6 +62,14 @@ std::multimap<std::string, Excess> excesses() {
        {"truncate -s 262145 big; hg check keys --identity big", "262144"}},
       {"a signature file; a larger one is invalid",
        {"truncate -s 1048577 big; hg verify keys/k.pub me big", "far too long", 1}},
+      {"a certificate, a request or a CRL",
+       {"truncate -s 16777217 big; hg verify --issuer keys/k.pub big", "16777216"}},
+      {"a statement or a proof", {"truncate -s 4194305 big.proof; hg check big.proof", "4194304"}},
+      {"a file of fragments",
+       {"truncate -s 67108865 big; hg identity two; hg keygen 5/4 --out pair --to me.pub --to two.pub "
+        "--quorum 2;"
+        " hg check pair --identity me --fragment big",
+        "67108864"}},
       {"an SLH-DSA context", {"hg sign keys/k.key me --identity me --context $(printf %0256d 1)", "255"}},
       {"a key record, or `batch.json`", {"truncate -s 2097153 big.key; hg inspect big.key", "2097152"}},
       {"a key record, or `batch.json`",

@@ -230,7 +230,7 @@ TEST_F(Oidc, EachRoleAllowsItsOwnCallsAndAnOperatorSeesAllJobsButNoKeys) {
   const auto allowed_to = [&](const Caller& caller) {
     Words methods;
     for (const std::string method : {"CreateJob", "GenerateKeys", "GetJob", "WatchJob", "GetOrder",
-                                     "FetchKeys", "CancelJob", "DeleteJob"}) {
+                                     "GetStatement", "FetchKeys", "CancelJob", "DeleteJob"}) {
       const Answer answer = method == "CreateJob" || method == "GenerateKeys"
                                 ? caller.call(method, small_order(1))
                                 : caller.call(method, about<v1::GetJobRequest>(job));
@@ -241,7 +241,7 @@ TEST_F(Oidc, EachRoleAllowsItsOwnCallsAndAnOperatorSeesAllJobsButNoKeys) {
     return methods;
   };
   EXPECT_THAT(allowed_to(overseer), ElementsAre("GetJob", "WatchJob"));
-  EXPECT_THAT(allowed_to(vault), ElementsAre("GetJob", "WatchJob", "GetOrder", "FetchKeys"));
+  EXPECT_THAT(allowed_to(vault), ElementsAre("GetJob", "WatchJob", "GetOrder", "GetStatement", "FetchKeys"));
   EXPECT_EQ(std::pair(overseer.list().size(), vault.list().size()), std::pair(2UL, 1UL));
   EXPECT_EQ(overseer.get(of_bob).tenant(), "bob");
   EXPECT_THAT(allowed_to(line), ElementsAre("CreateJob", "GetJob", "WatchJob", "CancelJob"));
@@ -251,7 +251,7 @@ TEST_F(Oidc, EachRoleAllowsItsOwnCallsAndAnOperatorSeesAllJobsButNoKeys) {
             "[tenants.alice.callers.janitor]\noidc_claims = 'sub=janitor'\nroles = 'delete'\n"
             "[tenants.platform]\noidc_claims = 'groups=platform'\nroles = ['operator', 'fetch', 'delete']");
   await_log("config_reloaded");
-  for (const char* method : {"FetchKeys", "GetOrder", "CancelJob", "DeleteJob"})
+  for (const char* method : {"FetchKeys", "GetOrder", "GetStatement", "CancelJob", "DeleteJob"})
     EXPECT_THAT(both.call(method, about<v1::GetJobRequest>(job)),
                 is_refusal(grpc::NOT_FOUND, "JOB_NOT_FOUND"));
   EXPECT_THAT(allowed_to(subject("janitor")), ElementsAre("GetJob", "WatchJob", "CancelJob", "DeleteJob"));

@@ -16,6 +16,10 @@ tls:
   # Whether its `ca.crt` issues client certificates.
   clientCertificates: false
 
+maker:
+  # A Secret whose key `maker.pem` signs the jobs' statements. Without it, each front signs with a key of its own.
+  secret: ""
+
 # The rest of config.toml: the lines under [server], and then any other tables.
 serverSettings: ""
 config: ""

@@ -17,4 +17,9 @@ data:
     {{- if .Values.tls.clientCertificates }}
     client_ca = "../tls/ca.crt"
     {{- end }}
+    {{- if .Values.maker.secret }}
+
+    [maker]
+    key = "../maker/maker.pem"
+    {{- end }}
     {{- .Values.config | nindent 4 }}

@@ -78,6 +78,9 @@ spec:
             - { name: config, mountPath: /etc/hashgrove/config, readOnly: true }
             {{- if eq $role "front" }}
             - { name: tls, mountPath: /etc/hashgrove/tls, readOnly: true }
+            {{- if $.Values.maker.secret }}
+            - { name: maker, mountPath: /etc/hashgrove/maker, readOnly: true }
+            {{- end }}
             {{- end }}
             {{- if $.Values.database.caSecret }}
             - { name: database, mountPath: /etc/hashgrove/database, readOnly: true }
@@ -86,6 +89,9 @@ spec:
         - { name: config, configMap: { name: {{ $.Release.Name | quote }} } }
         {{- if eq $role "front" }}
         - { name: tls, secret: { secretName: {{ required "tls.secret is required" $.Values.tls.secret | quote }}, defaultMode: 288 } }
+        {{- with $.Values.maker.secret }}
+        - { name: maker, secret: { secretName: {{ quote . }}, defaultMode: 288 } }
+        {{- end }}
         {{- end }}
         {{- with $.Values.database.caSecret }}
         - { name: database, secret: { secretName: {{ quote . }} } }
