@@ -181,11 +181,19 @@ class CertificatePlan {
   std::function<void(const IssuedCertificate&)> issued_;
 };
 
+std::optional<VerifyingKey> key_of_request(ByteView saved) try {
+  const Request request = SignedObject::parse(saved).request;
+  return request ? std::optional(VerifyingKey::of(X509_REQ_get_X509_PUBKEY(request.get()))) : std::nullopt;
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 VerifyingKey issuers_key(const VerifyOptions& issuer) {
   const SecretBytes saved = read_public_source(issuer.public_key, issuer.id);
   try {
     return {parse_public_key_of(issuer.public_key, saved, hints_of(issuer.raw, false))};
   } catch (const InputError&) {
+    if (const std::optional<VerifyingKey> own = key_of_request(saved)) return *own;
     const KeyFile file(saved);
     const X509* certificate = file.own_certificate();
     if (file.has_secret() || (certificate == nullptr && file.public_keys().size() != 1)) throw;

@@ -12,7 +12,8 @@ namespace {
 class Certificates : public SigningProgram {
  protected:
   void make_root(const std::string& set, const Words& more = {}) const {
-    make_active_key(set);
+    make_key(set);
+    expect({"activate", key, "--unused"}, 0);
     expect(Words{"cert", key, "--subject", "/O=Acme/CN=root", "--out", "root.crt"} + more, 0, "Issued");
   }
 
@@ -138,7 +139,7 @@ TEST_F(Certificates, AMistakeSpendsNoIndex) {
            {revoke + Words{"--out", "1.crl", "--first", "--revoke", "other.crt"}, "was not issued under"},
            {revoke + Words{"--out", "1.crl", "--first", "--revoke-serial", "xyz"}, "not a serial number"},
            {cms + Words{"--cert", "other.crt"}, "the certificate of another key"},
-           {cms, "certificate"}})
+           {cms, "and --cert go together"}})
     expect(command, 2, cause);
   EXPECT_FALSE(exists(scratch / "good.crt"));
   EXPECT_EQ(sign_into("next"), "2");

@@ -10,8 +10,8 @@ class Imports : public SigningProgram {
   /// Leaves it in `theirs`. The exporter has an account of its own.
   void export_new_key(const std::string& set, const std::string& format, const std::string& from = "0",
                       const std::string& more = "") const {
-    shell("rm -rf keys new theirs* exporter; export XDG_STATE_HOME=$PWD/exporter; hashgrove keygen " + set +
-          " --id k --out keys; hashgrove activate keys/k.key --from " + from +
+    shell("rm -rf keys new theirs* exporter *.sig; export XDG_STATE_HOME=$PWD/exporter; hashgrove keygen " +
+          set + " --id k --out keys; hashgrove activate keys/k.key --from " + from +
           "; hashgrove export keys/k.key --out theirs --format " + format + " " + more);
   }
 
@@ -32,7 +32,7 @@ class Imports : public SigningProgram {
              "spent before it was imported");
     }
     expect(Words{"activate", "new/k.key"} + (from == "0" ? Words{"--unused"} : Words{"--from", from}), 0);
-    expect({"sign", "new/k.key", "message", "--replace"}, 0, is_stateful ? "with index " + from : "Signed");
+    expect({"sign", "new/k.key", "message"}, 0, is_stateful ? "with index " + from : "Signed");
     expect({"verify", "keys/k.pub", "message", "message.sig"}, 0);
   }
 
@@ -83,10 +83,10 @@ TEST_F(Imports, TheFloorOutlastsResealingAndCannotBeEditedAway) {
   export_new_key("5/4", "hash-sigs", "7");
   expect({"identity", "next"}, 0);
   expect(import("hash-sigs", {"--public-key", "keys/k.pub"}), 0);
-  expect({"reseal", "new/k.key", "--to", "next.pub", "--out", "moved"}, 0);
-  expect({"activate", "moved/k.key", "--identity", "next", "--from", "6"}, 2, "spent before it was imported");
   expect({"csr", "new", "--unused", "--subject", "/CN=k", "--out", "k.csr"}, 2);
   expect({"export", "new/k.key", "--unused", "--format", "botan", "--out", "x"}, 2, "before it was imported");
+  expect({"reseal", "new/k.key", "--to", "next.pub", "--out", "moved"}, 0);
+  expect({"activate", "moved/k.key", "--identity", "next", "--from", "6"}, 2, "spent before it was imported");
   shell(R"(sed -i 's/"spent_below":"7"/"spent_below":"1"/' new/k.key)");
   expect({"activate", "new/k.key", "--from", "1"}, 2, "damaged");
 }
@@ -105,7 +105,7 @@ TEST_F(Imports, DamageIsNamedAndNothingIsWritten) {
   };
   export_new_key(small_set, "xmss-reference");
   expect_refusal(import("xmss-reference-fast"), "the size of the format xmss-reference");
-  expect_refusal(import("hash-sigs"), "a key of hash-sigs has 64");
+  expect_refusal(import("hash-sigs"), "or is in another format");
   expect_refusal(import("botan"), "cannot import 'theirs' as botan");
   expect_refusal(import("wolfssl"), "--params");
   expect_refusal(import("pem"), "only a private key");
@@ -156,14 +156,14 @@ TEST_F(BootChains, CaliptraGetsItsFortyEightBytesOfItsOneSet) {
 
 TEST_F(BootChains, OpenTitanGetsItsLabelAndItsLittleEndianWords) {
   write_text(scratch / "theirs.hex", "000102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f");
-  const Words exporting = {"export", "theirs.hex", "--params", "SLH-DSA-SHA2-128s", "--format"};
+  const Words exporting = {"export", "theirs.hex", "--params", "SLH-DSA-SHA2-128s", "--out", "-", "--format"};
   expect(exporting + Words{"opentitan"}, 0,
          "-----BEGIN RAW:SPHINCS+_SHA2_128s_simple PUBLIC "
          "KEY-----\nAAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n");
   expect(exporting + Words{"opentitan-c", "--symbol", "PROD_KEY"}, 0,
          "#define PROD_KEY { .data = { \\\n    0x03020100, \\\n    0x07060504, \\\n");
   make_key("SLH-DSA-SHA2-128f");
-  expect({"export", key, "--format", "opentitan"}, 2, "take only SLH-DSA-SHA2-128s and");
+  expect({"export", key, "--format", "opentitan", "--out", "-"}, 2, "take only SLH-DSA-SHA2-128s and");
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ std::multimap<std::string, Excess> excesses() {
        {"truncate -s 1048577 big; hg verify keys/k.pub me big", "far too long", 1}},
       {"a certificate, a request or a CRL",
        {"truncate -s 16777217 big; hg verify --issuer keys/k.pub big", "16777216"}},
-      {"a statement or a proof", {"truncate -s 4194305 big.proof; hg check big.proof", "4194304"}},
+      {"a statement or a proof", {"truncate -s 4194305 big.proof; hg check big.proof", "4194304", 1}},
       {"a file of fragments",
        {"truncate -s 67108865 big; hg identity two; hg keygen 5/4 --out pair --to me.pub --to two.pub "
         "--quorum 2;"
