@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+from pathlib import Path
 
 import pyhsslms
 from Crypto.Hash import SHA3_384, SHA256, SHA512, SHAKE128, SHAKE256
