@@ -223,5 +223,31 @@ TEST_F(Library, RefusesBadRequestsWithItsOwnErrorsAndPassesOnTheCallers) {
               throws<std::range_error>("mine"));
 }
 
+TEST_F(Library, KeepsEvidenceAndIssuesCertificatesForAKeyWithAQuorum) {
+  api::make_identity(scratch / "second");
+  api::make_maker(scratch / "maker", "Acme");
+  three.recipients.push_back(scratch / "second.pub");
+  three.quorum = 2;
+  three.maker = api::MakerKey{scratch / "maker"};
+  ASSERT_TRUE(api::make_batch(scratch / "keys", three).complete());
+  api::KeyAccess keys = access("keys");
+  const api::RequestOptions requests{{"/CN={id}"}, scratch / "requests", true};
+  EXPECT_THAT([&] { api::make_requests(keys, requests); }, throws<api::InputError>("1 is at hand"));
+  api::pass_fragments({.key = keys.key, .identity = scratch / "second"}, scratch / "identity.pub",
+                      scratch / "passed");
+  keys.fragments = {scratch / "passed"};
+  EXPECT_EQ(api::check(keys, {.makers = {scratch / "maker.crt"}}).maker, api::MakerVerdict::verified);
+  EXPECT_EQ(api::make_requests(keys, requests).written, 3U);
+
+  keys.id = "key-000001";
+  api::issue_certificates(keys, {.names = {"/CN=root"}, .out = scratch / "root.crt"});
+  const api::IssuedCrl crl =
+      api::issue_crl(keys, {.authority = scratch / "root.crt", .out = scratch / "1.crl", .is_first = true});
+  EXPECT_EQ(crl.index, 2U);
+  EXPECT_TRUE(api::verify_issued(scratch / "1.crl", {.public_key = scratch / "root.crt"}).valid);
+  const api::ChainVerdict history = api::ledger_history(keys.ledger);
+  EXPECT_EQ(std::pair(history.ok(), history.entries), std::pair(true, std::uint64_t{8}));
+}
+
 }  // namespace
 }  // namespace hashgrove::testing

@@ -68,7 +68,8 @@ public final class BouncyCastlePki {
 
   private static String verdict(String[] words) throws Exception {
     var issuer = (X509CertificateHolder) fromPem(words[1]);
-    return (words[0].equals("cms") ? signs(issuer, words) : issued(issuer, fromPem(words[2]))) ? "valid" : "invalid";
+    return (words[0].equals("cms") ? signs(issuer, words) : issued(issuer, fromPem(words[2]))) ? "valid"
+                                                                                               : "invalid";
   }
 
   private static boolean signs(X509CertificateHolder certificate, String[] words) throws Exception {
@@ -90,16 +91,20 @@ public final class BouncyCastlePki {
     var signers = new JcaContentSignerBuilder(words[1].replace("HSS", "LMS")).setProvider(PROVIDER);
     var name = new X500Name("CN=peer");
     var now = new Date();
-    X509CertificateHolder certificate = new JcaX509v3CertificateBuilder(name, BigInteger.ONE, now, now, name, pair.getPublic())
-        .build(signers.build(pair.getPrivate()));
+    X509CertificateHolder certificate =
+        new JcaX509v3CertificateBuilder(name, BigInteger.ONE, now, now, name, pair.getPublic())
+            .build(signers.build(pair.getPrivate()));
     Files.write(Path.of(words[2]), certificate.getEncoded());
     Files.write(Path.of(words[3]),
-        new JcaPKCS10CertificationRequestBuilder(name, pair.getPublic()).build(signers.build(pair.getPrivate())).getEncoded());
-    Files.write(Path.of(words[4]), new X509v2CRLBuilder(name, now).build(signers.build(pair.getPrivate())).getEncoded());
+        new JcaPKCS10CertificationRequestBuilder(name, pair.getPublic())
+            .build(signers.build(pair.getPrivate()))
+            .getEncoded());
+    Files.write(Path.of(words[4]),
+        new X509v2CRLBuilder(name, now).build(signers.build(pair.getPrivate())).getEncoded());
     for (int i = 6; i < words.length; i++) {
       var generator = new CMSSignedDataGenerator();
-      generator.addSignerInfoGenerator(
-          new JcaSignerInfoGeneratorBuilder(new JcaDigestCalculatorProviderBuilder().setProvider(PROVIDER).build())
+      generator.addSignerInfoGenerator(new JcaSignerInfoGeneratorBuilder(
+          new JcaDigestCalculatorProviderBuilder().setProvider(PROVIDER).build())
               .setContentDigest(new AlgorithmIdentifier(NISTObjectIdentifiers.id_sha256))
               .setDirectSignature(i == 7)
               .build(signers.build(pair.getPrivate()), certificate));

@@ -21,9 +21,10 @@ public final class JdkPki {
       var anchor = (X509Certificate) factory.generateCertificate(root);
       anchor.verify(anchor.getPublicKey());
       var parameters = new PKIXParameters(Set.of(new TrustAnchor(anchor, null)));
-      parameters.addCertStore(CertStore.getInstance("Collection", new CollectionCertStoreParameters(factory.generateCRLs(crl))));
-      CertPathValidator.getInstance("PKIX")
-          .validate(factory.generateCertPath(factory.generateCertificates(issued).stream().toList()), parameters);
+      parameters.addCertStore(
+          CertStore.getInstance("Collection", new CollectionCertStoreParameters(factory.generateCRLs(crl))));
+      CertPathValidator.getInstance("PKIX").validate(
+          factory.generateCertPath(factory.generateCertificates(issued).stream().toList()), parameters);
     }
   }
 }

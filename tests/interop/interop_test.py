@@ -96,7 +96,6 @@ class OpenSsl(Interop):
         for public_key in ("public", "PEM", "DER"):
             self.we_verify("theirs", "--context", "ours", public_key=public_key)
 
-
     def test_makes_a_key_that_goes_on_here(self):
         self.call("OPENSSL", "genpkey", "-algorithm", "SLH-DSA-SHAKE-192f", "-out", "theirs", "-outpubkey", "pem")
         self.it_goes_on_here("theirs", "pkcs8", "pem", -1)

@@ -75,7 +75,9 @@ class Interop(unittest.TestCase):
     def it_goes_on_here(self, private_key, format_name, public_key, next_index):
         """The index is -1 for a stateless key."""
         options = ("--format", format_name, "--public-key", public_key, "--id", "k", "--out", ".", "--json")
-        self.assertEqual(int(json.loads(self.hashgrove("import", private_key, *options)).get("next_index", -1)), next_index)
+        self.assertEqual(
+            int(json.loads(self.hashgrove("import", private_key, *options)).get("next_index", -1)), next_index
+        )
         if next_index > 0:
             self.hashgrove("activate", "k.key", "--from", next_index - 1, status=2)
             self.hashgrove("activate", "k.key", "--from", next_index)
