@@ -73,17 +73,23 @@ CertificateProfile profile_for(const CertificateOptions& options, const X509* is
   return profile;
 }
 
+std::set<Path> files_ending_in(const Path& folder, std::string_view extension) {
+  std::set<Path> inside;
+  if (std::error_code unknown; !is_directory(folder, unknown)) return inside;
+  Folder::open(folder).for_each_name([&](std::string_view name) {
+    if (name.ends_with(extension) && !name.starts_with('.')) inside.insert(folder / name);
+  });
+  return inside;
+}
+
 std::vector<Path> requests_among(const std::vector<Path>& named) {
   std::vector<Path> files;
   for (const Path& path : named) {
-    std::set<Path> inside;
     if (std::error_code unknown; !is_directory(path, unknown)) {
       files.push_back(path);
       continue;
     }
-    Folder::open(path).for_each_name([&](std::string_view name) {
-      if (name.ends_with(".csr") && !name.starts_with('.')) inside.insert(path / name);
-    });
+    const std::set<Path> inside = files_ending_in(path, ".csr");
     if (inside.empty()) throw InputError(shown(path) + " has no .csr file");
     files.insert(files.end(), inside.begin(), inside.end());
   }
@@ -125,13 +131,16 @@ class CertificatePlan {
       const Path file = certificate_file(path, is_single);
       if (!files.insert(full_path(file)).second)
         throw InputError("two requests would both be answered in " + shown(file));
-      if (!is_single && was_issued(file, request, issuer)) continue;
-      require_new_file(file);
+      if (options_.copy_names && request.asks_for_names && !request.names)
+        throw InputError("the alternative names that " + shown(path) + " asks for are malformed",
+                         Code::invalid_request, {{"path", path}});
       const GeneralNames given = alternative_names(options_.names.alternatives, path.stem());
-      names_left_out += request.names && !options_.copy_names ? 1 : 0;
-      add(draft_certificate(issuer, request, options_.copy_names ? request.names.get() : given.get(),
-                            profile),
-          file);
+      const CertificateDraft draft = draft_certificate(
+          issuer, request, options_.copy_names ? request.names.get() : given.get(), profile);
+      if (!is_single && was_issued(file, draft, issuer)) continue;
+      require_new_file(file);
+      names_left_out += request.asks_for_names && !options_.copy_names && !given ? 1 : 0;
+      add(draft, file);
     }
     if (names_left_out > 0)
       events.warn(
@@ -144,7 +153,7 @@ class CertificatePlan {
 
  private:
   [[nodiscard]] Path certificate_file(const Path& request, bool is_single) const {
-    const Path beside = Path(request).replace_extension(".crt");
+    Path beside = Path(request).replace_extension(".crt");
     if (!options_.out && request == standard_input)
       throw InputError("standard input has no name to give its certificate", Code::option_not_applicable,
                        {{"in_its_place", "out"}});
@@ -155,15 +164,15 @@ class CertificatePlan {
                : *options_.out / beside.filename();
   }
 
-  bool was_issued(const Path& file, const CheckedRequest& request, const CertifiedKey& issuer) {
+  bool was_issued(const Path& file, const CertificateDraft& draft, const CertifiedKey& issuer) {
     if (std::error_code unknown; !is_regular_file(file, unknown)) return false;
     const SignedObject found = SignedObject::read(file);
     const X509* certificate = found.certificate.get();
-    if (certificate == nullptr || !request.is_answered_by(certificate) ||
-        expiry_of(certificate) < seconds_now() || !found.verify({issuer.key}).valid)
-      return false;
-    earlier.push_back({file, name_text(request.subject()), serial_text(certificate),
-                       date_text(expiry_of(certificate)), std::nullopt, true});
+    if (certificate == nullptr || !draft.is_like(certificate) || expiry_of(certificate) < seconds_now() ||
+        !found.verify({issuer.key}).valid)
+      throw InputError(shown(file) + " exists, and is not this certificate", Code::output_taken);
+    earlier.push_back({file, draft.subject, serial_text(certificate), date_text(expiry_of(certificate)),
+                       std::nullopt, true});
     return true;
   }
 
@@ -236,8 +245,14 @@ IssuedCrl issue_crl(const KeyAccess& key, const CrlOptions& options, const Event
     const CertifiedKey issuer(options.authority, published_key(stored.record()), KU_CRL_SIGN, "sign CRLs");
     require_new_file(nonempty(options.out, "the CRL"));
     const std::chrono::sys_seconds due = days_from_now(options.days);
-    const CrlDraft draft =
-        draft_crl(issuer, {options.previous, options.certificates, options.serials, options.reason, due});
+    std::set<Path> others = files_ending_in(folder_holding(options.out), ".crl");
+    if (options.previous) others.merge(files_ending_in(folder_holding(*options.previous), ".crl"));
+    const CrlDraft draft = draft_crl(issuer, {options.previous,
+                                              options.certificates,
+                                              options.serials,
+                                              options.reason,
+                                              due,
+                                              {others.begin(), others.end()}});
     IssuedCrl result{draft.number, draft.entries, date_text(due), std::nullopt};
     sign_and_store(stored, key, issuer.key, {{draft, options.out, [&](auto index) { result.index = index; }}},
                    options.hardware, events);

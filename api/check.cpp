@@ -23,8 +23,11 @@ class Checker {
       : access_(access),
         options_(options),
         events_(events),
-        provenance_(fingerprints_of_makers(options.makers), options.proof) {
+        makers_(fingerprints_of_makers(options.makers)),
+        recipients_(fingerprints_named(options.recipients, "a recipient")),
+        provenance_(makers_, options.proof) {
     result_.checked = access.key;
+    result_.expected_makers.assign(makers_.begin(), makers_.end());
   }
 
   /// `keys` has all the recipients of any key. Null if nothing is at hand.
@@ -50,11 +53,22 @@ class Checker {
   void rebuild_groups();
   void report_of_maker(const std::optional<Finding>& finding);
   void keep(KeyInfo key);
+  template <class Fingerprints>
+  void examine_recipients(const std::string& id, const Fingerprints& recipients) {
+    for (const std::string& one : recipients) {
+      if (recipients_.empty() || recipients_.contains(one)) continue;
+      report(id, Condition::foreign,
+             in_quotes(id) + " is sealed to " + printable(one) + ", who was not named");
+      return;
+    }
+  }
   void conclude_of_maker();
 
   const KeyAccess& access_;
   const CheckOptions& options_;
   const Events& events_;
+  std::set<std::string> makers_;
+  std::set<std::string> recipients_;
   Provenance provenance_;
   bool maker_has_failed_ = false;
   bool has_looked_for_statement_ = false;
@@ -98,7 +112,16 @@ const Opener* Checker::find_opener_of(SealedKeys keys) {
   keys.name = shown(access_.key);
   if (access_.names_identity() || access_.has_passphrase() || !access_.fragments.empty()) {
     const Opener& opener = opener_.emplace(find_opener(access_, keys, events_));
-    if (opener.suffices(keys.recipients, keys.quorum)) return &opener;
+    if (opener.suffices(keys.recipients, keys.quorum)) {
+      // Officers come to a check to learn whether their identities work.
+      if (const std::vector<std::string> strangers = opener.strangers(keys.recipients, keys.quorum);
+          keys.quorum > 0 && !strangers.empty())
+        throw InputError("not among the recipients of " + keys.name + ": " + joined(strangers, " and "),
+                         Code::identity_needed);
+      std::ranges::copy_if(keys.recipients, std::back_inserter(result_.opened_by),
+                           std::bind_front(&Opener::speaks_for, &opener));
+      return &opener;
+    }
     const InputError refusal = opener.refusal(keys.recipients, keys.quorum);
     throw InputError("cannot open " + keys.name + ": " + refusal.what(), refusal);
   }
@@ -187,14 +210,17 @@ void Checker::examine_batch(const BatchDescription& description) {
 }
 
 void Checker::examine(const SurveyedKey& key, const Path& file, bool is_of_a_batch) {
-  if (key.record && (is_of_a_batch || options_.proof || !options_.makers.empty()))
-    report_of_maker(provenance_.examine(*key.record, file));
+  if (!key.record) return;
+  examine_recipients(key.id, key.record->recipients());
+  const std::optional<Finding> finding = provenance_.examine(*key.record, file);
+  if (finding || is_of_a_batch || options_.proof || !options_.makers.empty()) report_of_maker(finding);
 }
 
 void Checker::examine_public_key() {
   v1::StatedKey stated;
   report_of_maker(provenance_.examine_public(access_.key, stated));
   result_.keys = 1;
+  examine_recipients(stated.id(), stated.recipients());
   if (!maker_has_failed_)
     keep({stated.id(), stated.params(), from_hex(stated.public_key()).value_or(Bytes())});
 }
@@ -211,15 +237,22 @@ void Checker::conclude_of_maker() {
   } else if (options_.makers.empty()) {
     result_.maker = MakerVerdict::unchecked;
     events_.note("It has a statement, but anyone can sign one, and whose it is was not checked.",
-                 Code::maker_unchecked);
+                 Code::maker_unchecked, {{"signer", "unchecked"}});
   } else {
     result_.maker = MakerVerdict::verified;
+    if (recipients_.empty() && !result_.statements[0].tenant.empty())
+      events_.note("A server signs for any of its tenants, and who can open these keys was not checked.",
+                   Code::maker_unchecked, {{"recipients", "unchecked"}});
   }
 }
 
 CheckResult Checker::conclude() {
   rebuild_groups();
   result_.could_open = opener_.has_value();
+  if (opener_) {
+    for (const auto& [source, cause] : opener_->wrong_fragments())
+      report(source, Condition::damaged, "the " + cause);
+  }
   conclude_of_maker();
   if (result_.ok() && !opener_ && !why_not_opened_.text.empty())
     events_.note(why_not_opened_.text, why_not_opened_.code, why_not_opened_.fields);

@@ -76,11 +76,13 @@ v1::KeyRecord rebuild_and_seal(const Path& file, const PeerKey& key, const std::
   v1::KeyRecord record;
   const auto seal = [&](std::span<const BuiltKey> built) {
     if (!key.root.empty() && !std::ranges::equal(key.set.root_of(built[0].public_key), key.root)) {
-      throw InputError("cannot import " + shown(file) +
-                       ": its seed does not give its public key. Either it is damaged, or its " +
-                       "one-time keys were derived in another way than the standard's, as older signers do");
+      throw InputError(
+          "cannot import " + shown(file) +
+          ": its seed does not give its public key. Either it is damaged or of another set, or its " +
+          "one-time keys were derived in another way than the standard's, as older signers do");
     }
-    record = seal_key(built[0], id, key.set, engine, owners, {options.format, key.next_index});
+    record =
+        seal_key(built[0], id, key.set, engine, owners, {options.format, key.next_index, key.foreign_trees});
   };
   const auto stored_seed = [&](std::uint64_t /*number*/, std::span<std::uint8_t> seed) {
     std::ranges::copy(key.seed, seed.begin());
@@ -93,6 +95,27 @@ v1::KeyRecord rebuild_and_seal(const Path& file, const PeerKey& key, const std::
              {.set = key.set, .count = 1, .seeds = stored_seed, .deliver = seal, .cache_level = cache_level},
              {.progress = progress});
   return record;
+}
+
+/// So that an older file of the same key, whether it was imported before or is later, does not sign below it.
+/// Returns whether the ledger knows better than this file.
+bool tell_ledger(const v1::KeyRecord& record, const Path& path, const Events& events) {
+  try {
+    if (record.spent_below() > 0)
+      Ledger(path).while_locked(
+          [&] { SpentMark::beside_ledger(path, record).raise_to(record.spent_below()); });
+  } catch (const InputError& error) {
+    events.warn(std::string("No ledger has learnt which indices are spent: ") + error.what() + ".");
+  }
+  const std::uint64_t known = Witness(path).next_index_of(record).value_or(0);
+  if (known == record.end_index()) {
+    events.warn(
+        "Your ledger has this key as exported, retired or exhausted, so it will not sign on this account.");
+  } else if (known > record.spent_below()) {
+    events.warn(std::format("The file is out of date: your ledger knows that the indices below {} are spent.",
+                            known));
+  }
+  return known > record.spent_below();
 }
 
 ImportResult import_file(const Path& file, const Path& out, const ImportOptions& options,
@@ -123,13 +146,13 @@ ImportResult import_file(const Path& file, const Path& out, const ImportOptions&
     events.note("Recipient: " +
                 recipient_text(fingerprint, sealing_key ? sealing_key->id_text() : "", owners.files()));
   const v1::KeyRecord record = rebuild_and_seal(file, key, id, owners, options, events);
+  const bool is_outdated = key.set.stateful() && tell_ledger(record, ledger_at(options.ledger), events);
   if (BatchStore::for_single_keys(folder)->add({&record, 1}, {}).made == 0) require_free(out, id);
 
   if (key.root.empty()) {
     events.warn(
         "Take care: the file has no public key to compare with, so damage to it would not show. Compare the "
-        "key's "
-        "public key with the one that verifiers have.",
+        "key's public key with the one that verifiers have.",
         Code::key_unconfirmed);
   }
   if (key.skipped > 0) {
@@ -138,11 +161,11 @@ ImportResult import_file(const Path& file, const Path& out, const ImportOptions&
         "tree. That leaves out {}.",
         counted(key.skipped, "signature")));
   }
-  if (key.set.stateful() && Witness(default_ledger_path()).next_index_of(record) == record.end_index())
-    events.warn(
-        "Your ledger has this key as exported, retired or exhausted, so it will not sign on this account.");
+  if (key.set.family == Family::hss && key.set.layers.size() > 1 && options.params.empty())
+    events.note(
+        "An HSS public key does not name its lower levels, so see that the set is the one that you expect.");
   return {info_of(record), out / (id + ".key"),
-          key.set.stateful() ? std::optional(key.next_index) : std::nullopt, !key.root.empty()};
+          key.set.stateful() ? std::optional(key.next_index) : std::nullopt, !key.root.empty(), is_outdated};
 }
 
 }  // namespace

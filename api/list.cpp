@@ -1,5 +1,6 @@
 #include "api/guard.hpp"
 #include "hashgrove/batch.hpp"
+#include "host/batch/stated_batch.hpp"
 #include "host/batch/store.hpp"
 #include "host/keys/record.hpp"
 
@@ -11,13 +12,20 @@ Listing list_keys(const Path& folder, const Events& events) {
     const BatchDescription description = read_description(opened);
     for (const ParameterSet& set : description.sets) note_if_draft(set, events);
     Listing listing{description.ids.size()};
+    StatedBatch stated(folder);
     BatchStore::open(opened, description)->survey([&](const SurveyedKey& key) {
       if (key.state != Condition::good) {
         ++listing.problems;
         events.report(key.finding());
       }
-      if (key.record) ++listing.listed;
-      if (key.record && events.on_key) events.on_key(info_of(*key.record));
+      if (!key.record) return;
+      if (const std::string cause = stated.contradiction(*key.record, folder); !cause.empty()) {
+        ++listing.problems;
+        events.report({key.id, Condition::not_in_statement, cause});
+        return;
+      }
+      ++listing.listed;
+      if (events.on_key) events.on_key(info_of(*key.record));
     });
     return listing;
   });

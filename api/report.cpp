@@ -214,7 +214,10 @@ void Report::write(const CheckResult& result, const std::string& command) const 
                      {"summary", "The check of " + counted(result.keys, "key") + " found " +
                                      (result.ok() ? "no problem" : problems) + "."},
                      {"command", command}},
-                    {{"checked", full_path(result.checked).native()}, {"statement", name_of(result.maker)}},
+                    {{"checked", full_path(result.checked).native()},
+                     {"statement", name_of(result.maker)},
+                     {"expected_makers", result.expected_makers},
+                     {"opened_by", result.opened_by}},
                     body);
   });
 }

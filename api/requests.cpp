@@ -20,7 +20,8 @@ class RequestMaker {
         subject_(options.names.subject),
         source_(source_of(keys)) {
     source_.require_a_key();
-    is_one_file_ = nonempty(options.out, "the requests").extension() == ".csr";
+    const Path extension = nonempty(options.out, "the requests").extension();
+    is_one_file_ = extension == ".csr" || extension == ".pem" || extension == ".req";
     if (is_one_file_ && source_.count() > 1)
       throw InputError("the requests of several keys need a folder to go to", Code::id_needed);
   }
@@ -112,7 +113,7 @@ class RequestMaker {
     held_bytes_ += key.record().ByteSizeLong() + key.set().signature_bytes;
     tasks_.push_back({std::move(key), Message::holding(draft.contents), {.form = form_of(published)}});
     drafts_.push_back(std::move(draft));
-  }
+  }  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of what a std::function owns
 
   void flush(GroupSigner& signer, GroupWriter& files) {
     events_.progress("signing", static_cast<double>(result_.written + result_.earlier), source_.count());

@@ -54,6 +54,11 @@ class SignatureFiles {
                    : hashgrove::verify(key_, task.message, saved, form_);
   }
 
+  /// A signature under an earlier certificate is valid, but is not what was asked for.
+  [[nodiscard]] bool is_current(const Path& file) const {
+    return !signer_ || is_signed_under(read_file(file, limits::signature_bytes), signer_->certificate());
+  }
+
  private:
   PublicKey key_;
   SignatureForm form_;
@@ -97,7 +102,7 @@ void find_earlier_signatures(std::vector<SigningTask>& tasks, const SignFilesOpt
     const Verdict verdict = kind.verify(task);
     if (!verdict.valid) continue;
     if (verdict.index) signer.note_signature(*verdict.index);
-    if (tasks.size() > 1 || options.out_folder) task.earlier = verdict;
+    if ((tasks.size() > 1 || options.out_folder) && kind.is_current(task.out)) task.earlier = verdict;
     signatures.insert(full_path(task.out));
   }
   // A pattern such as images/* now matches them too.

@@ -139,6 +139,8 @@ void add_check(Parser& parser) {
       ->transform(decimal(0, limits::keys_in_batch));
   add_known_makers(command, "--maker", arguments->options.makers,
                    "Fail unless this maker has signed for every key");
+  add_repeated(command, "--to", "RECIPIENT", arguments->options.recipients,
+               "Fail if a key is sealed to any other: a public key or a fingerprint; repeat for more");
   add_text(command, "--proof", "FILE", arguments->options.proof,
            "The proof of one key (default: ID.proof beside it)");
   add_report(command, arguments->report);

@@ -239,8 +239,14 @@ Exit show_chain(const ChainVerdict& verdict, Console& console) {
                          : "FAILED: the chain does not hold.";
   for (const std::string& head : verdict.ok() ? verdict.heads : std::vector<std::string>())
     text += "\nHead: " + head;
-  console.result(
-      {{"ok", verdict.ok()}, {"entries", std::to_string(verdict.entries)}, {"heads", verdict.heads}}, text);
+  JsonFields fields = {
+      {"ok", verdict.ok()}, {"entries", std::to_string(verdict.entries)}, {"heads", verdict.heads}};
+  if (const std::optional<std::uint64_t> since = verdict.since_known_head; since && verdict.ok()) {
+    fields.emplace_back("since_head", std::to_string(*since));
+    text += *since == 0 ? "\nNothing has happened since the head that was given."
+                        : "\nSince the head that was given: " + counted(*since, "link") + ".";
+  }
+  console.result(fields, text);
   return answer(verdict.ok());
 }
 

@@ -191,8 +191,9 @@ Exit run_import(ImportArguments& arguments, Console& console) {
   if (result.next_index) fields.emplace_back("next_index", index);
   console.result(fields, "Imported a key of " + result.key.params + " into " + shown(result.file) +
                              (result.next_index ? ", with the next index " + index + "." : "."));
-  console.say("See that it opens, with 'hashgrove check', and then destroy the unencrypted file.");
-  if (!result.next_index) return Exit::done;
+  console.say("See that it opens, and then destroy the unencrypted file:\n  " +
+              command_text({"check", result.file}));
+  if (!result.next_index || result.is_outdated) return Exit::done;
   console.say(
       "Stop the other signer for good: two copies that sign allow forgery. If it has not signed since it "
       "saved that file:\n  " +
@@ -217,6 +218,7 @@ void add_import(Parser& parser) {
   add_repeated(command, "--to", "RECIPIENT", options.recipients,
                "A public key or certificate that can open the key; repeat for more (default: your identity)");
   add_quorum(command, options.quorum);
+  add_ledger(command, options.ledger);
   add_sealing(command, "--passphrase", arguments->passphrase, options.costs);
   add_backend(command, options.hardware);
 }

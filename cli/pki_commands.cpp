@@ -20,6 +20,12 @@ std::string with_index(const std::optional<std::uint64_t>& index, JsonFields& fi
   return index ? std::format(", with index {}.", *index) : ".";
 }
 
+/// What cost an index must not be lost in a pipe.
+void require_named_file(const Path& out) {
+  if (is_standard_output(out))
+    throw InputError("this is written only to a file, so give --out a name", Code::bad_usage);
+}
+
 template <class Options>
 std::pair<CLI::App*, Options*> add_issuing(
     std::pair<CLI::App*, IssuingArguments<Options>*> added, const std::string& key = "KEY",
@@ -43,6 +49,7 @@ CLI::Option* add_names(CLI::App* command, api::SubjectNames& names, std::optiona
 }
 
 Exit run_csr(IssuingArguments<api::RequestOptions>& arguments, Console& console) {
+  require_named_file(arguments.options.out);
   const api::KeyAccess& keys = arguments.for_opening(console);
   const api::CopyResult result =
       api::make_requests(keys, arguments.options, stopping_once_it_signs(copying_events(console)));
@@ -73,6 +80,7 @@ Exit run_cert(IssuingArguments<api::CertificateOptions>& arguments, Console& con
   if (!options.authority && options.names.subject.empty())
     throw InputError("give --subject for a self-signed certificate, or --ca and --csr to issue others",
                      Code::bad_usage);
+  if (options.out) require_named_file(*options.out);
   const api::KeyAccess& key = arguments.for_opening(console, options.requests);
   std::ranges::transform(options.requests, options.requests.begin(), input_path);
   ignore_broken_pipes();
@@ -134,6 +142,7 @@ void add_cert(Parser& parser) {
 }
 
 Exit run_crl(IssuingArguments<api::CrlOptions>& arguments, Console& console) {
+  require_named_file(arguments.options.out);
   const api::IssuedCrl crl =
       api::issue_crl(arguments.for_opening(console), arguments.options, console.events());
   JsonFields fields = {{"file", arguments.options.out.native()},
@@ -158,8 +167,7 @@ void add_crl(Parser& parser) {
   CLI::Option* previous =
       add_text(command, "--previous", "CRL", options->previous, "The latest CRL, whose entries it keeps");
   command->add_flag("--first", options->is_first, "This authority has never issued one")->excludes(previous);
-  add_repeated(command, "--revoke", "CERT", options->certificates,
-               "A certificate to revoke; repeat for more");
+  add_text(command, "--revoke", "CERT", options->certificates, "Certificates to revoke");
   add_repeated(command, "--revoke-serial", "HEX", options->serials, "The same by its serial number");
   add_text(command, "--reason", "NAME", options->reason,
            "Why they are revoked, such as keyCompromise or superseded");

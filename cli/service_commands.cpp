@@ -143,7 +143,9 @@ Exit run_command(const DatabaseArguments& arguments, Console& console) {
 Exit run_command(AuditLogArguments& arguments, Console& console) {
   std::ranges::transform(arguments.logs, arguments.logs.begin(), input_path);
   const server::AuditVerdict verdict =
-      server::verify_audit_logs(arguments.logs, arguments.heads, arguments.data);
+      server::verify_audit_logs(arguments.logs, arguments.heads, arguments.data, arguments.mixed);
+  if (verdict.has_strays && !arguments.mixed)
+    console.say("If other output was collected with the log, or an earlier release began it, give --mixed.");
   if (verdict.unchained > 0)
     console.say("Not chained, and so not verified: " + counted(verdict.unchained, "line") + ".");
   if (verdict.ok() && !arguments.data)

@@ -37,6 +37,7 @@ struct AuditLogArguments {
   std::vector<Path> logs;
   std::vector<std::string> heads;
   std::optional<Path> data;
+  bool mixed = false;
 };
 
 struct TokenArguments {

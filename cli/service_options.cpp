@@ -118,6 +118,8 @@ void add_server_commands(Parser& parser) {
   add_repeated(
       audit, "--head", "HEX", logs->heads,
       "A head that was printed earlier, which the log must pass through or start from; repeat for more");
+  audit->add_flag("--mixed", logs->mixed,
+                  "Pass over other lines, and text before a line, which are then not verified");
 
   const auto [token, token_options] = parser.add_command<TokenArguments>(
       "token", "Make a bearer token, and print its hash for the server's configuration",

@@ -23,7 +23,8 @@ add_library(hashgrove_host STATIC
   base/numbered_files.cpp base/unicode.cpp batch/batch_run.cpp batch/copy_keys.cpp batch/cost.cpp
   batch/description.cpp batch/hand_over.cpp batch/history.cpp batch/key_list.cpp batch/key_source.cpp
   batch/loose_store.cpp batch/packed_store.cpp batch/part_maker.cpp batch/part_reader.cpp batch/parts.cpp
-  batch/provenance.cpp batch/receipt.cpp batch/request.cpp batch/reseal.cpp batch/store.cpp batch/survey.cpp
+  batch/provenance.cpp batch/receipt.cpp batch/request.cpp batch/reseal.cpp batch/stated_batch.cpp
+  batch/store.cpp batch/survey.cpp
   batch/vouchers.cpp engine/backends.cpp engine/engines.cpp interchange/export.cpp interchange/formats.cpp
   interchange/hss_layouts.cpp interchange/hss_peer_keys.cpp interchange/peer_keys.cpp
   interchange/public_key_reading.cpp interchange/public_key_writing.cpp interchange/xmss_layouts.cpp

@@ -42,14 +42,16 @@ struct RecoveryReport {
 RecoveryReport recover_database(const DatabasePlace& place, const RecoveryOptions& options);
 
 struct AuditVerdict : ChainVerdict {
-  std::uint64_t unchained = 0;  // lines from a release that kept no chain
+  std::uint64_t unchained = 0;  // lines that were passed over
+  bool has_strays = false;      // some problem is of that kind
 };
 
 /// Whether a line was changed, added or removed. The files may come in any order, and from several servers.
 /// Each of `known_heads` must be a line's link, or the one just before the first line. With a server's `data`
-/// folder, the logs must also reach the line that it wrote last.
+/// folder, the logs must also reach the line that it wrote last. With either, each chain must be shown by
+/// one. If the logs are `mixed`, other lines and any text before a line are passed over.
 AuditVerdict verify_audit_logs(const std::vector<Path>& logs, const std::vector<std::string>& known_heads,
-                               const std::optional<Path>& data);
+                               const std::optional<Path>& data, bool mixed);
 
 struct ImportReport {
   std::uint64_t jobs = 0;

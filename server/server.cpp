@@ -116,11 +116,13 @@ class Server {
   JobStore& store() { return storage_.store(); }
   [[nodiscard]] const Folder& data() const { return storage_.folder(); }
 
-  /// The fingerprint. A disk too full for a new maker must not keep stored keys from being fetched.
+  /// The fingerprint. A default maker that is lost, or finds no room, must not keep stored keys from being
+  /// fetched.
   [[nodiscard]] std::string first_maker() const {
     try {
       return service_maker(*at_start_, data().path())->fingerprint();
-    } catch (const MachineError& error) {
+    } catch (const Error& error) {
+      if (at_start_->maker) throw;
       log(Level::error, "statement_failed", {{"message", std::string(error.what())}});
       return "";
     }

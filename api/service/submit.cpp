@@ -3,6 +3,7 @@
 #include "api/batch_report.hpp"
 #include "api/guard.hpp"
 #include "api/wanted_keys.hpp"
+#include "host/batch/provenance.hpp"
 #include "server/client/job_orders.hpp"
 #include "server/client/submission.hpp"
 #include "server/rpc/messages.hpp"
@@ -20,6 +21,7 @@ class Submitter {
       : names_level_(!check.empty()),
         keep_jobs_(keep_jobs),
         trusted_(std::move(makers)),
+        folder_(folder.path()),
         events_(events),
         report_(check, events),
         files_(std::move(files)),
@@ -46,6 +48,8 @@ class Submitter {
     SubmitResult result{report_.finish(submission_.batch()), was_stopped, in_trouble_.size()};
     result.keys.makers.assign(signers_.begin(), signers_.end());
     if (was_stopped) return result;
+    if (!trusted_.empty() && in_trouble_.empty() && verified_ < submission_.job_count())
+      require_trusted_statements();
     for (const v1::Job& job : in_trouble_) explain_trouble(job);
     if (submission_.batch().tally().unsound > 0 && !in_trouble_.empty())
       events_.note("To fetch a key again, move both of its files away and submit the batch again.");
@@ -64,6 +68,7 @@ class Submitter {
       events_.warn("The job was begun with the check level sample, and keeps it.", Code::keys_checked_less);
     const v1::Job job = submission_.fetch(*opened);
     const std::optional<SignedStatement> statement = submission_.store_statement(job, trusted_);
+    verified_ += statement && trusted_.contains(statement->fingerprint) ? 1 : 0;
     if (statement && signers_.insert(statement->fingerprint).second)
       events_.note("Maker: " + statement->signer_text());
     if (!submission_.holds_keys_of_job() || !report_.batch_is_sound() || !job.warning().empty()) {
@@ -71,6 +76,19 @@ class Submitter {
     } else if (!keep_jobs_) {
       erase(job);
     }
+  }
+
+  /// For the keys of jobs that are gone, only the statements in the folder can speak.
+  void require_trusted_statements() const {
+    const auto refuse = [&](const Finding& finding) {
+      throw MismatchError(finding.problem + ". Do not use the keys in " + shown(folder_));
+    };
+    Provenance provenance(trusted_);
+    std::ranges::for_each(provenance.examine_batch(folder_, submission_.description()), refuse);
+    KeySource(folder_).for_each([&](const SurveyedKey& key, const Path& file) {
+      if (const auto finding = key.record ? provenance.examine(*key.record, file) : std::nullopt)
+        refuse(*finding);
+    });
   }
 
   /// The keys are safe by now, so a failure here is no failure of the operation.
@@ -105,6 +123,8 @@ class Submitter {
   bool names_level_;
   bool keep_jobs_;
   std::set<std::string> trusted_;
+  Path folder_;
+  std::size_t verified_ = 0;  // jobs
   std::set<std::string> signers_;
   const Events& events_;
   BatchReport report_;

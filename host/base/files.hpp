@@ -13,6 +13,8 @@
 namespace hashgrove {
 
 inline constexpr const char* standard_input = "/dev/stdin";
+
+inline Path folder_holding(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 inline constexpr mode_t private_file_mode = 0600;
 inline constexpr mode_t public_file_mode = 0666;  // less the umask
 

@@ -3,6 +3,7 @@
 #include "hashgrove/limits.hpp"
 #include "host/base/json_message.hpp"
 #include "host/base/unicode.hpp"
+#include "host/batch/stated_batch.hpp"
 #include "host/keys/record.hpp"
 
 namespace hashgrove {
@@ -149,6 +150,7 @@ void KeySource::find_doubts() const {
 
 void KeySource::for_each_sound(const SourceVisitor& visit, const SurveyVisitor& problem) const {
   find_doubts();
+  StatedBatch stated(folder_ ? path_ : folder_holding(path_));
   for_each([&](const SurveyedKey& key, const Path& file) {
     if (key.state != Condition::good) problem(key);
     if (!key.record) return;
@@ -159,6 +161,8 @@ void KeySource::for_each_sound(const SourceVisitor& visit, const SurveyVisitor& 
     } else if (const auto doubt = doubts_.find(key.id); doubt != doubts_.end()) {
       problem({key.id, std::nullopt, Condition::duplicate,
                "the key " + in_quotes(key.id) + " is held back, since " + doubt->second});
+    } else if (const std::string cause = stated.contradiction(*key.record, file); !cause.empty()) {
+      problem({key.id, std::nullopt, Condition::not_in_statement, cause});
     } else {
       visit(key, file);
     }
@@ -178,7 +182,13 @@ std::vector<std::string> KeySource::ids_in_part_of(const SurveyedKey& key) const
 StoredKey find_key(const Path& path, const std::optional<std::string>& id) {
   if (std::error_code unknown; !id && is_directory(path, unknown))
     throw InputError(shown(path) + " is a folder, not one key", Code::id_needed);
-  if (!id) return StoredKey(path);
+  if (!id) {
+    StoredKey alone(path);
+    if (const std::string cause = StatedBatch(folder_holding(path)).contradiction(alone.record(), path);
+        !cause.empty())
+      throw InputError(cause);
+    return alone;
+  }
   std::optional<StoredKey> found;
   std::string problem;
   KeySource(path, {*id})

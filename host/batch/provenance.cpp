@@ -4,12 +4,12 @@
 
 #include "hashgrove/limits.hpp"
 #include "host/base/text.hpp"
+#include "host/base/unicode.hpp"
+#include "host/batch/stated_batch.hpp"
 #include "host/keys/record.hpp"
 
 namespace hashgrove {
 namespace {
-
-Path folder_holding(const Path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
 
 /// It has been verified.
 v1::Proof proof_in(const Path& path, SignedStatement* verified = nullptr) {
@@ -25,9 +25,7 @@ v1::Proof proof_in(const Path& path, SignedStatement* verified = nullptr) {
 }
 
 [[noreturn]] void refuse_as_unstated(const v1::KeyRecord& record, const Path& file, const Path& evidence) {
-  throw InputError(std::format("the key {} in {} is not one that its maker signed for in {}",
-                               in_quotes(record.id()), shown(file), shown(evidence)),
-                   Code::mismatch);
+  throw InputError(why_unstated(record, file, evidence), Code::mismatch);
 }
 
 /// Whoever takes every *.pub of a batch would take these too.
@@ -69,12 +67,13 @@ std::optional<Finding> Provenance::examine_statements(const Path& folder,
     return Finding{first_name, Condition::no_statement,
                    shown(folder) + " has no statement, so nothing shows who made its keys"};
   }
+  const v1::Statement& first = statements.all()[0].statement.says;
   std::uint64_t covered = 0;
   for (const Statements::Entry& entry : statements.all()) {
     const v1::Statement& says = entry.statement.says;
     if (std::optional<Finding> stranger = judge(entry.path.filename(), shown(entry.path), entry.statement))
       return stranger;
-    if (says.batch_id() != statements.all()[0].statement.says.batch_id() ||
+    if (says.batch_id() != first.batch_id() || says.tenant() != first.tenant() ||
         (!batch.maker().empty() &&
          (batch.batch_id() != says.batch_id() || batch.maker() != entry.statement.fingerprint)))
       throw InputError(shown(entry.path) + " is for another batch");
@@ -102,8 +101,16 @@ std::vector<Finding> Provenance::examine_batch(const Path& folder, const BatchDe
   }
   if (makers_.empty() || of_batch_ == nullptr) return findings;
   find_strange_files(folder, description, false, findings);
+  std::set<std::string> shares;
   for (int share = 0; share < description.batch.shares_size(); ++share)
-    find_strange_files(folder / share_folder_name(share), description, true, findings);
+    shares.insert(share_folder_name(share));
+  Folder::open(folder).for_each_name([&](std::string_view name) {
+    if (std::error_code unknown; !name.starts_with("share-") || !is_directory(folder / name, unknown)) return;
+    find_strange_files(folder / name, description, true, findings);
+    if (!shares.contains(std::string(name)))
+      findings.push_back({std::string(name), Condition::not_in_statement,
+                          shown(folder / name) + " is not one of the batch's shares"});
+  });
   return findings;
 }
 
@@ -111,7 +118,9 @@ std::optional<v1::Proof> Provenance::proof_of(const v1::KeyRecord& record, const
   const Path folder = folder_holding(file);
   const Path beside = named_proof_.value_or(folder / (record.id() + ".proof"));
   std::error_code unknown;
-  if (named_proof_ || (what_is_wrong_with_id(record.id()).empty() && is_regular_file(beside, unknown))) {
+  // A batch's own statement goes first, since a proof of another batch's key could have been put beside it.
+  if (named_proof_ || (what_is_wrong_with_id(record.id()).empty() && is_regular_file(beside, unknown) &&
+                       !holds_stated_batch(folder))) {
     v1::Proof proof = proof_in(beside);
     if (!is_stated(record, proof.key())) refuse_as_unstated(record, file, beside);
     return proof;
@@ -139,6 +148,10 @@ std::optional<Finding> Provenance::examine(const v1::KeyRecord& record, const Pa
       return std::nullopt;
     }
     const std::string name = "the key " + in_quotes(record.id()) + " in " + shown(file);
+    if (!makers_.empty() && !named_proof_ && file.extension() == ".key" &&
+        composed(file.stem().native()) != composed(record.id()))
+      return Finding{record.id(), Condition::not_in_statement,
+                     shown(file) + " is the key of " + in_quotes(record.id()) + ", despite its name"};
     if (const std::optional<v1::Proof> proof = proof_of(record, file))
       return judge(record.id(), name, SignedStatement::parse(as_bytes(proof->statement())));
     if (makers_.empty()) return std::nullopt;

@@ -6,7 +6,7 @@
 
 namespace hashgrove {
 
-/// A key's proof is ID.proof beside its file, or else follows from a statement in that folder. A share's may
+/// A key's proof follows from its batch's statement, or else is ID.proof beside its file. A share's may
 /// also follow from the batch that its folder lies in.
 class Provenance {
  public:

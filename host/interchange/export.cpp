@@ -43,6 +43,13 @@ std::uint64_t exportable_index(const StoredKey& key, const Evidence& evidence, c
     key.refuse("export", *exported + ". Two copies that both sign allow forgery", Code::key_exported,
                {{"repeatable", "yes"}});
   const std::uint64_t next = entry ? entry->next_index : 0;
+  if (next < key.record().spent_below()) {
+    key.refuse("export",
+               "the ledger has it at the next index " + std::to_string(next) +
+                   ", but it has signed elsewhere since, and was imported with " +
+                   std::to_string(key.record().spent_below()),
+               Code::index_spent);
+  }
   if (order.unused && next > 0)
     key.refuse("export", "it is not unused: its next index is " + std::to_string(next),
                Code::option_not_applicable, {{"option", "unused"}});

@@ -76,6 +76,7 @@ PeerKey from_trees(std::span<const StoredTree> trees) {
   const std::uint64_t next_top_leaf = trees[0].next_leaf << key.set.height_below(0);
   key.skipped = next_top_leaf - std::min(key.next_index, next_top_leaf);
   key.next_index += key.skipped;
+  key.foreign_trees = true;
   return key;
 }
 
@@ -196,7 +197,10 @@ PeerKey read_pyhsslms(ByteView saved, NamedSet /*named*/) {
     trees.emplace_back(tree_of_pyhsslms(fields.take(fields.number(4)))).link = link;
   }
   require_all_taken(fields);
-  return from_trees(trees);
+  PeerKey key = from_trees(trees);
+  // Even if the present ones came from hashgrove, it draws the next.
+  key.foreign_trees = levels > 1;
+  return key;
 }
 
 }  // namespace hashgrove

@@ -11,7 +11,8 @@ struct PeerKey {
   SecretBytes seed;
   Bytes root{};  // empty if the file has none
   std::uint64_t next_index = 0;
-  std::uint64_t skipped = 0;  // indices below that one which the other signer would still have used
+  std::uint64_t skipped = 0;   // indices below that one which the other signer would still have used
+  bool foreign_trees = false;  // as in a KeyRecord
 };
 
 /// The set that the user has named, or null. Some formats need it.

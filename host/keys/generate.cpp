@@ -14,6 +14,7 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   state.set_format(state_format);
   state.set_id(id);
   state.set_spent_below(past.next_index);
+  state.set_foreign_trees(past.foreign_trees);
   state.set_params(set.name);
   state.set_public_key(as_text(key.public_key));
   if (key.cache_level < set.tree_height()) {
@@ -30,6 +31,7 @@ v1::KeyRecord seal_key(const BuiltKey& key, const std::string& id, const Paramet
   if (engine.second() != nullptr) record.set_check_backend(engine.second()->name());
   record.set_generator(program_version() + (past.format.empty() ? "" : ", imported from " + past.format));
   record.set_spent_below(past.next_index);
+  record.set_foreign_trees(past.foreign_trees);
   record.mutable_create_time()->set_seconds(std::time(nullptr));
   record.set_end_index(set.index_count());
   std::vector<v1::Share> copies;

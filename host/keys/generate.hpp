@@ -28,6 +28,7 @@ std::uint64_t generate_keys(const Engine& engine, const KeyOrder& order, const O
 struct KeyPast {
   std::string format{};
   std::uint64_t next_index = 0;
+  bool foreign_trees = false;
 };
 
 /// The record of a finished key, whose copies divide all its indices among them.

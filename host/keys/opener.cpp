@@ -49,7 +49,8 @@ bool Opener::speaks_for(const std::string& fingerprint) const {
          std::ranges::count(passed_, fingerprint, &PassedFragments::officer) > 0;
 }
 
-InputError Opener::refusal(const std::vector<std::string>& recipients, unsigned quorum) const {
+std::vector<std::string> Opener::strangers(const std::vector<std::string>& recipients,
+                                           unsigned quorum) const {
   const auto is_recipient = [&](const std::string& one) { return std::ranges::count(recipients, one) > 0; };
   std::vector<std::string> strangers;
   for (const Identity& identity : identities_) {
@@ -58,26 +59,30 @@ InputError Opener::refusal(const std::vector<std::string>& recipients, unsigned 
     if (!is_recipient(identity.fingerprint()) && !takes_fragments)
       strangers.push_back(identity_text(identity));
   }
+  for (const PassedFragments& file : passed_) {
+    if (quorum > 0 && !is_recipient(file.officer)) strangers.push_back("the officer of " + shown(file.path));
+  }
+  return strangers;
+}
+
+InputError Opener::refusal(const std::vector<std::string>& recipients, unsigned quorum) const {
+  const std::vector<std::string> others = strangers(recipients, quorum);
   if (quorum == 0) {
     return InputError(
         std::format("it is not sealed to {} {} but to {}",
                     identities_[0].key() != nullptr ? "the identity" : "this passphrase and salt",
-                    joined(strangers, " or "), fingerprints_text(recipients)),
+                    joined(others, " or "), fingerprints_text(recipients)),
         Code::identity_needed);
-  }
-  for (const PassedFragments& file : passed_) {
-    if (!is_recipient(file.officer)) strangers.push_back("the officer of " + shown(file.path));
   }
   std::vector<std::string> absent = recipients;
   std::erase_if(absent, std::bind_front(&Opener::speaks_for, this));
   const std::size_t present = recipients.size() - absent.size();
-  return InputError(
-      std::format("it takes {} of its {} together, and {} at hand. {}Absent: {}", quorum,
-                  counted(recipients.size(), "recipient"),
-                  present == 1 ? "1 is" : std::to_string(present) + " are",
-                  strangers.empty() ? "" : "Not among them: " + joined(strangers, " and ") + ". ",
-                  fingerprints_text(absent)),
-      Code::quorum_needed);
+  return InputError(std::format("it takes {} of its {} together, and {} at hand. {}Absent: {}", quorum,
+                                counted(recipients.size(), "recipient"),
+                                present == 1 ? "1 is" : std::to_string(present) + " are",
+                                others.empty() ? "" : "Not among them: " + joined(others, " and ") + ". ",
+                                fingerprints_text(absent)),
+                    Code::quorum_needed);
 }
 
 SecretBytes Opener::unseal(const v1::KeyRecord& copy) const {
@@ -134,7 +139,7 @@ SecretBytes Opener::unseal_by_quorum(const v1::KeyRecord& copy) const {
         Code::wrong_fragment, {{"path", wrong.empty() ? Path() : wrong.begin()->first}});
   }
   for (const auto& [source, cause] : wrong) {
-    if (warn_ && warned_of_.insert(source).second) warn_("The " + cause + ". The others suffice.");
+    if (warned_of_.emplace(source, cause).second && warn_) warn_("The " + cause + ". The others suffice.");
   }
   return unseal_with_fragments(copy, opened);
 }

@@ -28,6 +28,11 @@ class Opener {
   [[nodiscard]] bool suffices(const v1::KeyRecord& copy) const {
     return suffices(copy.recipients(), copy.quorum());
   }
+  /// Its identities and files that belong to none of those recipients, for people.
+  [[nodiscard]] std::vector<std::string> strangers(const std::vector<std::string>& recipients,
+                                                   unsigned quorum) const;
+  /// Those that it has warned of, by their sources. Call it once nothing is being opened.
+  [[nodiscard]] const std::map<Path, std::string>& wrong_fragments() const { return warned_of_; }
   /// For those that it does not suffice for. The error is about "it".
   [[nodiscard]] InputError refusal(const std::vector<std::string>& recipients, unsigned quorum) const;
 
@@ -43,7 +48,7 @@ class Opener {
   std::vector<Identity> identities_;
   std::vector<PassedFragments> passed_;
   Warn warn_;
-  mutable std::set<Path> warned_of_;
+  mutable std::map<Path, std::string> warned_of_;
   std::shared_ptr<std::mutex> turn_ = std::make_shared<std::mutex>();  // at that set, and at a token
 };
 

@@ -39,7 +39,7 @@ constexpr auto telltales = std::to_array<Telltale>({
     {"BEGIN PGP ", "it is an OpenPGP file, which hashgrove cannot use"},
     {"AGE-SECRET-KEY-", age_key},
     {R"("kty")", "it is a JSON Web Key; 'step crypto key format --pem FILE' converts it"},
-    {R"("sealed")", "it is a hashgrove key, which signs, and has nothing to do with sealing or TLS"},
+    {R"("sealed")", "it is a hashgrove key, which signs as it is, and has nothing to do with sealing or TLS"},
 });
 
 }  // namespace

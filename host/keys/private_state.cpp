@@ -38,7 +38,8 @@ void require_agreement(const v1::KeyRecord& record, const ParameterSet& set, con
   require_same(state.public_key() == record.public_key(), "public key");
   require_same(state.first_index() == record.first_index() && state.end_index() == record.end_index(),
                "index range");
-  require_same(state.spent_below() == record.spent_below(), "spent indices");
+  require_same(state.spent_below() == record.spent_below() && state.foreign_trees() == record.foreign_trees(),
+               "spent indices");
   const ByteView public_key = as_bytes(record.public_key());
   require_same(std::ranges::equal(set.public_key(key.seed, set.root_of(public_key)), public_key),
                "public seed");

@@ -11,6 +11,7 @@
 #include "host/base/text.hpp"
 #include "host/keys/envelope.hpp"
 #include "host/keys/key_file.hpp"
+#include "host/keys/private_key.hpp"
 
 namespace hashgrove {
 namespace {
@@ -120,6 +121,7 @@ Recipient Recipient::decode(ByteView encoded) {
 }
 
 Recipient Recipient::load(const Path& path) {
+  require_no_pin_in(path);
   // It may be a private key given by mistake.
   const auto saved = read_file<SecretBytes>(path, limits::key_file_bytes);
   try {

@@ -53,7 +53,10 @@ std::string checksum_of(const v1::KeyRecord& record) {
   const bool is_format_2 = record.format() > first_format;
   Sha256Hasher hasher;
   hasher.add_field(record.format());
-  if (is_format_2) hasher.add_field(record.quorum()).add_field(record.spent_below());
+  if (is_format_2)
+    hasher.add_field(record.quorum())
+        .add_field(record.spent_below())
+        .add_field(record.foreign_trees() ? 1 : 0);
   for (const std::string* text : {&record.id(), &record.params(), &record.public_key(), &record.check(),
                                   &record.backend(), &record.check_backend(), &record.generator()})
     hasher.add_field(*text);
@@ -65,7 +68,8 @@ std::string checksum_of(const v1::KeyRecord& record) {
 }
 
 std::uint32_t format_for(const v1::KeyRecord& record) {
-  return record.quorum() > 0 || record.spent_below() > 0 ? record_format : first_format;
+  return record.quorum() > 0 || record.spent_below() > 0 || record.foreign_trees() ? record_format
+                                                                                   : first_format;
 }
 
 void require_sound_record(const v1::KeyRecord& record) {

@@ -117,6 +117,15 @@ LedgerEntry activate(const StoredKey& key, const Opener& opener, const Path& led
     key.refuse("activate", std::format("index {} is not one of its own, which are {} to {}", next,
                                        record.first_index(), record.end_index() - 1));
   }
+  const std::uint64_t per_top_leaf = std::uint64_t{1} << key.set().height_below(0);
+  if (record.foreign_trees() && next > record.spent_below() && next % per_top_leaf != 0) {
+    key.refuse("activate",
+               std::format("its earlier signer drew lower trees at random, and a leaf of the top tree must "
+                           "never sign two. So "
+                           "it can go on only from a multiple of {}, such as {}",
+                           per_top_leaf, next - next % per_top_leaf + per_top_leaf),
+               Code::index_spent);
+  }
   const Ledger opened(ledger);
   LedgerEntry entry = update_entry(key, opened, {"activated"}, [&](const Evidence& evidence) {
     return Activation(key, opened, next, !from, events).decide(evidence);

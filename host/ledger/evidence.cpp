@@ -95,13 +95,13 @@ Evidence::Cause Evidence::may_have_signed() const {
   if (is_handed_over()) return hand_over_.says();
   if (entry_ && entry_->doubt == LedgerEntry::Doubt::key_was_handed_over) return "it was handed over";
   if (activation_.exists() && !activation_was_cut_short()) return activation_.says();
+  if (spent_below_ > 0)
+    return std::format("it had signed before it was imported, with the next index {}", spent_below_);
   for (const SpentMark* mark : {&key_mark_, &ledger_mark_}) {
     if (mark->exists()) return "it has been in a ledger (as " + shown(mark->path()) + " shows)";
   }
   if (!in_other_ledgers_.empty()) return "it has been in the ledger " + shown(in_other_ledgers_[0].first);
   if (unvouched_.exists()) return unvouched_.says();
-  if (spent_below_ > 0)
-    return std::format("it had signed before it was imported, with the next index {}", spent_below_);
   return in_part_ ? Cause(in_part_->cause) : std::nullopt;
 }
 

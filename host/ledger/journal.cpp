@@ -140,7 +140,6 @@ ChainVerdict verify_history(const Database& ledger, const std::optional<std::str
   ChainVerdict verdict;
   RangeStates told;
   HistoryEntry last;
-  bool passes_known_head = !known_head;
   for (std::int64_t after = INT64_MIN; after < snapshot.last_number;) {
     const std::vector<HistoryEntry> page = history_page(ledger, after, snapshot.last_number);
     after = page.empty() ? snapshot.last_number : static_cast<std::int64_t>(page.back().number);
@@ -151,7 +150,7 @@ ChainVerdict verify_history(const Database& ledger, const std::optional<std::str
       } else if (entry.link != link_of(last.link, entry)) {
         verdict.add_problem(std::format("entry {} was changed, or the one before it was", entry.number));
       }
-      passes_known_head = passes_known_head || entry.link == known_head;
+      if (entry.link == known_head) verdict.since_known_head = snapshot.entries - entry.number;
       told[{std::string(as_text(entry.public_key)), entry.first_index}] = {entry.id, entry.next_index};
       ++verdict.entries;
       last = entry;
@@ -164,7 +163,7 @@ ChainVerdict verify_history(const Database& ledger, const std::optional<std::str
                     last.number, snapshot.entries));
   }
   compare_with_ranges(snapshot.ranges, std::move(told), verdict);
-  if (!passes_known_head)
+  if (known_head && !verdict.since_known_head)
     verdict.add_problem(
         "no entry has the head that was given, so the history was rewritten, or is another ledger's");
   if (!last.link.empty()) verdict.heads = {printable(last.link)};

@@ -301,7 +301,10 @@ void Ledger::record_signature(const v1::KeyRecord& key, std::uint64_t index,
 
 std::optional<ChainVerdict> Ledger::history(const std::optional<std::string>& known_head,
                                             const std::function<void(const HistoryEntry&)>& visit) const {
-  return database_.format() < 4 ? std::nullopt : std::optional(verify_history(database_, known_head, visit));
+  // By its table, and not by the format's number, which would be an easy way to hide it.
+  const bool has_none = database_.integer("SELECT count(*) FROM sqlite_schema WHERE name = 'history'") == 0;
+  return has_none && database_.format() < 4 ? std::nullopt
+                                            : std::optional(verify_history(database_, known_head, visit));
 }
 
 std::uint64_t Ledger::signatures_counted(const v1::KeyRecord& key) const {

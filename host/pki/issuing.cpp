@@ -4,7 +4,9 @@
 #include <openssl/pem.h>
 
 #include <format>
+#include <set>
 
+#include <openssl/core_names.h>
 #include "host/base/text.hpp"
 #include "host/keys/private_key.hpp"
 #include "host/pki/drafting.hpp"
@@ -31,20 +33,25 @@ X509_ALGOR* set_key_bits(X509_PUBKEY* info, ByteView bits) {
 void add_purposes(X509* certificate, const std::vector<std::string>& purposes) {
   const Owned<EXTENDED_KEY_USAGE, EXTENDED_KEY_USAGE_free> list(
       check_openssl(EXTENDED_KEY_USAGE_new(), drafting));
+  std::set<std::string> seen;
   for (const std::string& purpose : purposes) {
     Owned<ASN1_OBJECT, ASN1_OBJECT_free> object(is_printable(purpose) ? OBJ_txt2obj(purpose.c_str(), 0)
                                                                       : nullptr);
     ERR_clear_error();
     // OpenSSL knows the names of many other things too.
-    if (!object ||
-        (oid_text(object.get()) != purpose && !oid_text(object.get()).starts_with("1.3.6.1.5.5.7.3.")))
+    const std::string oid = object ? oid_text(object.get()) : "";
+    if (!object || (oid != purpose && !oid.starts_with("1.3.6.1.5.5.7.3.") && oid != "2.5.29.37.0"))
       throw InputError(
           in_quotes(purpose) +
           " is not an extended key usage, such as codeSigning or clientAuth, nor an object identifier");
-    check_openssl(sk_ASN1_OBJECT_push(list.get(), object.release()) > 0, drafting);
+    if (seen.insert(oid).second)
+      check_openssl(sk_ASN1_OBJECT_push(list.get(), object.release()) > 0, drafting);
   }
+  // RFC 3161 demands that of a time stamping authority.
+  const int is_critical = seen.contains("1.3.6.1.5.5.7.3.8") ? 1 : 0;
   if (!purposes.empty())
-    check_openssl(X509_add1_ext_i2d(certificate, NID_ext_key_usage, list.get(), 0, 0) == 1, drafting);
+    check_openssl(X509_add1_ext_i2d(certificate, NID_ext_key_usage, list.get(), is_critical, 0) == 1,
+                  drafting);
 }
 
 void add_crl_url(X509* certificate, const std::string& url) {
@@ -53,7 +60,11 @@ void add_crl_url(X509* certificate, const std::string& url) {
   check_openssl(sk_DIST_POINT_push(points.get(), point) > 0, drafting);
   point->distpoint = check_openssl(DIST_POINT_NAME_new(), drafting);
   point->distpoint->type = 0;
-  point->distpoint->name.fullname = alternative_names({"URI:" + url}, "{id}").release();
+  try {
+    point->distpoint->name.fullname = alternative_names({"URI:" + url}, "{id}").release();
+  } catch (const InputError&) {
+    throw InputError(in_quotes(url) + " is not a URL in ASCII, such as http://ca.example.com/root.crl");
+  }
   check_openssl(X509_add1_ext_i2d(certificate, NID_crl_distribution_points, points.get(), 0, 0) == 1,
                 drafting);
 }
@@ -147,22 +158,45 @@ CheckedRequest::CheckedRequest(const Path& path) {
     if (const Verdict verdict = object.verify(key); !verdict.valid)
       throw InputError("its signature is invalid: " + verdict.reason);
     if (key.other && EVP_PKEY_get_security_bits(key.other.get()) < least_security_bits)
-      throw InputError("its key is too short; RSA needs at least 2,048 bits");
+      throw InputError("its key is too short; RSA needs at least 2,048 bits, and a curve 224");
+    if (int spelt_out = 0;
+        key.other &&
+        EVP_PKEY_get_int_param(key.other.get(), OSSL_PKEY_PARAM_EC_DECODED_FROM_EXPLICIT_PARAMS,
+                               &spelt_out) == 1 &&
+        spelt_out != 0)
+      throw InputError("its key spells its curve out, and RFC 5480 allows only named ones");
     request = std::move(object.request);
     if (X509_NAME_entry_count(subject()) == 0) throw InputError("its subject is empty");
   } catch (const InputError& error) {
     throw InputError("cannot use " + shown(path) + " as a request: " + error.what(), Code::invalid_request,
                      {{"path", path}});
   }
+  constexpr int absent = -1;
+  int found = absent;
   names.reset(static_cast<GENERAL_NAMES*>(X509V3_get_d2i(owning(X509_REQ_get_extensions(request.get())).get(),
-                                                         NID_subject_alt_name, nullptr, nullptr)));
+                                                         NID_subject_alt_name, &found, nullptr)));
+  asks_for_names = found != absent;
+  if (!are_well_formed(names.get())) names.reset();
   ERR_clear_error();
 }
 
-bool CheckedRequest::is_answered_by(const X509* certificate) const {
-  return X509_NAME_cmp(subject(), X509_get_subject_name(certificate)) == 0 &&
-         to_der(X509_REQ_get_X509_PUBKEY(request.get()), i2d_X509_PUBKEY) ==
-             to_der(X509_get_X509_PUBKEY(certificate), i2d_X509_PUBKEY);
+bool CertificateDraft::is_like(const X509* other) const {
+  const auto essence = [](const X509* certificate) {
+    return std::array{to_der(X509_get_subject_name(certificate), i2d_X509_NAME),
+                      to_der(X509_get_issuer_name(certificate), i2d_X509_NAME),
+                      to_der(X509_get_X509_PUBKEY(certificate), i2d_X509_PUBKEY),
+                      X509_get_ext_count(certificate) > 0
+                          ? to_der(X509_get0_extensions(certificate), i2d_X509_EXTENSIONS)
+                          : Bytes()};
+  };
+  const auto days_of = [](const X509* certificate) {
+    int days = 0;
+    ASN1_TIME_diff(&days, nullptr, X509_get0_notBefore(certificate), X509_get0_notAfter(certificate));
+    return days;
+  };
+  const Certificate own = SignedObject::parse(as_bytes(pem_with(Bytes(1)))).certificate;
+  return essence(own.get()) == essence(other) &&
+         (days_of(own.get()) == days_of(other) || until == expiry_of(other));
 }
 
 CertificateDraft draft_certificate(const CertifiedKey& issuer, const CheckedRequest& request,

@@ -31,6 +31,9 @@ struct CertificateProfile {
 };
 
 struct CertificateDraft : ToBeSigned {
+  /// Whether that one differs only in its serial number and in when it was issued.
+  [[nodiscard]] bool is_like(const X509* other) const;
+
   std::string subject;
   std::string serial;  // in hex
   std::chrono::sys_seconds until;
@@ -45,11 +48,10 @@ struct CheckedRequest {
   explicit CheckedRequest(const Path& path);
 
   [[nodiscard]] const X509_NAME* subject() const { return X509_REQ_get_subject_name(request.get()); }
-  /// Whether it is for the same subject and key.
-  [[nodiscard]] bool is_answered_by(const X509* certificate) const;
 
   Request request;
-  GeneralNames names;  // that it asks for; it may be null
+  bool asks_for_names = false;
+  GeneralNames names;  // null unless it asks for some that are well formed
 };
 
 /// Of the request it takes the subject and the key. Every extension comes from the other arguments.
@@ -62,6 +64,7 @@ struct CrlOrder {
   std::vector<std::string> serials;  // in hex
   std::string reason;                // as RFC 5280 spells it, or empty
   std::chrono::sys_seconds next_update;
+  std::vector<Path> others{};  // files that may be CRLs, none of which may be later than the previous one
 };
 
 struct CrlDraft : ToBeSigned {

@@ -21,7 +21,7 @@ class SubjectPattern {
 
  private:
   struct Attribute {
-    int type;
+    std::string type;                 // an object identifier
     bool joins_the_last;              // as one name of several values
     std::vector<std::string> pieces;  // with the id between them
   };
@@ -32,6 +32,9 @@ class SubjectPattern {
   std::string text_;
   std::vector<Attribute> attributes_;
 };
+
+/// Whether it has at least one, and each name of those kinds is well formed.
+bool are_well_formed(const GENERAL_NAMES* names);
 
 /// Each pattern is DNS:, email:, URI: or IP: with a value. Null if there are none.
 GeneralNames alternative_names(const std::vector<std::string>& patterns, const std::string& id);

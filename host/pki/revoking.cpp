@@ -55,17 +55,35 @@ SignedObject issued_by(const CertifiedKey& issuer, const Path& path, const std::
   return object;
 }
 
+/// 0 if it has none.
+Number number_of(const X509_CRL* crl) {
+  const Integer number(
+      static_cast<ASN1_INTEGER*>(X509_CRL_get_ext_d2i(crl, NID_crl_number, nullptr, nullptr)));
+  return Number(check_openssl(number ? ASN1_INTEGER_to_BN(number.get(), nullptr) : BN_new(), drafting));
+}
+
 class CrlBuilder {
  public:
   explicit CrlBuilder(const std::string& reason) : reason_(reason.empty() ? 0 : reason_code(reason)) {}
 
   void carry_on_from(X509_CRL* previous) {
-    const Integer number(
-        static_cast<ASN1_INTEGER*>(X509_CRL_get_ext_d2i(previous, NID_crl_number, nullptr, nullptr)));
-    if (number) check_openssl(ASN1_INTEGER_to_BN(number.get(), number_.get()), drafting);
+    number_ = number_of(previous);
     const STACK_OF(X509_REVOKED)* entries = X509_CRL_get_REVOKED(previous);
     for (int i = 0; i < sk_X509_REVOKED_num(entries); ++i)
       add(Entry(X509_REVOKED_dup(sk_X509_REVOKED_value(entries, i))));
+  }
+
+  /// Going on from an older one would take back what was revoked since.
+  void require_no_later(const CertifiedKey& issuer, const Path& path) const {
+    Crl other;
+    try {
+      if (std::error_code unknown; is_regular_file(path, unknown)) other = issued_by(issuer, path, "CRL").crl;
+    } catch (const InputError&) {
+      return;
+    }
+    if (other && BN_cmp(number_of(other.get()).get(), number_.get()) > 0)
+      throw InputError(shown(path) + " is a later CRL of this authority, so go on from the latest",
+                       Code::bad_usage);
   }
 
   /// One that is revoked already keeps its date and its reason.
@@ -74,7 +92,7 @@ class CrlBuilder {
     const Owned<ASN1_ENUMERATED, ASN1_ENUMERATED_free> code(check_openssl(ASN1_ENUMERATED_new(), drafting));
     check_openssl(
         X509_REVOKED_set_serialNumber(entry.get(), serial) == 1 &&
-            X509_REVOKED_set_revocationDate(entry.get(), time_at(seconds_now()).get()) == 1 &&
+            X509_REVOKED_set_revocationDate(entry.get(), time_at(start_of_validity()).get()) == 1 &&
             ASN1_ENUMERATED_set(code.get(), reason_) == 1 &&
             (reason_ == 0 || X509_REVOKED_add1_ext_i2d(entry.get(), NID_crl_reason, code.get(), 0, 0) == 1),
         drafting);
@@ -87,7 +105,7 @@ class CrlBuilder {
     const Integer number(check_openssl(BN_to_ASN1_INTEGER(number_.get(), nullptr), drafting));
     check_openssl(X509_CRL_set_version(crl, X509_CRL_VERSION_2) == 1 &&
                       X509_CRL_set_issuer_name(crl, X509_get_subject_name(issuer.certificate())) == 1 &&
-                      X509_CRL_set1_lastUpdate(crl, time_at(seconds_now()).get()) == 1 &&
+                      X509_CRL_set1_lastUpdate(crl, time_at(start_of_validity()).get()) == 1 &&
                       X509_CRL_set1_nextUpdate(crl, time_at(next_update).get()) == 1 &&
                       X509_CRL_add1_ext_i2d(crl, NID_authority_key_identifier,
                                             authority_key_id(issuer.certificate()).get(), 0, 0) == 1 &&
@@ -127,6 +145,8 @@ class CrlBuilder {
 }  // namespace
 
 CrlDraft draft_crl(const CertifiedKey& issuer, const CrlOrder& order) {
+  if (!order.reason.empty() && order.certificates.empty() && order.serials.empty())
+    throw InputError("a reason is given, and nothing to revoke", Code::bad_usage);
   CrlBuilder builder(order.reason);
   if (order.previous) {
     const SignedObject previous = issued_by(issuer, *order.previous, "CRL");
@@ -136,6 +156,7 @@ CrlDraft draft_crl(const CertifiedKey& issuer, const CrlOrder& order) {
           " is a delta CRL, or covers only some certificates, so it is not a whole list to go on from");
     builder.carry_on_from(previous.crl.get());
   }
+  for (const Path& path : order.others) builder.require_no_later(issuer, path);
   for (const Path& path : order.certificates)
     builder.revoke(X509_get_serialNumber(issued_by(issuer, path, "certificate").certificate.get()));
   for (const std::string& serial : order.serials) builder.revoke(serial_in(serial).get());

@@ -184,6 +184,15 @@ bool is_detached_signed_data(ByteView saved) {
   return cms && CMS_is_detached(cms.get()) == 1 && sk_CMS_SignerInfo_num(CMS_get0_SignerInfos(cms.get())) > 0;
 }
 
+bool is_signed_under(ByteView saved, X509* certificate) {
+  const ParsedCms cms = parse_signed_data(saved);
+  const auto* signers = cms ? CMS_get0_SignerInfos(cms.get()) : nullptr;
+  for (int i = 0; i < sk_CMS_SignerInfo_num(signers); ++i) {
+    if (CMS_SignerInfo_cert_cmp(sk_CMS_SignerInfo_value(signers, i), certificate) == 0) return true;
+  }
+  return false;
+}
+
 void require_plain_form(const SignatureForm& form) {
   if (!form.context.empty() || !form.prehash.empty() || form.bare || form.internal)
     throw InputError("a signature in CMS has no context, no pre-hash and no bare form",

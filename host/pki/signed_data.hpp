@@ -28,6 +28,9 @@ bool is_signed_data(ByteView saved);
 /// The same, but only if it has a signer and no content of its own, and so is nothing but a signature.
 bool is_detached_signed_data(ByteView saved);
 
+/// Whether it names that certificate as a signer's.
+bool is_signed_under(ByteView saved, X509* certificate);
+
 /// An InputError for a context, a pre-hash or a bare signature, none of which CMS has.
 void require_plain_form(const SignatureForm& form);
 

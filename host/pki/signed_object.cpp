@@ -70,6 +70,9 @@ void set_algorithm(X509_ALGOR* algorithm, const std::string& oid) {
 
 std::string fault_in_algorithm(const X509_ALGOR* algorithm, const PublicKey& key) {
   const std::string oid = oid_text(algorithm->algorithm);
+  if (oid == key.set.layout.prehash_oid && !key.for_prehash)
+    return "it has a pre-hash, so only a certificate or a public key that is published for that can verify "
+           "it";
   if (!identifies(oid, key.set) || (oid == key.set.layout.prehash_oid) != key.for_prehash)
     return "its algorithm, " + oid + ", is not that of the key, which is of " + key.description();
   return algorithm->parameter == nullptr ? "" : "its algorithm has parameters, which the standards forbid";

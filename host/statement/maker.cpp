@@ -55,7 +55,8 @@ bool names_certificate(const CMS_SignerInfo* signer, X509* certificate) {
   return matches;
 }
 
-std::string fingerprint_of_maker(const Path& named) {
+std::string fingerprint_named(const Path& named, const std::string& role) {
+  require_no_pin_in(named);
   constexpr std::size_t digits = 64;
   const std::optional<Bytes> spelt =
       named.native().size() == digits ? from_hex(named.native()) : std::nullopt;
@@ -69,7 +70,7 @@ std::string fingerprint_of_maker(const Path& named) {
     if (file.public_keys().size() == 1) return fingerprint_in(file.public_keys()[0].get());
     throw InputError(file.what_it_is_not("a certificate or one public key"));
   } catch (const InputError& error) {
-    throw InputError("cannot use " + shown(named) + " as a maker's certificate: " + error.what(), error);
+    throw InputError("cannot use " + shown(named) + " as " + role + ": " + error.what(), error);
   }
 }
 
@@ -189,9 +190,9 @@ SignedContent read_signed(ByteView saved) {
           fingerprint_in(X509_get_X509_PUBKEY(certificate)), name_text(X509_get_subject_name(certificate))};
 }
 
-std::set<std::string> fingerprints_of_makers(const std::vector<Path>& named) {
+std::set<std::string> fingerprints_named(const std::vector<Path>& named, const std::string& role) {
   std::set<std::string> fingerprints;
-  for (const Path& one : named) fingerprints.insert(fingerprint_of_maker(one));
+  for (const Path& one : named) fingerprints.insert(fingerprint_named(one, role));
   return fingerprints;
 }
 

@@ -58,7 +58,10 @@ struct SignedContent {
 /// caller to judge.
 SignedContent read_signed(ByteView saved);
 
-/// Each is a certificate, a public key, or a fingerprint in the place of a file's name.
-std::set<std::string> fingerprints_of_makers(const std::vector<Path>& named);
+/// Each is a certificate, a public key, or a fingerprint in the place of a file's name. `role` is for errors.
+std::set<std::string> fingerprints_named(const std::vector<Path>& named, const std::string& role);
+inline std::set<std::string> fingerprints_of_makers(const std::vector<Path>& named) {
+  return fingerprints_named(named, "a maker's certificate");
+}
 
 }  // namespace hashgrove

@@ -18,7 +18,7 @@ constexpr std::string_view statement_kind = "hashgrove statement";
 void add_sorted(Texts& texts, const std::string& text) {
   if (text.empty() || std::ranges::count(texts, text) > 0) return;
   *texts.Add() = text;
-  std::sort(texts.begin(), texts.end());
+  std::ranges::sort(texts);
 }
 
 /// Takes in keys that all have `recipients`, and were made from `first` to `last`.

@@ -24,6 +24,8 @@ struct CheckOptions {
   /// If there are any, each key must be one that one of them has signed for. Each is a certificate, a public
   /// key, or a fingerprint in the place of a file's name.
   std::vector<Path> makers{};
+  /// If there are any, no key may be sealed to another. They are named as makers are.
+  std::vector<Path> recipients{};
   std::optional<Path> proof{};  ///< for one key, if that is not ID.proof beside it
 };
 
@@ -71,6 +73,8 @@ struct CheckResult {
   std::vector<KeyInfo> first_keys{};      ///< up to 100 sound ones
   std::vector<std::string> backends{};    ///< that rebuilt keys
   Path checked{};
+  std::vector<std::string> expected_makers{};  ///< these two are fingerprints
+  std::vector<std::string> opened_by{};
 
   [[nodiscard]] bool ok() const { return problems.empty(); }
 };

@@ -74,7 +74,8 @@ struct ChainVerdict {
   std::uint64_t entries = 0;
   /// The last link of each chain, in hex. Kept elsewhere, it later shows whether the chain was rewritten.
   std::vector<std::string> heads{};
-  std::vector<std::string> problems{};  ///< the first 100
+  std::vector<std::string> problems{};              ///< the first 100
+  std::optional<std::uint64_t> since_known_head{};  ///< in a ledger, the entries that follow that one
 
   [[nodiscard]] bool ok() const { return problems.empty(); }
   void add_problem(std::string problem) {

@@ -96,6 +96,7 @@ struct ImportOptions {
   bool use_default_identity = false;
   std::optional<std::uint64_t> cache_nodes{};
   Hardware hardware{};
+  std::optional<Path> ledger{};  ///< it learns which indices are spent; by default the user's
 };
 
 struct ImportResult {
@@ -103,6 +104,7 @@ struct ImportResult {
   Path file;
   std::optional<std::uint64_t> next_index;  ///< of a stateful key, which can never be activated below it
   bool was_compared;                        ///< with a public key that came with it
+  bool is_outdated = false;                 ///< the ledger knows of later indices, or has closed the key
 };
 
 /// Rebuilds another signer's private key, and seals it into `out` as ID.key. It leaves `file` as it is: the

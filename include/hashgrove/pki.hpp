@@ -16,7 +16,7 @@ struct SubjectNames {
 
 struct RequestOptions {
   SubjectNames names;
-  Path out;  ///< a folder for each ID.csr; for one key, a name that ends in .csr is the file itself
+  Path out;  ///< a folder for each ID.csr; for one key, a name in .csr, .pem or .req is the file
   /// Activate stateful keys that the ledger lacks. The caller vouches that no copy of them has ever signed.
   bool unused = false;
   std::optional<std::string> prehash{};  ///< as in ExportOptions

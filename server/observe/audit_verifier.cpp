@@ -31,7 +31,7 @@ std::string lines_text(std::uint64_t first, std::uint64_t last) {
 
 class AuditVerifier {
  public:
-  explicit AuditVerifier(const std::vector<std::string>& heads) {
+  AuditVerifier(const std::vector<std::string>& heads, bool mixed) : mixed_(mixed) {
     for (const std::string& head : heads) unmet_heads_.insert(digest_in_hex(head));
     given_heads_ = unmet_heads_;
   }
@@ -39,20 +39,24 @@ class AuditVerifier {
   void read(const Path& log) {
     constexpr std::size_t longest_line = std::size_t{1} << 20;
     std::map<std::string, Stretch> of_file;
-    const std::uint64_t lines_before = verdict_.entries + verdict_.unchained;
+    bool has_audit_line = false;
     for_each_line(log, longest_line, [&](std::string_view text, std::uint64_t number) {
       const std::string_view json = text.substr(std::min(text.find('{'), text.size()));
       const auto place = [&] { return std::format("line {} of {}", number, shown(log)); };
       if (const std::optional<ChainedLine> line = parse_chained_line(json)) {
+        has_audit_line = true;
         add(*line, place, of_file);
-      } else if (looks_like_an_audit_line(json)) {
+        if (!mixed_ && !trimmed(text).starts_with('{'))
+          note_stray(place() + " has text before it that is not part of the chain");
+      } else if (!trimmed(text).empty()) {
+        const bool is_audit_line = looks_like_an_audit_line(json);
+        has_audit_line = has_audit_line || is_audit_line;
         ++verdict_.unchained;
-        if (!of_file.empty())
-          verdict_.add_problem(place() + " is not part of the chain, so it was added or changed");
+        if (!mixed_ || (is_audit_line && !of_file.empty()))
+          note_stray(place() + " is not part of the chain, so it was added or changed");
       }
     });
-    if (verdict_.entries + verdict_.unchained == lines_before && std::filesystem::is_regular_file(log) &&
-        !is_empty(log))
+    if (!has_audit_line && std::filesystem::is_regular_file(log) && !is_empty(log))
       throw InputError(
           shown(log) +
           " has no line of an audit log. If it is compressed, or wrapped in other JSON, unpack it first");
@@ -60,7 +64,12 @@ class AuditVerifier {
   }
 
   AuditVerdict finish(const std::optional<ChainLink>& recorded) {
-    for (auto& [chain, stretches] : stretches_) join(stretches);
+    if (recorded) anchored_.insert(recorded->chain);
+    for (auto& [chain, stretches] : stretches_) {
+      join(stretches);
+      if ((recorded || !given_heads_.empty()) && !anchored_.contains(chain))
+        verdict_.add_problem(stretches.front().start + " begins another chain, of which no head was given");
+    }
     if (recorded && !has_met_recorded_) {
       const auto found = stretches_.find(recorded->chain);
       const std::uint64_t last = found == stretches_.end() ? 0 : found->second.back().last.number;
@@ -80,6 +89,11 @@ class AuditVerifier {
   std::string recorded_hash;
 
  private:
+  void note_stray(const std::string& problem) {
+    verdict_.has_strays = true;
+    verdict_.add_problem(problem);
+  }
+
   void add(const ChainedLine& line, const std::function<std::string()>& place,
            std::map<std::string, Stretch>& of_file) {
     ++verdict_.entries;
@@ -93,6 +107,8 @@ class AuditVerifier {
     }
     if (!line.is_intact) return;
     has_met_recorded_ = has_met_recorded_ || line.link.hash == recorded_hash;
+    if (given_heads_.contains(line.link.hash) || unmet_heads_.contains(line.previous))
+      anchored_.insert(line.link.chain);
     unmet_heads_.erase(line.link.hash);
     unmet_heads_.erase(line.previous);
   }
@@ -123,6 +139,8 @@ class AuditVerifier {
     verdict_.heads.push_back(printable(stretches.back().last.hash));
   }
 
+  bool mixed_;
+  std::set<std::string> anchored_;  // chains
   std::set<std::string> given_heads_;
   std::set<std::string> unmet_heads_;
   bool has_met_recorded_ = false;
@@ -133,8 +151,8 @@ class AuditVerifier {
 }  // namespace
 
 AuditVerdict verify_audit_logs(const std::vector<Path>& logs, const std::vector<std::string>& known_heads,
-                               const std::optional<Path>& data) {
-  AuditVerifier verifier(known_heads);
+                               const std::optional<Path>& data, bool mixed) {
+  AuditVerifier verifier(known_heads, mixed);
   // Before the logs, which a running server makes longer.
   const std::optional<ChainLink> recorded = data ? read_audit_head(*data / audit_head_file) : std::nullopt;
   if (data && !recorded)

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <set>
 
+#include "host/base/text.hpp"
 #include "host/base/wire.hpp"
 #include "host/pki/signed_object.hpp"
 #include "tests/cli/signing_program.hpp"
@@ -113,6 +114,8 @@ TEST_F(Certificates, AMistakeSpendsNoIndex) {
   expect({"cert", key, "--subject", "/CN=leaf", "--kind", "end-entity", "--out", "leaf.crt"}, 0,
          "with index 1");
   make_request_of_openssl("good");
+  make_request_of_openssl("nul", "-addext subjectAltName=DER:3005820361000a");
+  make_request_of_openssl("curve", "-pkeyopt ec_param_enc:explicit");
   spoil("good.csr", "forged.csr");
   const Words request = {"csr", key, "--out", "k.csr", "--subject"};
   const Words cms = {"sign", key, "message", "--format", "cms"};
@@ -123,6 +126,12 @@ TEST_F(Certificates, AMistakeSpendsNoIndex) {
            {request + Words{"/CN="}, "its CN is empty"},
            {request + Words{"/CN={name}"}, "only {id} is filled in"},
            {request + Words{"/C=Norway"}, "'Norway' cannot be a countryName"},
+           {request + Words{"/C=D1"}, "cannot be a countryName"},
+           {request + Words{"/CN=x", "--san", "DNS:a..b"}, "as an alternative name"},
+           {{"cert", key, "--subject", "/CN=x", "--out", "-"}, "only to a file"},
+           {issue + Words{"nul.csr", "--copy-san"}, "are malformed"},
+           {issue + Words{"curve.csr"}, "spells its curve out"},
+           {revoke + Words{"--out", "1.crl", "--first", "--reason", "superseded"}, "nothing to revoke"},
            {request + Words{"/CN=x", "--san", "DNS:a,DNS:b"}, "as an alternative name"},
            {{"cert", key, "--subject", "/CN=x", "--out", "root.crt"}, "never replaced"},
            {{"cert", key, "--subject", "/CN=x", "--out", "x.crt", "--purpose", "sha256"},
@@ -154,6 +163,18 @@ TEST_F(Certificates, ACrlKeepsWhatWasRevoked) {
          0, "CRL number 2, which revokes 2 certificates");
   EXPECT_THAT(openssl("crl -text -in 2.crl"),
               ::testing::ContainsRegex("FF.*Superseded.*0A0B.*Key Compromise"));
+  expect(revoke + Words{"--previous", "1.crl", "--out", "3.crl"}, 2, "2.crl' is a later CRL");
+  expect(revoke + Words{"--first", "--out", "3.crl"}, 2, "is a later CRL");
+}
+
+TEST_F(Certificates, CmsUnderARenewedCertificateIsMadeAgain) {
+  make_root("5/4");
+  expect({"cert", key, "--subject", "/CN=root/1.3.6.1.4.1.37244.2.1=FFF1", "--out", "renewed.crt"}, 0,
+         "37244.2.1=");
+  const Words sign = {"sign", key, "message", "--out-dir", "out", "--replace", "--format", "cms", "--cert"};
+  expect(sign + Words{"root.crt"}, 0, "with index 2");
+  expect(sign + Words{"root.crt"}, 0, "already");
+  expect(sign + Words{"renewed.crt"}, 0, "with index 3");
 }
 
 TEST_F(Certificates, AnIdStaysOneValue) {
@@ -186,6 +207,8 @@ TEST_F(Certificates, ABatchSpendsOneIndexOfEachKeyOnce) {
            "NOT written: 5 requests");
     expect(issue + Words{"requests", "--out", "issued"}, 0, "'issued/key-000005.crt'");
     expect(issue + Words{"requests", "--out", "issued"}, 0, "Had issued 'issued/key-000001.crt'");
+    for (const Words& other : {Words{"--days", "30"}, Words{"--purpose", "codeSigning"}})
+      expect(issue + Words{"requests", "--out", "issued"} + other, 2, "is not this certificate");
     expect({"check", "lot"}, 0);
   }
 }
@@ -196,7 +219,7 @@ TEST_F(Certificates, AKeyForAPreHashSignsOnlyWithIt) {
               HasSubstr("Signature Algorithm: SLH-DSA-SHA2-128f-WITH-SHA256"));
   expect(revoke + Words{"--first", "--out", "1.crl"}, 0);
   expect({"verify", "--issuer", "root.crt", "1.crl"}, 0);
-  expect({"verify", "--issuer", "keys/k.pub", "1.crl"}, 1, "is not that of the key");
+  expect({"verify", "--issuer", "keys/k.pub", "1.crl"}, 1, "it has a pre-hash");
 }
 
 TEST_F(Certificates, AreReadHoweverTheyWereSaved) {
@@ -233,9 +256,10 @@ TEST_F(SlowCertificates, AKillAtAnyFileOperationOfABatchRepeatsNoIndex) {
           const SignedObject object = SignedObject::parse(as_bytes(text));
           const VerifyingKey own = VerifyingKey::of(X509_REQ_get_X509_PUBKEY(object.request.get()));
           const Verdict verdict = object.verify(own);
-          ASSERT_TRUE(verdict.valid && verdict.index && own.hash_based) << name;
-          signed_by[std::string(as_text(own.hash_based->raw)) + std::to_string(*verdict.index)].insert(
-              object.der);
+          EXPECT_TRUE(verdict.valid && verdict.index) << name;
+          signed_by[to_hex(own.hash_based.value_or(PublicKey()).raw) +
+                    std::to_string(verdict.index.value_or(0))]
+              .insert(object.der);
         }
       }
       for (const auto& [one_time_key, requests] : signed_by) EXPECT_EQ(requests.size(), 1U);

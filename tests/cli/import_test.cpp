@@ -96,6 +96,31 @@ TEST_F(Imports, AKeyThatThisAccountExportedDoesNotComeBackBelowItsOldIndex) {
   expect({"export", key, "--format", "hash-sigs", "--out", "theirs"}, 0);
   expect(import("hash-sigs"), 0, "will not sign on this account");
   expect({"activate", "new/k.key", "--from", "3"}, 2);
+  shell("rm -r new");
+  change_theirs([](std::string& saved) { saved[7] = 10; });
+  expect(import("hash-sigs"), 0);
+  expect({"export", "new/k.key", "--format", "botan", "--again", "--out", "again"}, 2,
+         "has signed elsewhere since");
+}
+
+TEST_F(Imports, AnOlderFileOfTheKeyNeverSignsBelowANewerOne) {
+  export_new_key("5/4", "hash-sigs", "3");
+  shell(
+      "hashgrove import theirs --format hash-sigs --id k --out first; hashgrove activate first/k.key --from "
+      "3; cp theirs stale");
+  change_theirs([](std::string& saved) { saved[7] = 10; });
+  expect(import("hash-sigs"), 0);
+  expect({"sign", "first/k.key", "message"}, 2, "below 10 are spent");
+  expect({"import", "stale", "--format", "hash-sigs", "--id", "k", "--out", "last"}, 0,
+         "The file is out of date");
+  expect({"activate", "last/k.key", "--from", "3"}, 2, "below 10 are spent");
+}
+
+TEST_F(Imports, AKeyWhoseSignerDrawsLowerTreesSkipsOnlyToALeafOfTheTopTree) {
+  export_new_key("5/2,5/2", "pyhsslms", "5");
+  expect(import("pyhsslms"), 0);
+  expect({"activate", "new/k.key", "--from", "50"}, 2, "a multiple of 32, such as 64");
+  expect({"activate", "new/k.key", "--from", "64"}, 0);
 }
 
 TEST_F(Imports, DamageIsNamedAndNothingIsWritten) {

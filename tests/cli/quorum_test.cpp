@@ -74,6 +74,10 @@ TEST_F(Officers, PassTheirFragmentsOnAndAWrongOneIsNamed) {
   expect(sign + Words{"--identity", "owner", "--fragment", "keys/k.pub"}, 2, "cannot use 'keys/k.pub'");
   expect(sign + by({"owner", "ann.fragment", "ben.fragment", "other.fragment"}), 0,
          "'other.fragment' is wrong");
+  // A check is there to find these.
+  expect(Words{"check", "keys"} + by({"ann", "ben", "owner"}), 2, "not among the recipients");
+  expect(Words{"check", "keys"} + by({"ann", "ben", "owner", "resealed.fragment"}), 1,
+         "'resealed.fragment' is wrong");
   for (const std::string& saved : as_people_save(read_text(scratch / "ann.fragment"))) {
     write_text(scratch / "saved.fragment", saved);
     expect(Words{"check", "keys"} + by({"owner", "cy", "saved.fragment"}), 0, "1 opened");

@@ -55,7 +55,7 @@ TEST_F(Reports, OfACrosscheckGiveThePlaceOfADifferenceAndAreSigned) {
                                  said["run"]["test_seed"].get<std::string>());
   const std::string verify =
       "openssl cms -verify -binary -inform PEM -in report.json.cms -content report.json -CAfile maker.crt";
-  shell(verify + "; sed -i 's/\"ok\": false/\"ok\": true/' report.json; if " + verify + "; then exit 1; fi");
+  shell(verify + R"(; sed -i 's/"ok": false/"ok": true/' report.json; if )" + verify + "; then exit 1; fi");
 }
 
 TEST_F(Reports, AsAPageLoadNothingAndKeepIdsAsText) {

@@ -118,6 +118,32 @@ TEST_F(Statement, ShowsAKeyThatWasSwappedAddedOrRemoved) {
   expect({"check", "forged"}, 0, "has no statement");
 }
 
+TEST_F(Statement, KeepsASwappedKeyFromEveryUseButItsLossCostsNoKey) {
+  expect(signed_keygen(2), 0);
+  make_forgery(2, {"--maker", "maker"});
+  shell("hashgrove prove forged --out proofs; cp forged/key-000002.* proofs/key-000002.proof keys");
+  const std::string found = "is not one that its maker signed for";
+  for (const Words& command :
+       {Words{"list", "keys"}, Words{"export", "keys", "--format", "pem", "--out", "public"},
+        Words{"prove", "keys", "--out", "more"},
+        Words{"reseal", "keys", "--identity", "owner", "--to", "owner.pub", "--out", "resealed"},
+        Words{"check", "keys/key-000002.key"}, check() + Words{"--id", "key-000002"}})
+    expect(command, 1, found);
+  EXPECT_FALSE(exists(scratch / "public/key-000002.pem") || exists(scratch / "resealed/key-000002.key"));
+  expect({"activate", "keys/key-000002.key", "--unused", "--identity", "owner"}, 2, found);
+  expect({"activate", "keys", "--id", "key-000002", "--unused", "--identity", "owner"}, 2, found);
+  expect({"activate", "forged/key-000001.key", "--unused", "--identity", "owner"}, 0);
+  shell("echo damage >forged/statement.cms");
+  expect({"sign", "forged/key-000001.key", "message", "--identity", "owner"}, 0);
+}
+
+TEST_F(Statement, ARecipientWhoWasNotNamedIsFound) {
+  expect({"identity", "eve"}, 0);
+  expect(signed_keygen(1, {"--to", "eve.pub"}), 0);
+  expect(check() + Words{"--to", "owner.pub"}, 1, "who was not named");
+  expect(check() + Words{"--to", "owner.pub", "--to", "eve.pub"}, 0);
+}
+
 TEST_F(Statement, OfAnotherMakerOrAnotherBatchDoesNotPass) {
   expect(signed_keygen(2, {"--pack"}), 0);
   expect({"maker", "twin", "--name", "Acme factory"}, 0);
@@ -277,6 +303,7 @@ TEST_F(Statement, ProvesEachShareAlone) {
          0);
   expect(check("keys/share-2/k.key"), 0, "Made by");
   expect({"hand-over", "keys/share-2", "--out", "site"}, 0);
+  expect_found("cp -r share-1 share-3", "is not one of the batch's shares");
   expect_found("cp share-1/k.key share-1/other.key", "is not one of the batch's files");
   remove_all(scratch / "keys");
   expect(check("site/k.key"), 0, "Made by");

@@ -52,6 +52,7 @@ TEST_F(Records, TheChecksumCoversEveryOtherField) {
   record.set_format(record_format);
   record.set_quorum(2);
   record.set_spent_below(1);
+  record.set_foreign_trees(true);
   record.add_fragments()->set_sealed("a fragment");
   v1::Share& share = *record.add_shares();
   *share.add_fragments() = record.fragments(0);

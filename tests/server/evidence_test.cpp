@@ -43,9 +43,18 @@ TEST_F(Statements, AreSignedByDefaultForEachJobAndSubmitStoresThem) {
   expect(submit(Words{"--manifest", "list.csv"} + pinned), 0, "has erased its copy");
   expect(Words{"check", "keys"} + pinned, 0);
 
+  expect({"maker", "other", "--name", "Other"}, 0);
+  expect(submit(Words{"--manifest", "list.csv"} + pinned), 0);
+  expect(submit({"--manifest", "list.csv", "--maker", "other.crt"}), 1, "signed by another maker");
+
   expect({"keygen", "5/8", "--id", "b", "--to", "identity.pub", "--out", "forged"}, 0);
   shell("cp forged/b.* keys");
   expect(Words{"check", "keys"} + pinned, 1, "1 not in statement");
+  expect(submit(Words{"--manifest", "list.csv"} + pinned), 1, "not one that its maker signed for");
+
+  shell("rm state/maker.pem");
+  restart_server(SIGTERM);
+  EXPECT_FALSE(exists(scratch / "state/maker.pem"));
 }
 
 TEST_F(Statements, OfAnotherMakerAreRefusedAndTheJobStays) {
@@ -123,6 +132,8 @@ TEST_F(AuditChain, HoldsAcrossRotationAndRestartsAndShowsAnyLineThatWasRemovedOr
       expect_found(std::string(lines[number]).replace(10, 1, "9"), "was changed");
       expect_found(lines[number] + "\n" + lines[number], "is repeated");
       expect_found(lines[number] + "\n" + R"({"time":"x","event":"request"})", "was added");
+      expect_found(lines[number] + "\n" + R"({"level":"info",})", "was added");
+      expect_found("so they say: " + lines[number], "has text before it");
       if (lines.size() > 1) expect_found("", "missing");
     }
     write_text(scratch / name, original);
@@ -146,7 +157,11 @@ TEST_F(AuditChain, ANotedHeadAllowsOldFilesToGoAndShowsACutEnd) {
   }
   shell(
       R"((echo '{"time":"x","event":"server_started"}'; cat first second third | sed 's/^/pod-1 | /') >collected)");
-  expect({"audit-log", "collected"}, 0, "Not chained, and so not verified: 1 line");
+  shell(R"(line='{"event":"request","chain":"new","number":"1","previous":"0"'
+    echo "$line,\"link\":\"$(printf %s "$line" | sha256sum | head -c 64)\"}" >forged)");
+  expect({"audit-log", "first", "second", "third", "forged", "--head", last}, 1, "begins another chain");
+  expect({"audit-log", "collected"}, 1, "give --mixed");
+  expect({"audit-log", "collected", "--mixed"}, 0, "Not chained, and so not verified: 1 line");
   expect({"audit-log", "identity.pub"}, 2, "has no line of an audit log");
 }
 
