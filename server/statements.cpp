@@ -15,8 +15,7 @@ std::unique_ptr<const Maker> load_configured_maker(const MakerSettings& settings
 std::unique_ptr<const Maker> service_maker(const Config& config, const Path& data) {
   if (config.maker) return load_configured_maker(*config.maker);
   const Path file = data / default_maker_file;
-  // Tenants trust that certificate, so a key that has only gone missing gets no successor.
-  if (!name_is_taken(file) && !name_is_taken(file.native() + ".crt")) {
+  if (!name_is_taken(file)) {
     if (const auto fingerprint =
             Maker::create(file, "hashgrove service " + to_hex(public_random(4)), std::nullopt))
       log(Level::info, "maker_created", {{"maker", *fingerprint}});

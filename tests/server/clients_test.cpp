@@ -36,7 +36,7 @@ TEST_F(Clients, SubmitWritesTheFolderThatKeygenWouldAndThenDeletesTheJob) {
   const Outcome submitted = run(with_access(command("submit", "keys")));
   ASSERT_EQ(submitted.status, 0) << submitted.err;
   expect(command("keygen", "local"), 0);
-  write_text(scratch / "local/job-000001.json", "");
+  shell("cd local; touch job-000001.json statement.cms statement.leaves");
   EXPECT_TRUE(std::ranges::equal(std::views::keys(files_in(scratch / "keys")),
                                  std::views::keys(files_in(scratch / "local"))));
   EXPECT_EQ(lines_of(submitted.out).size(), 2U);
@@ -99,7 +99,7 @@ TEST_F(Clients, AnInterruptedOrKilledSubmitGoesOnWithTheSameJob) {
   }
   expect(submit(900), 0, "had been made already");
   EXPECT_TRUE(std::ranges::includes(files_in(scratch / "keys"), held));
-  EXPECT_EQ(files_in(scratch / "keys").size(), 1803U);
+  EXPECT_EQ(files_in(scratch / "keys").size(), 1805U);
   expect_complete("900 keys");
   EXPECT_EQ(metric("keys_total"), 900);
 }

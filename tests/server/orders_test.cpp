@@ -68,7 +68,7 @@ TEST_F(Orders, APackedBatchResumesAndIsHeldAgainstItsReceipts) {
   const Words command = submit({small_set, "--count", "50", "--part-size", "16", "--to", "identity.pub"});
   expect(command + Words{"--keep-job"}, 0, "Made 50");
   const auto whole = keys_in("keys");
-  EXPECT_EQ(whole.size(), 8U);
+  EXPECT_EQ(whole.size(), 10U);
   shell("rm keys/complete.json keys/part-*2.*");
   expect(command + Words{"--keep-job"}, 0, "34 had been made already");
   EXPECT_EQ(keys_in("keys"), whole);
