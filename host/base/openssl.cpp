@@ -80,7 +80,10 @@ PrivateKeyInfo private_key_info(const std::string& algorithm, ByteView header, B
 }
 
 Sha256Hasher::Sha256Hasher() : context_(check_openssl(EVP_MD_CTX_new(), "starting a hash")) {
-  check_openssl(EVP_DigestInit_ex2(context_.get(), EVP_sha256(), nullptr) == 1, "starting a hash");
+  // Looking it up takes longer than a short hash does.
+  static const EVP_MD* const function =
+      check_openssl(EVP_MD_fetch(nullptr, "SHA2-256", nullptr), "starting a hash");
+  check_openssl(EVP_DigestInit_ex2(context_.get(), function, nullptr) == 1, "starting a hash");
 }
 
 Sha256Hasher& Sha256Hasher::add(ByteView bytes) {

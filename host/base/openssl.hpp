@@ -91,6 +91,11 @@ class Sha256Hasher {
   Owned<EVP_MD_CTX, EVP_MD_CTX_free> context_;
 };
 
+/// As Sha256Hasher::add_field writes it.
+inline void append_field(std::string& fields, std::string_view value) {
+  fields.append(std::to_string(value.size())).append(1, ':').append(value);
+}
+
 inline Digest sha256(ByteView bytes) { return Sha256Hasher().add(bytes).finish(); }
 
 /// Has all of OpenSSL's generators take new entropy from the kernel before they are next used. A virtual

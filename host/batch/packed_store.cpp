@@ -156,10 +156,9 @@ class PackedStore final : public BatchStore {
       EncodedRecord& encoded = by_part[part][place];
       encoded = {to_json_line(record), record.checksum(), record.check(), record.public_key()};
       if (!signer()) continue;
-      const v1::StatedKey stated = stated_key(record);
-      encoded.leaf = leaf_of(stated);
+      encoded.leaf = leaf_of(record);
       if (description().ids.size() <= most_keys_listed)
-        encoded.listed = std::make_unique<v1::StatedKey>(stated);
+        encoded.listed = std::make_unique<v1::StatedKey>(stated_key(record));
       add_facts(facts[part], record);
     }
     Stored stored;

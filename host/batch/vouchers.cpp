@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "hashgrove/limits.hpp"
-#include "host/base/json_message.hpp"
 #include "host/base/text.hpp"
 #include "host/base/version.hpp"
 #include "host/batch/history.hpp"
@@ -14,7 +13,8 @@
 namespace hashgrove {
 namespace {
 
-constexpr std::string_view voucher_kind = "hashgrove voucher";
+/// So that nothing else which the maker signs can pass for one.
+constexpr std::string_view voucher_heading = "hashgrove voucher\n";
 constexpr std::string_view voucher_suffix = ".voucher";
 
 std::string digest_for_vouchers(const BatchDescription& description) {
@@ -51,12 +51,14 @@ class VoucherReader {
     try {
       if (std::error_code unknown; !is_regular_file(path, unknown)) return;
       const SignedContent found = read_signed(read_file(path, limits::statement_bytes));
-      if (found.fingerprint != description_.batch.maker()) return;
-      parse_stored_json(as_bytes(found.content), "voucher", statement_format, voucher);
+      const std::string_view content = found.content;
+      if (found.fingerprint != description_.batch.maker() || !content.starts_with(voucher_heading) ||
+          !voucher.ParseFromString(content.substr(voucher_heading.size())))
+        return;
     } catch (const InputError&) {
       return;
     }
-    if (voucher.kind() == voucher_kind && voucher.batch_sha256() == digest_) take(voucher);
+    if (voucher.format() == statement_format && voucher.batch_sha256() == digest_) take(voucher);
   }
 
   [[nodiscard]] const StatedKeys& keys() const { return keys_; }
@@ -104,12 +106,12 @@ class VoucherReader {
   StatedKeys keys_;
 };
 
-void require_own_statement(const Folder& folder, const v1::Batch& batch) {
+void require_own_statement(const Folder& folder, const v1::Batch& batch, bool with_leaves) {
   const Path path = folder.path() / statement_file_name(0);
   const SignedStatement found = read_statement(path);
   if (found.fingerprint != batch.maker() || found.says.batch_id() != batch.batch_id())
     throw InputError(shown(path) + " is another maker's, or is for another batch");
-  read_leaves_of(path, found);
+  if (with_leaves) read_leaves_of(path, found);
 }
 
 }  // namespace
@@ -118,7 +120,6 @@ void leave_voucher(const Folder& folder, const BatchDescription& description, co
                    const SignContent& sign) {
   v1::Voucher voucher;
   voucher.set_format(statement_format);
-  voucher.set_kind(voucher_kind);
   voucher.set_batch_sha256(digest_for_vouchers(description));
   *voucher.mutable_facts() = vouched.keys.facts;
   voucher.mutable_parts()->Assign(vouched.parts.begin(), vouched.parts.end());
@@ -126,7 +127,7 @@ void leave_voucher(const Folder& folder, const BatchDescription& description, co
   voucher.set_leaves(as_text(bytes_of(vouched.keys.leaves)));
   if (description.ids.size() <= most_keys_listed)
     voucher.mutable_keys()->Assign(vouched.keys.listed.begin(), vouched.keys.listed.end());
-  const Bytes der = sign(to_json_line(voucher));
+  const Bytes der = sign(std::string(voucher_heading) + voucher.SerializeAsString());
   try {
     std::ignore = folder.publish(to_hex(public_random(12)).append(voucher_suffix), der, public_file_mode);
   } catch (const Error&) {
@@ -139,6 +140,7 @@ std::string conclude_statement(const Folder& folder, const BatchDescription& des
                                const SignContent& sign, v1::Statement heading) {
   const std::string name = statement_file_name(0);
   const std::vector<Path> vouchers = vouchers_in(folder);
+  bool has_stored = false;
   if (!folder.has(name)) {
     VoucherReader reader(folder, description);
     for (const Path& path : vouchers) reader.add(path);
@@ -149,10 +151,11 @@ std::string conclude_statement(const Folder& folder, const BatchDescription& des
       heading.set_batch_count(description.ids.size());
       store_statement(folder, name, sign_statement(std::move(heading), reader.keys(), sign),
                       reader.keys().leaves);
+      has_stored = true;
     }
   }
   try {
-    require_own_statement(folder, description.batch);
+    require_own_statement(folder, description.batch, /*with_leaves=*/!has_stored);
   } catch (const InputError& error) {
     return error.what();
   }

@@ -1,5 +1,7 @@
 #include "host/statement/merkle.hpp"
 #include <algorithm>
+#include "host/engine/backends.hpp"
+#include "host/engine/parallel.hpp"
 
 namespace hashgrove {
 namespace {
@@ -12,12 +14,16 @@ Digest merkle_parent(Sha256Hasher& hasher, const Digest& left, const Digest& rig
 
 /// A last node without a sibling moves up as it is, which gives the same tree as the RFC's recursion.
 std::vector<Digest> level_above(std::span<const Digest> level) {
-  Sha256Hasher hasher;
-  std::vector<Digest> above;
-  above.reserve((level.size() + 1) / 2);
-  for (std::size_t left = 0; left < level.size(); left += 2)
-    above.push_back(left + 1 < level.size() ? merkle_parent(hasher, level[left], level[left + 1])
-                                            : level[left]);
+  constexpr std::size_t nodes_at_a_time = 16'384;
+  std::vector<Digest> above((level.size() + 1) / 2);
+  const std::size_t pieces = (above.size() + nodes_at_a_time - 1) / nodes_at_a_time;
+  for_each_in_parallel(pieces, pieces > 1 ? thread_count({}) : 1, [&](std::size_t piece) {
+    Sha256Hasher hasher;
+    for (std::size_t i = piece * nodes_at_a_time; i < std::min(above.size(), (piece + 1) * nodes_at_a_time);
+         ++i)
+      above[i] =
+          2 * i + 1 < level.size() ? merkle_parent(hasher, level[2 * i], level[2 * i + 1]) : level[2 * i];
+  });
   return above;
 }
 

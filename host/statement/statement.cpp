@@ -36,6 +36,21 @@ void widen(v1::KeyFacts& facts, const Texts& recipients, std::int64_t first, std
   facts.mutable_recipients()->Swap(&common);
 }
 
+/// In one call of the hash, since a leaf may cost only 1% of making the lightest key.
+template <class Key>
+Digest hash_leaf(const Key& key, std::string_view public_key_in_hex, const Texts& share_checksums) {
+  std::string fields(1, '\0');
+  fields.reserve(512);
+  for (const std::string_view text :
+       {std::string_view(key.id()), std::string_view(key.params()), public_key_in_hex})
+    append_field(fields, text);
+  append_field(fields, std::to_string(key.recipients_size()));
+  for (const std::string& fingerprint : key.recipients()) append_field(fields, fingerprint);
+  append_field(fields, key.checksum());
+  for (const std::string& checksum : share_checksums) append_field(fields, checksum);
+  return sha256(as_bytes(fields));
+}
+
 }  // namespace
 
 v1::StatedKey stated_key(const v1::KeyRecord& record) {
@@ -50,21 +65,16 @@ v1::StatedKey stated_key(const v1::KeyRecord& record) {
   return key;
 }
 
-Digest leaf_of(const v1::StatedKey& key) {
-  constexpr std::array<std::uint8_t, 1> leaf_prefix{};
-  Sha256Hasher hasher;
-  hasher.add(leaf_prefix).add_field(key.id()).add_field(key.params()).add_field(key.public_key());
-  hasher.add_field(key.recipients_size());
-  for (const std::string& fingerprint : key.recipients()) hasher.add_field(fingerprint);
-  hasher.add_field(key.checksum());
-  for (const std::string& checksum : key.share_checksums()) hasher.add_field(checksum);
-  return hasher.finish();
+Digest leaf_of(const v1::StatedKey& key) { return hash_leaf(key, key.public_key(), key.share_checksums()); }
+
+Digest leaf_of(const v1::KeyRecord& record) {
+  return record.shares().empty() ? hash_leaf(record, to_hex(as_bytes(record.public_key())), {})
+                                 : leaf_of(stated_key(record));
 }
 
 void StatedKeys::add(const v1::KeyRecord& record) {
-  v1::StatedKey key = stated_key(record);
-  leaves.push_back(leaf_of(key));
-  if (listed.size() < most_keys_listed) listed.push_back(std::move(key));
+  leaves.push_back(leaf_of(record));
+  if (listed.size() < most_keys_listed) listed.push_back(stated_key(record));
   add_facts(facts, record);
 }
 

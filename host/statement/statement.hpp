@@ -15,6 +15,7 @@ inline constexpr std::uint64_t most_keys_listed = 100;
 
 v1::StatedKey stated_key(const v1::KeyRecord& record);
 Digest leaf_of(const v1::StatedKey& key);
+Digest leaf_of(const v1::KeyRecord& record);
 
 /// Keys in the order of their leaves.
 struct StatedKeys {

@@ -216,7 +216,7 @@ void Submission::receive(const v1::FetchKeysResponse& message) {
     for (const v1::KeyRecord& record : fresh) require_same_as_held(record);
   }
   next_index_ = index;
-  for (const v1::KeyRecord& record : message.keys()) leaves_.push_back(leaf_of(stated_key(record)));
+  for (const v1::KeyRecord& record : message.keys()) leaves_.push_back(leaf_of(record));
 }
 
 void Submission::require_ordered(const v1::KeyRecord& record, std::uint64_t index) const {

@@ -35,5 +35,11 @@ TEST(Merkle, EveryLeafOfEverySizeHasAPathThatProvesItAndNoOtherPlace) {
   }
 }
 
+TEST(Merkle, LevelsThatThreadsShareGiveTheSameRoot) {
+  std::vector<Digest> leaves = {sha256({})};
+  while (leaves.size() < 70'001) leaves.push_back(sha256(leaves.back()));
+  EXPECT_EQ(merkle_root(leaves), root_by_recursion(leaves));
+}
+
 }  // namespace
 }  // namespace hashgrove::testing
