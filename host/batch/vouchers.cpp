@@ -3,11 +3,15 @@
 #include <cstring>
 
 #include "hashgrove/limits.hpp"
+#include "host/base/der.hpp"
 #include "host/base/text.hpp"
 #include "host/base/version.hpp"
+#include "host/base/wire.hpp"
 #include "host/batch/history.hpp"
 #include "host/batch/receipt.hpp"
 #include "host/batch/store.hpp"
+#include "host/engine/backends.hpp"
+#include "host/engine/parallel.hpp"
 #include "host/statement/statement_files.hpp"
 
 namespace hashgrove {
@@ -45,20 +49,30 @@ class VoucherReader {
     if (description.ids.size() <= most_keys_listed) keys_.listed.resize(description.ids.size());
   }
 
-  /// One that is damaged, or is not this maker's for this batch, vouches for nothing.
+  /// One that is damaged, or is not this maker's for this batch, vouches for nothing. Thread-safe.
   void add(const Path& path) {
-    v1::Voucher voucher;
+    Bytes saved;
+    SignedContent found;
+    ByteView leaves;
     try {
-      if (std::error_code unknown; !is_regular_file(path, unknown)) return;
-      const SignedContent found = read_signed(read_file(path, limits::statement_bytes));
-      const std::string_view content = found.content;
-      if (found.fingerprint != description_.batch.maker() || !content.starts_with(voucher_heading) ||
-          !voucher.ParseFromString(content.substr(voucher_heading.size())))
-        return;
+      if (std::error_code unknown; is_regular_file(path, unknown))
+        saved = read_file(path, limits::statement_bytes);
+      const auto elements = der_elements(saved, 2);
+      if (!elements) return;
+      found = read_signed(elements->at(0).whole);
+      leaves = elements->at(1).contents;
     } catch (const InputError&) {
       return;
     }
-    if (voucher.format() == statement_format && voucher.batch_sha256() == digest_) take(voucher);
+    const std::string_view content = found.content;
+    v1::Voucher voucher;
+    if (found.fingerprint != description_.batch.maker() || !content.starts_with(voucher_heading) ||
+        !voucher.ParseFromString(content.substr(voucher_heading.size())) ||
+        voucher.format() != statement_format || voucher.batch_sha256() != digest_ ||
+        voucher.leaves_sha256() != to_hex(sha256(leaves)))
+      return;
+    const std::scoped_lock lock(mutex_);
+    take(voucher, as_text(leaves));
   }
 
   [[nodiscard]] const StatedKeys& keys() const { return keys_; }
@@ -80,7 +94,7 @@ class VoucherReader {
   }
 
  private:
-  void take(const v1::Voucher& voucher) {
+  void take(const v1::Voucher& voucher, std::string_view all_leaves) {
     std::size_t first = 0;
     bool counts = false;
     for (int i = 0; i < voucher.parts_size(); ++i) {
@@ -88,8 +102,8 @@ class VoucherReader {
       const Parts::Range places = description_.parts.places(part);
       if (!is_vouched_for_.at(part) && store_->has_published(part, voucher.marks(i))) {
         counts = is_vouched_for_[part] = true;
-        const std::string leaves =
-            voucher.leaves().substr(first * sizeof(Digest), places.size() * sizeof(Digest));
+        const std::string_view leaves =
+            all_leaves.substr(first * sizeof(Digest), places.size() * sizeof(Digest));
         std::memcpy(&keys_.leaves[places.first], leaves.data(), leaves.size());
         for (std::uint32_t key = 0; !keys_.listed.empty() && key < places.size(); ++key)
           keys_.listed[places.first + key] = voucher.keys(static_cast<int>(first + key));
@@ -102,6 +116,7 @@ class VoucherReader {
   const BatchDescription& description_;
   std::unique_ptr<BatchStore> store_;
   std::string digest_;
+  std::mutex mutex_;
   std::vector<bool> is_vouched_for_;
   StatedKeys keys_;
 };
@@ -124,10 +139,12 @@ void leave_voucher(const Folder& folder, const BatchDescription& description, co
   *voucher.mutable_facts() = vouched.keys.facts;
   voucher.mutable_parts()->Assign(vouched.parts.begin(), vouched.parts.end());
   voucher.mutable_marks()->Assign(vouched.marks.begin(), vouched.marks.end());
-  voucher.set_leaves(as_text(bytes_of(vouched.keys.leaves)));
+  const ByteView leaves = bytes_of(vouched.keys.leaves);
+  voucher.set_leaves_sha256(to_hex(sha256(leaves)));
   if (description.ids.size() <= most_keys_listed)
     voucher.mutable_keys()->Assign(vouched.keys.listed.begin(), vouched.keys.listed.end());
-  const Bytes der = sign(std::string(voucher_heading) + voucher.SerializeAsString());
+  Bytes der = sign(std::string(voucher_heading) + voucher.SerializeAsString());
+  append(der, {der_header(V_ASN1_OCTET_STRING, leaves.size()), leaves});
   try {
     std::ignore = folder.publish(to_hex(public_random(12)).append(voucher_suffix), der, public_file_mode);
   } catch (const Error&) {
@@ -143,7 +160,7 @@ std::string conclude_statement(const Folder& folder, const BatchDescription& des
   bool has_stored = false;
   if (!folder.has(name)) {
     VoucherReader reader(folder, description);
-    for (const Path& path : vouchers) reader.add(path);
+    for_each_in_parallel(vouchers.size(), thread_count({}), [&](std::size_t i) { reader.add(vouchers[i]); });
     // Asked again, since another run may have finished the batch and removed them.
     if (!folder.has(name)) {
       if (std::string lacking = reader.what_is_lacking(); !lacking.empty()) return lacking;
