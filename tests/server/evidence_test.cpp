@@ -68,7 +68,7 @@ TEST_F(Statements, OfAnotherMakerAreRefusedAndTheJobStays) {
   await_log("config_reloaded");
   shell("mv state/acme away");
   expect(command, 3, "STATEMENT_FAILED");
-  expect({"serve", "--data", "state", "--check-config"}, 2, "acme");
+  expect({"serve", "--data", "new", "--config", "state/config.toml", "--check-config"}, 2, "acme");
   shell("mv away state/acme");
   expect(command, 0, "Maker: 'CN=Acme'");
 }
