@@ -32,10 +32,7 @@ double BareLoop::rate(const std::vector<int>& cpus, double seconds) const {
 }
 
 std::vector<BareLoop> bare_loops() {
-  const std::vector<BareLoop> all = {{"sha-ni/2-streams", bare_sha_ni_2}, {"sha-ni/3-streams", bare_sha_ni_3},
-                                     {"sha-ni/4-streams", bare_sha_ni_4}, {"avx512", bare_avx512},
-                                     {"avx512x2", bare_avx512x2},         {"avx2", bare_avx2},
-                                     {"portable", bare_portable}};
+  const std::vector<BareLoop> all = all_bare_loops();
   std::vector<BareLoop> supported;
   for (const kernels::InstructionSet& set : kernels::instruction_sets()) {
     for (const BareLoop& loop : all) {

@@ -8,9 +8,6 @@
 namespace hashgrove::bench {
 
 /// Each runs `rounds` times through all its streams or lanes, and returns how many compressions that was.
-std::uint64_t bare_sha_ni_2(std::uint64_t rounds);
-std::uint64_t bare_sha_ni_3(std::uint64_t rounds);
-std::uint64_t bare_sha_ni_4(std::uint64_t rounds);
 std::uint64_t bare_avx512(std::uint64_t rounds);
 std::uint64_t bare_avx512x2(std::uint64_t rounds);
 std::uint64_t bare_avx2(std::uint64_t rounds);
@@ -24,6 +21,8 @@ struct BareLoop {
   [[nodiscard]] double rate(const std::vector<int>& cpus, double seconds) const;
 };
 
+/// Those of this kind of processor.
+std::vector<BareLoop> all_bare_loops();
 /// Those that this CPU can run.
 std::vector<BareLoop> bare_loops();
 /// Those that come near the fastest. Neighbours on a shared host slow them unequally, so each may win.

@@ -198,7 +198,7 @@ void register_command_benchmarks(const Settings& settings) {
     add("batch", name, "cpu", pace, 2U, false);
     register_once(std::string("keygen/default/") + name, cost_of_the_default, find_parameter_set(name),
                   half_pace);
-    add("avx2", name, "avx2", half_pace, 1U, false);
+    if (try_backend("avx2").backend) add("avx2", name, "avx2", half_pace, 1U, false);
     add_peers(name);
   }
   for (const char* name : {"SLH-DSA-SHAKE-128s", "XMSS-SHAKE256_10_256", "XMSS-SHA2_10_512"}) {

@@ -1,5 +1,12 @@
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  message(FATAL_ERROR "hashgrove builds on Linux for x86-64 only.")
+# HASHGROVE_PROCESSOR names the folders of kernels/ and bench/ that have this processor's own code.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set(HASHGROVE_PROCESSOR x86)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SYSTEM_PROCESSOR STREQUAL "aarch64")
+  set(HASHGROVE_PROCESSOR arm)
+  # A char then holds the same numbers everywhere. The other flag quiets notes about what GCC 10 changed.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;-Wno-psabi>")
+else()
+  message(FATAL_ERROR "hashgrove builds on Linux for x86-64 and aarch64 only.")
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

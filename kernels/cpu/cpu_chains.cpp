@@ -44,7 +44,9 @@ struct StageKernels {
 
 StageKernels quickest_kernels(TreeKind kind) {
   const InstructionSet& sha = instruction_sets().front();
-  const LaneKernels vectors = widest_vector_kernels(kind);
+  const LaneKernels vectors = kind.hash == HashId::sha256
+                                  ? widest_vector_kernels(kind)
+                                  : ranked_instruction_sets(kind).front().kernels(kind);
   if (!sha.supported || kind.hash != HashId::sha256) return {vectors, vectors, one_lane_kernels(kind)};
   const LaneKernels streams = sha.kernels(kind);
   const bool nodes_use_sha512 =

@@ -58,6 +58,14 @@ LaneKernels node_kernels() {
   return found;
 }
 
+template <class Scheme, class Target>
+LaneKernels all_kernels() {
+  LaneKernels found = node_kernels<Scheme>();
+  found.leaves = leaf_kernels<Scheme, Target>();
+  found.advance = &Scheme::advance;
+  return found;
+}
+
 /// Declare `Target` in an unnamed namespace. All code built on it then has internal linkage, and the
 /// linker cannot hand a copy with newer instructions to an older CPU.
 /// With `OnlySha256`, the kernels of a kind whose chains use another hash are null.
@@ -65,11 +73,7 @@ template <class Target, bool OnlySha256 = false>
 LaneKernels instantiate(TreeKind kind) {
   LaneKernels found{};
   with_scheme<Target>(kind, [&]<class Scheme>(std::type_identity<Scheme>) {
-    if constexpr (!OnlySha256 || Scheme::hash == HashId::sha256) {
-      found = node_kernels<Scheme>();
-      found.leaves = leaf_kernels<Scheme, Target>();
-      found.advance = &Scheme::advance;
-    }
+    if constexpr (!OnlySha256 || Scheme::hash == HashId::sha256) found = all_kernels<Scheme, Target>();
   });
   return found;
 }

@@ -63,19 +63,6 @@ std::vector<InstructionSet> rank(TreeKind kind, bool by_timing) {
 
 }  // namespace
 
-const std::vector<InstructionSet>& instruction_sets() {
-  // __builtin_cpu_supports also asks whether the operating system saves the wider registers.
-  static const std::vector<InstructionSet> sets = {
-      {"sha-ni", "the SHA extensions", __builtin_cpu_supports("sha") && __builtin_cpu_supports("sse4.1"),
-       sha_ni_kernels, true},
-      {"avx512", "AVX-512F", !!__builtin_cpu_supports("avx512f"), avx512_kernels},
-      {"avx512x2", "AVX-512F", !!__builtin_cpu_supports("avx512f"), avx512x2_kernels},
-      {"avx2", "AVX2", !!__builtin_cpu_supports("avx2"), avx2_kernels},
-      {"portable", "", true, portable_kernels},
-  };
-  return sets;
-}
-
 LaneKernels widest_vector_kernels(TreeKind kind) {
   const auto has_vectors = [](const InstructionSet& set) { return set.supported && !set.lanes_share_a_unit; };
   return std::ranges::find_if(instruction_sets(), has_vectors)->kernels(kind);

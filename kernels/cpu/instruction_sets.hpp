@@ -20,7 +20,8 @@ struct InstructionSet {
   bool lanes_share_a_unit = false;
 };
 
-/// All of them, with the vectors from the widest down to `portable`, which is last.
+/// All those of this kind of processor. First comes the one with instructions for SHA-256, and last
+/// `portable`. Between them, the better comes first.
 const std::vector<InstructionSet>& instruction_sets();
 
 LaneKernels widest_vector_kernels(TreeKind kind);

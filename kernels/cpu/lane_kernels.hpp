@@ -29,12 +29,7 @@ struct LaneKernels {
 
 using KernelTable = LaneKernels (*)(TreeKind kind);
 
-// Call one only on a CPU that has its instructions.
 LaneKernels portable_kernels(TreeKind kind);
-LaneKernels sha_ni_kernels(TreeKind kind);
-LaneKernels avx2_kernels(TreeKind kind);
-LaneKernels avx512_kernels(TreeKind kind);
-LaneKernels avx512x2_kernels(TreeKind kind);
 
 /// It has no leaves and no chains.
 LaneKernels one_lane_kernels(TreeKind kind);

@@ -1,6 +1,5 @@
 #include "kernels/cpu/share_dealer.hpp"
 
-#include <cpuid.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -9,18 +8,11 @@
 namespace hashgrove::kernels {
 
 std::uint32_t current_core() {
-  // CPUID is slow in a virtual machine, so it is asked only when the thread has moved.
+  // Asking is slow, so it is done only when the thread has moved.
   thread_local int known_cpu = -1;
   thread_local std::uint32_t core = 0;
   for (int cpu = sched_getcpu(); cpu != known_cpu; cpu = sched_getcpu()) {
-    constexpr unsigned topology_leaf = 0xb;
-    unsigned thread_bits = 0;
-    unsigned threads = 0;
-    unsigned level = 0;
-    unsigned apic_id = 0;
-    const bool has_topology =
-        __get_cpuid_count(topology_leaf, 0, &thread_bits, &threads, &level, &apic_id) != 0 && threads != 0;
-    core = has_topology ? apic_id >> thread_bits % 32 : static_cast<std::uint32_t>(cpu);
+    core = core_of_own_cpu(cpu);
     known_cpu = cpu;
   }
   return core;

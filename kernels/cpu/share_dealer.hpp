@@ -12,6 +12,8 @@ namespace hashgrove::kernels {
 
 /// A number for the core that the calling thread is on now. Its hardware threads have the same one.
 std::uint32_t current_core();
+/// How each kind of processor finds that out. `cpu` is the kernel's number for where the thread is.
+std::uint32_t core_of_own_cpu(int cpu);
 
 /// Deals each share once, to whichever thread asks next, since the threads that check and seal take turns on
 /// the same cores. Thread-safe.

@@ -144,6 +144,8 @@ struct PairTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it only
   using Long = VectorPair<Self, std::uint64_t, Size>;
   using Sha256Core = PairCore<Self>;
   using Schedules = LaneSchedules<Self>;
+  using Sha512Core = kernels::Sha512Core<Self>;
+  using Keccak = kernels::Keccak<Self>;
   static constexpr bool inlines_sha256 = VectorTarget<Self, Size>::inlines_sha256;
 };
 

@@ -92,7 +92,15 @@ struct Sha2Rounds {
   template <unsigned In256, unsigned In512>
   static constexpr unsigned by = Bits == 32 ? In256 : In512;
 
-  HG_INLINE static Word rotr(const Word& x, unsigned bits) { return (x >> bits) | (x << (Bits - bits)); }
+  /// An adder may also choose how to rotate.
+  template <unsigned Count>
+  HG_INLINE static Word rotr(const Word& x) {
+    if constexpr (requires { Adder::template rotate_right<Count>(x); }) {
+      return Adder::template rotate_right<Count>(x);
+    } else {
+      return (x >> Count) | (x << (Bits - Count));
+    }
+  }
   HG_INLINE static Word ch(const Word& x, const Word& y, const Word& z) { return z ^ (x & (y ^ z)); }
   HG_INLINE static Word maj(const Word& x, const Word& y, const Word& z) {
 #if defined(__AVX512F__) && !defined(__CUDACC__)
@@ -107,18 +115,18 @@ struct Sha2Rounds {
     return y ^ ((x ^ y) & (y ^ z));
   }
   HG_INLINE static Word big_sigma0(const Word& x) {
-    return rotr(x, by<2, 28>) ^ rotr(x, by<13, 34>) ^ rotr(x, by<22, 39>);
+    return rotr<by<2, 28>>(x) ^ rotr<by<13, 34>>(x) ^ rotr<by<22, 39>>(x);
   }
   HG_INLINE static Word big_sigma1(const Word& x) {
-    return rotr(x, by<6, 14>) ^ rotr(x, by<11, 18>) ^ rotr(x, by<25, 41>);
+    return rotr<by<6, 14>>(x) ^ rotr<by<11, 18>>(x) ^ rotr<by<25, 41>>(x);
   }
   template <bool ByAdder = false>
   HG_INLINE static Word sigma0(const Word& x) {
-    return rotr(x, by<7, 1>) ^ rotr(x, by<18, 8>) ^ shr<by<3, 7>, ByAdder>(x);
+    return rotr<by<7, 1>>(x) ^ rotr<by<18, 8>>(x) ^ shr<by<3, 7>, ByAdder>(x);
   }
   template <bool ByAdder = false>
   HG_INLINE static Word sigma1(const Word& x) {
-    return rotr(x, by<17, 19>) ^ rotr(x, by<19, 61>) ^ shr<by<10, 6>, ByAdder>(x);
+    return rotr<by<17, 19>>(x) ^ rotr<by<19, 61>>(x) ^ shr<by<10, 6>, ByAdder>(x);
   }
   /// An opaque adder also chooses how to shift.
   template <unsigned Count, bool ByAdder>

@@ -29,6 +29,34 @@ HG_TABLE std::uint64_t sha512_round_constants[80] = {
     0x113f9804bef90dae, 0x1b710b35131c471b, 0x28db77f523047d84, 0x32caab7b40c72493, 0x3c9ebe0a15c9bebc,
     0x431d67c49c100d4c, 0x4cc5d4becb3e42b6, 0x597f299cfc657e2a, 0x5fcb6fab3ad6faec, 0x6c44198c4a475817};
 
+template <class Target, class Adder>
+struct Sha512Core {
+  using Long = Target::Long;
+
+  // FIPS 180-4, 6.4.2. Unrolled in full, a chain step would outgrow the instruction cache.
+  HG_OUTLINE_ON_CPU static void compress(Words<Long, 8>& state, const Words<Long, 16>& block) {
+    Words<Long, 8> working = state;
+    Words<Long, 16> schedule = block;
+    sixteen_rounds<false>(working, schedule.at, 0);
+    HG_KEEP_LOOP
+    for (unsigned first = 16; first < 80; first += 16) sixteen_rounds<true>(working, schedule.at, first);
+    state = Rounds::add(state, working);
+  }
+
+ private:
+  using Rounds = Sha2Rounds<Long, 64, Adder>;
+
+  template <bool Expands, unsigned T = 0>
+  HG_INLINE static void sixteen_rounds([[maybe_unused]] Words<Long, 8>& working,
+                                       [[maybe_unused]] Long (&w)[16], [[maybe_unused]] unsigned first) {
+    if constexpr (T < 16) {
+      if constexpr (Expands) Rounds::template expand<T>(w);
+      Rounds::template round<T>(working, w[T] + sha512_round_constants[first + T]);
+      sixteen_rounds<Expands, T + 1>(working, w, first);
+    }
+  }
+};
+
 template <class Target>
 struct Sha512 {
   using Word = Target::Word;
@@ -67,7 +95,7 @@ struct Sha512 {
       HG_UNROLL
       for (unsigned i = 0; i < 16; ++i)
         schedule.at[i] = Lanes::join(block.at[2 * i], block.at[2 * i + 1], part);
-      compress_part(after.part[part], schedule);
+      Target::Sha512Core::compress(after.part[part], schedule);
     }
     return after;
   }
@@ -78,29 +106,6 @@ struct Sha512 {
     HG_UNROLL
     for (unsigned i = 0; i < Count; ++i) digest.at[i] = Lanes::split(state, i / 2).at[i % 2];
     return digest;
-  }
-
- private:
-  using Rounds = Sha2Rounds<Long, 64>;
-
-  // FIPS 180-4, 6.4.2. Unrolled in full, a chain step would outgrow the instruction cache.
-  HG_OUTLINE_ON_CPU static void compress_part(Words<Long, 8>& state, const Words<Long, 16>& block) {
-    Words<Long, 8> working = state;
-    Words<Long, 16> schedule = block;
-    sixteen_rounds<false>(working, schedule.at, 0);
-    HG_KEEP_LOOP
-    for (unsigned first = 16; first < 80; first += 16) sixteen_rounds<true>(working, schedule.at, first);
-    state = Rounds::add(state, working);
-  }
-
-  template <bool Expands, unsigned T = 0>
-  HG_INLINE static void sixteen_rounds([[maybe_unused]] Words<Long, 8>& working,
-                                       [[maybe_unused]] Long (&w)[16], [[maybe_unused]] unsigned first) {
-    if constexpr (T < 16) {
-      if constexpr (Expands) Rounds::template expand<T>(w);
-      Rounds::template round<T>(working, w[T] + sha512_round_constants[first + T]);
-      sixteen_rounds<Expands, T + 1>(working, w, first);
-    }
   }
 };
 

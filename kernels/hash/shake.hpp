@@ -17,6 +17,13 @@ HG_TABLE std::uint64_t keccak_round_constants[24] = {
     0x8000000000008003, 0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a,
     0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008};
 
+/// FIPS 202, table 2.
+HG_INLINE constexpr unsigned keccak_rotation(unsigned lane) {
+  constexpr unsigned rho[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
+                                25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
+  return rho[lane];
+}
+
 /// Keccak-p[1600, 24] (FIPS 202, 3.3). What the standard calls lane (x, y) is Long number x + 5y.
 template <class Target>
 struct Keccak {
@@ -54,9 +61,6 @@ struct Keccak {
   }
 
   HG_INLINE static void round(const State& in, State& out, std::uint64_t constant) {
-    // FIPS 202, table 2.
-    constexpr unsigned rho[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
-                                  25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
     Long parity[5];
     HG_UNROLL
     for (unsigned x = 0; x < 5; ++x)
@@ -71,7 +75,8 @@ struct Keccak {
       HG_UNROLL
       for (unsigned x = 0; x < 5; ++x) {
         const unsigned from = (x + 3 * y) % 5 + 5 * x;
-        row[x] = rotl(xor_of_three(in.at[from], parity[(from + 4) % 5], rotated[(from + 1) % 5]), rho[from]);
+        row[x] = rotl(xor_of_three(in.at[from], parity[(from + 4) % 5], rotated[(from + 1) % 5]),
+                      keccak_rotation(from));
       }
       HG_UNROLL
       for (unsigned x = 0; x < 5; ++x) out.at[x + 5 * y] = row[x] ^ (~row[(x + 1) % 5] & row[(x + 2) % 5]);
@@ -110,7 +115,7 @@ struct Shake {
         after.part[part].at[i] ^= Lanes::join(high, low, part);
     }
     HG_UNROLL
-    for (auto& part : after.part) Keccak<Target>::permute(part);
+    for (auto& part : after.part) Target::Keccak::permute(part);
     return after;
   }
 

@@ -4,6 +4,8 @@
 //   Long         as wide as a Word, with 64 bits in each of half as many lanes; or one of them
 //   Sha256Core   the rounds of SHA-256
 //   Schedules    on a CPU, where that core keeps message schedules that its lanes share
+//   Sha512Core   the compression function of SHA-512, on Longs
+//   Keccak       its permutation, on Longs
 //   inlines_sha256   whether inner loops have copies of them, which is less work and more code
 //
 // Each target is private to one translation unit, and every function that is not inlined depends on it.
@@ -19,12 +21,19 @@
 
 namespace hashgrove::kernels {
 
+template <class Target, class Adder = PlainAdder>
+struct Sha512Core;
+template <class Target>
+struct Keccak;
+
 /// One hash at a time, as a CUDA thread computes them. `Self` derives from it.
 template <class Self>
 struct ScalarTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it only names types
   using Word = std::uint32_t;
   using Long = std::uint64_t;
   using Sha256Core = kernels::Sha256Core<Self>;
+  using Sha512Core = kernels::Sha512Core<Self>;
+  using Keccak = kernels::Keccak<Self>;
   static constexpr bool inlines_sha256 = true;
 };
 
@@ -53,6 +62,8 @@ struct VectorTarget {  // NOLINT(bugprone-crtp-constructor-accessibility): it on
   typedef std::uint64_t Long __attribute__((vector_size(Size)));  // NOLINT(modernize-use-using)
   using Sha256Core = kernels::Sha256Core<Self, OrderedAdder>;
   using Schedules = LaneSchedules<Self>;
+  using Sha512Core = kernels::Sha512Core<Self>;
+  using Keccak = kernels::Keccak<Self>;
 #ifdef HASHGROVE_COMPACT_LANES
   static constexpr bool inlines_sha256 = false;
 #else

@@ -121,6 +121,14 @@ HG_INLINE Message<Word, Size + 4 * Count> concat(const Message<Word, Size>& head
 template <class Word>
 HG_INLINE Word swap_bytes(const Word& word) {
   static_assert(std::endian::native == std::endian::little);
+#if defined(__ARM_NEON) && !defined(__CUDACC__)
+  // That is one instruction, which GCC does not find in the shifts.
+  if constexpr (sizeof word == 16) {
+    const auto bytes = __builtin_bit_cast(std::uint8_t __attribute__((vector_size(16))), word);
+    return __builtin_bit_cast(
+        Word, __builtin_shufflevector(bytes, bytes, 3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12));
+  }
+#endif
   return (word >> 24) | ((word >> 8) & 0xff00U) | ((word << 8) & 0xff0000U) | (word << 24);
 }
 

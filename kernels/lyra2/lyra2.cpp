@@ -57,15 +57,6 @@ const Lyra2Path& time_the_paths() {
 
 }  // namespace
 
-const std::vector<Lyra2Path>& lyra2_paths() {
-  static const std::vector<Lyra2Path> paths = [] {
-    std::vector<Lyra2Path> found = {{"portable", portable_lyra2()}, {"sse2", sse2_lyra2()}};
-    if (__builtin_cpu_supports("avx2")) found.push_back({"avx2", avx2_lyra2()});
-    return found;
-  }();
-  return paths;
-}
-
 const Lyra2Path& fastest_lyra2_path() {
   static const Lyra2Path& fastest = time_the_paths();
   return fastest;

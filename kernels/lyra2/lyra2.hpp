@@ -31,7 +31,7 @@ struct Lyra2Path {
   Lyra2Kernel kernel;
 };
 
-/// Those of portable, sse2 and avx2 that this CPU can run. All give the same bytes.
+/// `portable`, and those on vectors that this CPU can run. All give the same bytes.
 const std::vector<Lyra2Path>& lyra2_paths();
 /// By a timing of under a millisecond: the rounds wait for each other, so the widest path need not win.
 const Lyra2Path& fastest_lyra2_path();
@@ -42,9 +42,6 @@ void lyra2(const Lyra2Costs& costs, std::span<const std::uint8_t> password,
            std::span<const std::uint8_t> salt, std::span<std::uint8_t> output,
            const Lyra2Path& path = fastest_lyra2_path());
 
-// Call one only on a CPU that has its instructions.
 Lyra2Kernel portable_lyra2();
-Lyra2Kernel sse2_lyra2();
-Lyra2Kernel avx2_lyra2();
 
 }  // namespace hashgrove::kernels

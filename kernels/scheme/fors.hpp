@@ -23,6 +23,7 @@ class Fors {
  public:
   static constexpr SchemeId id = SchemeId::fors;
   static constexpr HashId hash = ChainFunction::id;
+  static constexpr HashId node_hash = NodeFunction::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = 0;

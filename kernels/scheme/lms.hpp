@@ -22,6 +22,7 @@ class Lms {
  public:
   static constexpr SchemeId id = SchemeId::lms;
   static constexpr HashId hash = Function::id;
+  static constexpr HashId node_hash = hash;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = 1;

@@ -2,7 +2,8 @@
 //
 // A scheme has these static members. Those with `tasks` take one NodeTask for each of its `lanes`.
 //
-//   id, hash, lanes, node_bytes
+//   id, lanes, node_bytes
+//   hash, node_hash                  that of the chains, and that of the nodes above them
 //   makes(kind), leaf_work(kind)
 //   leaf(kind, tasks)                writes leaf `index`; for FORS, node `index` of `level`, from the secrets
 //   parent(tasks, level)             writes node `index` of `level` from the two nodes at `input`

@@ -35,6 +35,7 @@ class SlhDsa {
  public:
   static constexpr SchemeId id = SchemeId::slh_dsa;
   static constexpr HashId hash = ChainFunction::id;
+  static constexpr HashId node_hash = NodeFunction::id;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = 1;

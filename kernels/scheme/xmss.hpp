@@ -27,6 +27,7 @@ class Xmss {
  public:
   static constexpr SchemeId id = SchemeId::xmss;
   static constexpr HashId hash = Function::id;
+  static constexpr HashId node_hash = hash;
   static constexpr unsigned lanes = lane_count<Word>;
   static constexpr unsigned node_bytes = N;
   static constexpr unsigned fold_rounds = std::bit_width(len - 1);

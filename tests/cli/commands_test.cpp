@@ -1,4 +1,5 @@
 #include "tests/cli/program.hpp"
+#include "tests/support/processor.hpp"
 
 namespace hashgrove::testing {
 namespace {
@@ -36,8 +37,8 @@ TEST_F(Commands, BackendsGivesAReasonForEachThatIsUnavailable) {
     names.push_back(line.at("name"));
     EXPECT_EQ(line.at("available"), line.at("reason").get<std::string>().empty()) << line;
   }
-  EXPECT_EQ(names,
-            (Words{"auto", "cpu", "cuda", "sha-ni", "avx512", "avx512x2", "avx2", "portable", "reference"}));
+  const Words own(processor::backends.begin(), processor::backends.end());
+  EXPECT_EQ(names, (Words{"auto", "cpu", "cuda"} + own + Words{"reference"}));
 }
 
 TEST_F(Commands, ResultsThatCannotBeWrittenAreAFailure) {
@@ -108,30 +109,29 @@ TEST_F(Commands, CrosscheckEmitsLinesThatKatPassesAndASeedRepeatsThem) {
   expect({"crosscheck", small_set, "--require", "cuda"}, 3, "unavailable", {{"CUDA_VISIBLE_DEVICES", ""}});
 }
 
-class OnAnOldCpu : public Program,
-                   public ::testing::WithParamInterface<std::pair<const char*, const char*>> {};
+class OnAnOldCpu : public Program, public ::testing::WithParamInterface<processor::OldCpu> {};
 
 TEST_P(OnAnOldCpu, TheProgramTakesAPathThatItHas) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "qemu cannot map AddressSanitizer's shadow memory";
 #endif
-  const auto [cpu, path] = GetParam();
-  if (run_program({"qemu-x86_64", "--version"}).status != 0) GTEST_SKIP() << "qemu-x86_64 is not installed";
-  launcher = {"qemu-x86_64", "-cpu", cpu, paths::program};
-  expect(keygen(1, {"--backend", "cpu", "--check", "cross"}), 0, std::string("Back end: ") + path);
-  expect(keygen(1, {"--backend", "sha-ni"}), 3, "this CPU lacks the SHA extensions");
-  expect(keygen(1, {"--backend", "avx512"}), 3, "this CPU lacks AVX-512F");
+  const processor::OldCpu& cpu = GetParam();
+  if (run_program({processor::qemu, "--version"}).status != 0) GTEST_SKIP() << "qemu is not installed";
+  const Words emulated = {processor::qemu, "-cpu", cpu.model, paths::build + std::string("/bin/hashgrove")};
+  launcher = emulated;
+  expect(keygen(1, {"--backend", "cpu", "--check", "cross"}), 0, std::string("Back end: ") + cpu.backend);
+  expect(keygen(1, {"--backend", cpu.lacked_backend}), 3,
+         std::string("this CPU lacks ") + cpu.lacked_feature);
   launcher = {paths::program};
   expect({"check", "keys"}, 0, "1 rebuilt");
   expect({"activate", "keys/key-000001.key", "--unused"}, 0);
   expect({"sign", "keys/key-000001.key", "keys/batch.json"}, 0);
-  launcher = {"qemu-x86_64", "-cpu", cpu, paths::program};
+  launcher = emulated;
   expect({"verify", "keys/key-000001.pub", "keys/batch.json", "keys/batch.json.sig"}, 0, "OK");
 }
 
-INSTANTIATE_TEST_SUITE_P(Qemu, OnAnOldCpu,
-                         ::testing::Values(std::pair("qemu64", "portable"), std::pair("Nehalem", "portable")),
-                         [](const auto& test) { return test.param.first; });
+INSTANTIATE_TEST_SUITE_P(Qemu, OnAnOldCpu, ::testing::ValuesIn(processor::old_cpus),
+                         [](const auto& test) { return test.param.name; });
 
 }  // namespace
 }  // namespace hashgrove::testing

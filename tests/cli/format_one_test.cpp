@@ -14,10 +14,15 @@ class FormatOne : public Program {
   const Words opening = {"--identity", "test-identity.pem"};
 };
 
-TEST_F(FormatOne, EachCommandsBatchOpensAndRebuilds) {
-  expect(Words{"check", "keys"} + opening, 0, "2 opened, 2 rebuilt");
-  for (const char* batch : {"hss", "slh-dsa", "shares", "unpacked", "submitted", "exported"})
-    expect(Words{"check", batch} + opening, 0, "1 opened, 1 rebuilt");
+TEST_F(FormatOne, EachCommandsBatchOpensAndRebuildsOnEveryBackEnd) {
+  for (const auto& backend : json_lines(run({"backends", "--json"}).out)) {
+    const std::string name = backend.at("name");
+    if (!backend.at("available") || name == "cpu" || name == "reference") continue;
+    const Words rebuilding = opening + Words{"--backend", name};
+    expect(Words{"check", "keys"} + rebuilding, 0, "2 opened, 2 rebuilt");
+    for (const char* batch : {"hss", "slh-dsa", "shares", "unpacked", "submitted", "exported"})
+      expect(Words{"check", batch} + rebuilding, 0, "1 opened, 1 rebuilt");
+  }
 }
 
 TEST_F(FormatOne, APackedBatchCanBeFinished) {

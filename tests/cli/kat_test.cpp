@@ -1,4 +1,5 @@
 #include "tests/cli/program.hpp"
+#include "tests/support/processor.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -85,16 +86,17 @@ TEST_F(Kat, NeverPassesWhatItDidNotCheck) {
 TEST_F(Kat, RunsLyra2OnEveryPath) {
   line = {{"params", "Lyra2"}, {"sponge", "blamka"}, {"password", "00"}, {"salt", ""},
           {"t_cost", 1},       {"rows", 3},          {"cols", 256},      {"out_len", 4}};
-  expect_line({{"source", ""}}, 0, R"("paths":["portable","sse2")");
-  expect_line({{"output", "00000000"}}, 1, "output on sse2 differs");
+  const std::string baseline = processor::lyra2_paths[1];
+  expect_line({{"source", ""}}, 0, R"("paths":["portable",")" + baseline);
+  expect_line({{"output", "00000000"}}, 1, "output on " + baseline + " differs");
   expect_line({{"rows", 2}}, 2, "at least 3 rows");
   expect_line({{"rows", 174763}}, 2, "the limit is 4");
   expect_line({{"t_cost", 1025}}, 2, "the limit is 1024");
   expect_line({{"cols", 64}}, 2, "not 256");
   expect_line({{"out_len", 65537}}, 2, "below 65537");
   expect_line({{"sponge", "keccak"}}, 2, "neither blake2b nor blamka");
-  EXPECT_THAT(run({"kat", "--backend", "sse2"}, {}, with({{"source", ""}})).out,
-              HasSubstr(R"("paths":["sse2"])"));
+  EXPECT_THAT(run({"kat", "--backend", baseline}, {}, with({{"source", ""}})).out,
+              HasSubstr(R"("paths":[")" + baseline + "\"]"));
 }
 
 using SlowKat = Kat;

@@ -25,7 +25,7 @@ struct Candidate {
 
 /// Any other back end that does not open is broken.
 inline bool may_be_unavailable(const std::string& name) {
-  return name == "cuda" || name.starts_with("sha") || name.starts_with("avx");
+  return name == "cuda" || name.starts_with("sha") || name.starts_with("arm-sha") || name.starts_with("avx");
 }
 
 class BackendContract : public ::testing::TestWithParam<Candidate> {

@@ -2,6 +2,7 @@
 
 #include "kernels/cpu/cpu_backend.hpp"
 #include "tests/kernels/backend_contract.hpp"
+#include "tests/support/processor.hpp"
 #include "tests/support/system.hpp"
 #include "tests/support/trees.hpp"
 
@@ -27,7 +28,7 @@ INSTANTIATE_TEST_SUITE_P(On, ContractForEveryKind, ::testing::ValuesIn(candidate
 
 TEST(Backends, CpuStandsForAPathThatThisMachineHas) {
   const std::string name = open_backend("cpu")->name();
-  EXPECT_THAT(name, ::testing::AnyOf("sha-ni", "avx512", "avx512x2", "avx2", "portable"));
+  EXPECT_THAT(name, ::testing::AnyOfArray(processor::backends));
   EXPECT_EQ(open_backend(name)->name(), name);
 }
 
@@ -39,17 +40,18 @@ TEST(Backends, TheOtherOneIsNeverTheFirst) {
   }
 }
 
-TEST(Backends, TheOtherOneRunsOtherCodeWhenShaNiHasNoneOfItsOwn) {
+TEST(Backends, TheOtherOneRunsOtherCodeWhenTheSha256UnitHasNoneOfItsOwn) {
+  const std::string unit = processor::backends.front();
   const TreeKind shake{SchemeId::xmss, HashId::shake256, 32};
-  const std::unique_ptr<Backend> borrower = try_backend("sha-ni").backend;
-  if (!borrower) GTEST_SKIP() << "this CPU lacks the SHA extensions";
+  const auto [name, borrower, reason] = try_backend(unit);
+  if (!borrower) GTEST_SKIP() << reason;
   EXPECT_NE(open_other_cpu_backend(*borrower, {.fastest_for = shake})->name(), "portable");
-  EXPECT_NE(open_other_cpu_backend(*open_backend("portable"), {.fastest_for = shake})->name(), "sha-ni");
-  EXPECT_NE(open_backend("cpu", {.fastest_for = shake})->name(), "sha-ni");
+  EXPECT_NE(open_other_cpu_backend(*open_backend("portable"), {.fastest_for = shake})->name(), unit);
+  EXPECT_NE(open_backend("cpu", {.fastest_for = shake})->name(), unit);
 }
 
 TEST(Backends, AnUnknownNameIsRefusedWithTheChoices) {
-  EXPECT_THAT([] { open_backend("gpu"); }, throws<InputError>("choose auto, cpu, cuda, sha-ni"));
+  EXPECT_THAT([] { open_backend("gpu"); }, throws<InputError>("choose auto, cpu, cuda, "));
 }
 
 }  // namespace

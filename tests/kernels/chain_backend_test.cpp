@@ -5,6 +5,7 @@
 #include "host/engine/backends.hpp"
 #include "host/reference/tree.hpp"
 #include "tests/kernels/backend_contract.hpp"
+#include "tests/support/processor.hpp"
 #include "tests/support/trees.hpp"
 
 namespace hashgrove::testing {
@@ -78,8 +79,13 @@ TEST_P(Chains, AnswerAnEmptyRequestAndRefuseMalformedOnes) {
     EXPECT_THROW(std::ignore = chains->roots(xmss_sha2_256, {&opening, 1}), std::invalid_argument);
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Chains,
-                         ::testing::Values("cpu", "sha-ni", "avx512", "avx2", "portable", "reference"),
+std::vector<std::string> chain_backend_names() {
+  std::vector<std::string> names = {"cpu", "reference"};
+  names.insert(names.end(), processor::backends.begin(), processor::backends.end());
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Chains, ::testing::ValuesIn(chain_backend_names()),
                          [](const auto& test) { return test_name(test.param); });
 
 }  // namespace

@@ -68,8 +68,10 @@ int check_constant_time() {
   for (const std::string& name : backend_names()) {
     const BackendOffer offer = name == "cuda" ? BackendOffer{} : try_backend(name, {.threads = 1});
     std::cout << name << (offer.backend ? "\n" : ": not under valgrind\n");
-    const bool must_run =
-        name == "portable" || name == "reference" || (name == "avx2" && !!__builtin_cpu_supports("avx2"));
+    bool must_run = name == "portable" || name == "reference" || name == "neon";
+#ifdef __x86_64__
+    must_run = must_run || (name == "avx2" && !!__builtin_cpu_supports("avx2"));
+#endif
     if (must_run && !offer.backend) ++failures;
     for (const TreeKind kind : offer.backend ? tree_kinds() : std::vector<TreeKind>()) {
       if (builds_trees_blindly(*offer.backend, smallest_set(kind))) continue;

@@ -1,5 +1,6 @@
 #include <ranges>
 
+#include "tests/support/processor.hpp"
 #include "tests/support/system.hpp"
 
 namespace hashgrove::testing {
@@ -23,7 +24,7 @@ TEST(InstructionSets, EachObjectFileSharesOnlyItsTable) {
                                                         ::testing::EndsWith("_lyra2()"))));
     ++objects;
   }
-  EXPECT_EQ(objects, 9U);
+  EXPECT_EQ(objects, processor::backends.size() + processor::lyra2_paths.size() + 1) << "and one_lane.cpp";
 }
 
 }  // namespace

@@ -65,9 +65,10 @@ using Word = std::uint32_t;
   }
 }
 
-[[gnu::target_clones("avx512f", "avx2", "default")]] void run_on_widest_vectors(std::span<const Step> steps,
-                                                                                Registers& registers,
-                                                                                LaneMask lanes) {
+#ifdef __x86_64__
+[[gnu::target_clones("avx512f", "avx2", "default")]]
+#endif
+void run_on_widest_vectors(std::span<const Step> steps, Registers& registers, LaneMask lanes) {
   Row active;
   for (unsigned lane = 0; lane < warp_size; ++lane) active[lane] = Word{0} - (lanes >> lane & 1);
   for (const Step& step : steps) run_step(step, registers, active);

@@ -1,5 +1,6 @@
 // AVX2: eight lanes of SHA-256, and four at a time of SHA-512 and Keccak.
 #include "kernels/cpu/instantiate.hpp"
+#include "kernels/x86/lanes.hpp"
 
 namespace hashgrove::kernels {
 namespace {

@@ -1,6 +1,7 @@
 // AVX-512F with two vectors interleaved: 32 lanes for leaves on SHA-256. All else is avx512.cpp's.
 #include "kernels/cpu/instantiate.hpp"
 #include "kernels/cpu/vector_pair.hpp"
+#include "kernels/x86/lanes.hpp"
 
 namespace hashgrove::kernels {
 namespace {

@@ -2,6 +2,7 @@
 #include <emmintrin.h>
 
 #include "kernels/lyra2/phases.hpp"
+#include "kernels/x86/lanes.hpp"
 
 namespace hashgrove::kernels {
 namespace {

@@ -2,6 +2,7 @@
 #include <immintrin.h>
 
 #include "kernels/lyra2/phases.hpp"
+#include "kernels/x86/lanes.hpp"
 
 namespace hashgrove::kernels {
 namespace {
