@@ -156,6 +156,7 @@ void Checker::prepare(const std::vector<ParameterSet>& sets, std::uint64_t keys)
 }
 
 void Checker::add(const SurveyedKey& key, bool can_be_opened) {
+  end_if_stopped(events_);
   // Selection sampling: every key is as likely to be chosen as any other.
   const bool chosen = can_be_opened && to_rebuild_ > 0 && random_below(keys_left_--) < to_rebuild_;
   if (key.state != Condition::good) report(key.id, key.state, key.problem);
@@ -377,7 +378,7 @@ void check_single_keys(const KeySource& source, Checker& checker) {
 }  // namespace
 
 CheckResult check(const KeyAccess& keys, const CheckOptions& options, const Events& events) {
-  return guarded([&, events = shielded(events, keys.warn)] {
+  return guarded([&, events = stoppable(shielded(events, keys.warn))] {
     // A folder that has lost its batch.json must not pass for complete.
     if (std::error_code unknown; !keys.id && is_directory(keys.key, unknown))
       require_batch(Folder::open(keys.key));

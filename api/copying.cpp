@@ -10,7 +10,7 @@ namespace {
 CopyResult copy_all(const KeySource& source, const Path& out, const CopyOrder& order, const Events& events) {
   std::uint64_t problems = 0;
   std::string first_problem;
-  Events counting = events;
+  Events counting = stoppable(events);
   counting.on_finding = [&](const Finding& finding) {
     if (problems++ == 0) first_problem = finding.problem;
     events.report(finding);

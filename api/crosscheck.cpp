@@ -139,7 +139,7 @@ CrosscheckResult compare_backends(const CrosscheckOptions& options, const Events
 }  // namespace
 
 CrosscheckResult crosscheck(const CrosscheckOptions& options, const Events& events) {
-  return guarded([&] { return compare_backends(options, shielded(events)); });
+  return guarded([&] { return compare_backends(options, stoppable(shielded(events))); });
 }
 
 }  // namespace hashgrove::api

@@ -121,7 +121,7 @@ CopyResult prove(const Path& batch, const std::vector<std::string>& ids, const P
                  const Events& events) {
   return guarded([&] {
     return prove_keys(KeySource(nonempty(batch, "the keys"), ids), nonempty(out, "the folder for the proofs"),
-                      shielded(events));
+                      stoppable(shielded(events)));
   });
 }
 

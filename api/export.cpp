@@ -113,7 +113,7 @@ ExportResult export_key(const KeyAccess& access, const ExportOptions& options, c
     if (is_private) return export_private(format, access, options, events);
     std::error_code unknown;
     return !access.id && is_directory(access.key, unknown)
-               ? export_all_public(format, access, options, events)
+               ? export_all_public(format, access, options, stoppable(events))
                : export_public(format, access, options, events);
   });
 }

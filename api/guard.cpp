@@ -18,7 +18,7 @@ Error current_error() {
 
 void throw_error(const Error& error) {
   const int status = row_of(error.code).exit_status;
-  if (status == row_of(Code::mismatch).exit_status)
+  if (status == row_of(Code::mismatch).exit_status && error.code != Code::stopped)
     throw MismatchError(error.what(), error.code, error.fields);
   if (status == row_of(Code::invalid_input).exit_status) throw InputError(error.what(), error);
   throw MachineError(error.what(), error.code, error.fields);
@@ -50,6 +50,19 @@ Events shielded(Events events, const Warn& warn) {
   std::apply([](auto&... each) { ((each = shielded(std::move(each))), ...); },
              std::tie(events.on_note, events.on_progress, events.on_key, events.on_finding,
                       events.on_signature, events.on_comparison, events.should_stop, events.ask_passphrase));
+  return events;
+}
+
+void end_if_stopped(const Events& events) {
+  if (events.should_stop && events.should_stop()) throw MachineError("it was stopped", Code::stopped);
+}
+
+Events stoppable(Events events) {
+  if (!events.should_stop) return events;
+  events.on_progress = [inner = events](const Progress& progress) {
+    if (inner.on_progress) inner.on_progress(progress);
+    end_if_stopped(inner);
+  };
   return events;
 }
 

@@ -174,7 +174,7 @@ ImportResult import_key(const Path& file, const Path& out, const ImportOptions& 
                         const Events& events) {
   return guarded([&] {
     return import_file(nonempty(file, "the private key"), nonempty(out, "the folder for the key"), options,
-                       shielded(events));
+                       stoppable(shielded(events)));
   });
 }
 

@@ -287,7 +287,7 @@ void answer_line(Answerer& answerer, const std::string& where, std::string_view 
 }  // namespace
 
 KnownAnswerResult run_known_answers(const KnownAnswerOptions& options, const Events& events) {
-  return guarded([&, events = shielded(events)] {
+  return guarded([&, events = stoppable(shielded(events))] {
     // All are read first, so that a misspelt name is found before any work.
     std::vector<std::pair<std::string, Bytes>> inputs;
     inputs.reserve(options.files.size());
@@ -300,6 +300,7 @@ KnownAnswerResult run_known_answers(const KnownAnswerOptions& options, const Eve
     for (const auto& [name, text] : inputs) {
       for (std::uint64_t number = 0; const auto range : std::views::split(as_text(text), '\n')) {
         ++number;
+        end_if_stopped(events);
         if (const std::string_view line = trimmed({range.begin(), range.end()}); !line.empty())
           answer_line(answerer, std::format("{}, line {}: ", name, number), line, result, events);
       }

@@ -76,6 +76,12 @@ KeyStatus status_of(const StoredKey& key, const Path& ledger, const Events& even
   return counting;
 }
 
+std::string name_of(KeyState state) {
+  constexpr std::array names = {"stateless", "inactive", "elsewhere", "active",
+                                "exhausted", "exported", "retired"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
 KeyStatus status(const KeyAccess& access) {
   return guarded([&] { return status_of(key_of(access), ledger_at(access.ledger), {}); });
 }

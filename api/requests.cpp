@@ -117,7 +117,7 @@ class RequestMaker {
 
   void flush(GroupSigner& signer, GroupWriter& files) {
     events_.progress("signing", static_cast<double>(result_.written + result_.earlier), source_.count());
-    if (events_.should_stop && events_.should_stop()) throw MachineError("it was stopped", Code::stopped);
+    end_if_stopped(events_);
     signer.sign(tasks_);
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
       const v1::KeyRecord& record = tasks_[i].key.record();

@@ -9,10 +9,7 @@ struct InspectArguments : KeyArguments {
 };
 
 void add_status(const std::optional<api::KeyStatus>& status, JsonFields& fields, Console& console) {
-  constexpr std::array names = {"stateless", "inactive", "elsewhere", "active",
-                                "exhausted", "exported", "retired"};
-  fields.emplace_back("state",
-                      std::string(status ? names.at(static_cast<std::size_t>(status->state)) : "unknown"));
+  fields.emplace_back("state", status ? api::name_of(status->state) : "unknown");
   if (status && !status->explanation.empty())
     console.say(Note{"The key cannot sign here: " + status->explanation + ".", status->code});
   if (!status || (!status->next_index && !status->is_counted)) return;

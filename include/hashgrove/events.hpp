@@ -98,7 +98,7 @@ struct Events {
   /// Each row of a cross-check and each known answer, with the fields that docs/commands.md lists.
   std::function<void(const JsonFields&)> on_comparison{};
   /// Asked often while a batch is being made. Once it holds, finished keys get two seconds to be stored.
-  /// Signing asks it between launches, and ends with a MachineError whose code is `stopped`.
+  /// Other long operations ask it between their steps, and end with a MachineError whose code is `stopped`.
   std::function<bool()> should_stop{};
   /// Without it, or without an answer, a passphrase that is needed and was not given is an InputError.
   std::function<std::optional<Passphrase>(const PassphraseQuestion&)> ask_passphrase{};

@@ -15,6 +15,10 @@ enum class KeyState : std::uint8_t {
   retired,
 };
 
+/// As it is spelt above.
+std::string name_of(KeyState state);
+using common::name_of;
+
 struct KeyStatus {
   KeyState state;
   std::uint64_t signatures_left = 0;  ///< of an active key, or of a stateless one that `is_counted`

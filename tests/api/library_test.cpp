@@ -42,6 +42,19 @@ TEST_F(Library, AndTheProgramFinishEachOthersBatches) {
   EXPECT_EQ(api::make_batch(scratch / "keys", three).problems, 1U);
 }
 
+TEST_F(Library, EndsOtherLongOperationsWhenAskedToStop) {
+  three.pack = true;
+  ASSERT_TRUE(api::make_batch(scratch / "keys", three).complete());
+  const api::Events stop{.should_stop = [] { return true; }};
+  const auto is_stopped =
+      ::testing::Throws<api::MachineError>(::testing::Field(&api::Error::code, api::Code::stopped));
+  EXPECT_THAT([&] { std::ignore = api::check(access("keys"), {}, stop); }, is_stopped);
+  EXPECT_THAT([&] { api::list_keys(scratch / "keys", stop); }, is_stopped);
+  EXPECT_THAT([&] { api::unpack_all(scratch / "keys", scratch / "loose", stop); }, is_stopped);
+  EXPECT_THAT([&] { std::ignore = api::crosscheck({}, stop); }, is_stopped);
+  EXPECT_EQ(api::unpack_all(scratch / "keys", scratch / "loose").left, 0U);
+}
+
 TEST_F(Library, SharesTheLedgerWithTheProgram) {
   ASSERT_TRUE(api::make_batch(scratch / "keys", three).complete());
   const api::KeyAccess first = access("keys/key-000001.key");
