@@ -18,6 +18,7 @@ def expected_reasons(results: Path) -> list[str]:
     settings = dict(
         re.findall(r"^(\w+):\w+=(.*)$", (results.parent / "CMakeCache.txt").read_text("utf-8"), re.MULTILINE)
     )
+    is_arm = os.uname().machine == "aarch64"
     may_mount = subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode == 0
     causes = {
         "no NVIDIA driver was found|driver shows no GPU": not any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg"))),
@@ -26,9 +27,11 @@ def expected_reasons(results: Path) -> list[str]:
         "lacks the SHA extensions": "sha_ni" not in cpu_flags,
         "lacks AVX-512F": "avx512f" not in cpu_flags,
         "lacks AVX2": "avx2" not in cpu_flags,
+        "lacks the SHA-2 instructions": is_arm and "sha2" not in cpu_flags,
+        "lacks the SHA-3 and SHA-512 instructions": is_arm and not {"sha3", "sha512"} <= set(cpu_flags),
         "may not mount a file system": not may_mount,
         "HASHGROVE_VECTORS names no folder": not os.path.exists(settings["HASHGROVE_VECTORS"]),
-        "AddressSanitizer|the sanitizers add symbols|names no Python": settings["HASHGROVE_SANITIZE"] == "ON",
+        "AddressSanitizer|the sanitizers add symbols": settings["HASHGROVE_SANITIZE"] == "ON",
     }
     return [reason for reason, holds in causes.items() if holds]
 

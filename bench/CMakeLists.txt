@@ -1,8 +1,7 @@
-add_executable(hashgrove_bench bare_hash.cpp bare_sha_ni.cpp big_batch_benchmarks.cpp command_benchmarks.cpp
+add_executable(hashgrove_bench bare_hash.cpp big_batch_benchmarks.cpp command_benchmarks.cpp
   giant_benchmarks.cpp
-  kernel_benchmarks.cpp main.cpp passphrase_benchmarks.cpp program.cpp scheme_benchmarks.cpp signers.cpp
+  kernel_benchmarks.cpp main.cpp passphrase_benchmarks.cpp program.cpp python_benchmarks.cpp scheme_benchmarks.cpp signers.cpp
   signing_benchmarks.cpp thread_benchmarks.cpp timing.cpp)
-set_source_files_properties(bare_sha_ni.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
 set_target_properties(hashgrove_bench PROPERTIES OUTPUT_NAME hashgrove-bench)
 if(HASHGROVE_SERVER)
   target_sources(hashgrove_bench PRIVATE replica_benchmarks.cpp served.cpp service_benchmarks.cpp)
@@ -21,6 +20,12 @@ function(add_bare_loop name target bytes)
 endfunction()
 
 add_bare_loop(portable VectorTarget 16)
-add_bare_loop(avx2 VectorTarget 32 -mavx2)
-add_bare_loop(avx512 VectorTarget 64 -mavx512f)
-add_bare_loop(avx512x2 PairTarget 64 -mavx512f ${HASHGROVE_PAIR_TUNING})
+if(HASHGROVE_PROCESSOR STREQUAL "x86")
+  add_bare_loop(avx2 VectorTarget 32 -mavx2)
+  add_bare_loop(avx512 VectorTarget 64 -mavx512f)
+  add_bare_loop(avx512x2 PairTarget 64 -mavx512f ${HASHGROVE_PAIR_TUNING})
+  target_sources(hashgrove_bench PRIVATE x86/bare_loops.cpp)
+  set_source_files_properties(x86/bare_loops.cpp PROPERTIES COMPILE_OPTIONS "-msha;-msse4.1")
+else()
+  target_link_libraries(hashgrove_bench PRIVATE arm_bare_loops)
+endif()

@@ -21,6 +21,8 @@ struct Settings {
   std::string signing_peer;
   /// The URL of a PostgreSQL in which databases may be made and dropped, or empty.
   std::string postgres;
+  /// The full path of a Python that has the package, or empty.
+  std::string python;
 };
 
 /// For a benchmark that does its own timing, and reports in counters: it calls function(state, more...) once.
@@ -60,6 +62,9 @@ void register_signing_benchmarks();
 
 /// giant/: keys and signatures of SP 800-230's sets.
 void register_giant_benchmarks(const Settings& settings);
+
+/// python/: the package beside the command, if the settings name a Python.
+void register_python_benchmarks(const Settings& settings);
 
 /// service/: a real server under load.
 void register_service_benchmarks();

@@ -34,6 +34,8 @@ hashgrove::bench::Settings take_settings(int& argc, char** argv) {
       settings.signing_peer = value;
     } else if (word.starts_with("--postgres=")) {
       settings.postgres = value;
+    } else if (word.starts_with("--python=")) {
+      settings.python = value;
     } else if (word.starts_with("--peer=") && name_end != std::string_view::npos && name_end > 0) {
       settings.peers.emplace_back(value.substr(0, name_end), value.substr(name_end + 1));
     } else {
@@ -46,7 +48,7 @@ hashgrove::bench::Settings take_settings(int& argc, char** argv) {
 
 void print_help() {
   std::cout << "hashgrove-bench [--full] [--peer=NAME=COMMAND]... [--signing-peer=COMMAND] "
-               "[--bouncy-castle=COMMAND] [--postgres=URL],\n"
+               "[--bouncy-castle=COMMAND] [--postgres=URL] [--python=PATH],\n"
                "and the options of\n";
   benchmark::PrintDefaultHelp();
 }
@@ -71,7 +73,7 @@ int main(int argc, char** argv) try {
   benchmark::Initialize(&argc, argv, print_help);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   if (!settings.full && benchmark::GetBenchmarkFilter().empty())
-    benchmark::SetBenchmarkFilter("-^(big|giant|service|signing|keygen/tall)/");
+    benchmark::SetBenchmarkFilter("-^(big|giant|python|service|signing|keygen/tall)/");
   benchmark::AddCustomContext("cpu", cpu_model());
   benchmark::AddCustomContext("compiler", "GCC " __VERSION__);
   benchmark::AddCustomContext("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
@@ -84,6 +86,7 @@ int main(int argc, char** argv) try {
   hashgrove::bench::register_big_batch_benchmarks();
   hashgrove::bench::register_signing_benchmarks();
   hashgrove::bench::register_giant_benchmarks(settings);
+  hashgrove::bench::register_python_benchmarks(settings);
 #ifdef HASHGROVE_SERVER
   hashgrove::bench::register_service_benchmarks();
   hashgrove::bench::register_replica_benchmarks(settings);

@@ -47,6 +47,7 @@ endforeach()
 forbid(server/jobs "server/(sqlite|postgres)/" "jobs know their store only by its interface")
 forbid(api "${programs}|${gpu}" "api/ may use only server/, host/ and what lies below them")
 forbid(include "${inside}|server/|${programs}" "a public header needs only the standard library")
+forbid(python/native "${inside}|server/|${programs}" "the Python package may use only the public headers")
 # cli/ may start a server, through headers that show nothing of what lies below.
 forbid(cli "${inside}|bench/|tests/|server/(jobs|sqlite|postgres|storage|rpc|client|observe|key_making|config/(c|l|tls|sett))" "cli/ may use only the public headers")
 foreach(header admin.hpp server.hpp config/address.hpp config/setup.hpp config/token.hpp)

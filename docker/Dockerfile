@@ -9,7 +9,7 @@ COPY . .
 # The GPU architectures to build for, such as "80;90".
 ARG CUDAARCHS=90
 RUN ./run package && mkdir /opt/hashgrove && \
-    tar -xf build/hashgrove-*-linux-x86_64.tar.gz -C /opt/hashgrove --strip-components=1
+    tar -xf build/hashgrove-*-linux-*.tar.gz -C /opt/hashgrove --strip-components=1
 
 FROM debian:12-slim AS runtime
 COPY --from=build /opt/hashgrove /opt/hashgrove

@@ -46,6 +46,10 @@ run_benchmarks() {
     esac
   done
   [[ ${commits[0]:-HEAD} == HEAD ]] || fail "bench takes a commit only with --first-run"
+  if [[ $* == *--full* || $* == *python* ]]; then
+    install_package
+    options+=("--python=${package_python:?}")
+  fi
   install_bouncy_castle
   locked "$cache/lock" install_python_packages "$python" "$root/bench/requirements.txt"
   javac -Xlint:all -Werror -cp "$bouncy_castle" -d "$build/bench/java" "$root/bench/BouncyCastleBench.java"

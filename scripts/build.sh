@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced by ./run: configuring and building with the environment's tools.
 
-: "${root:?}" "${cache:?}" "${environment:?}" "${linters:?}" "${example_python:?}"
+: "${root:?}" "${cache:?}" "${environment:?}" "${linters:?}"
 build=$root/build
 
 # cuda_architectures EARLIER_OPTIONS: CUDAARCHS, or those of the cards at hand that CUDA 13 supports, or those
@@ -62,7 +62,7 @@ build_main() {
   fi
   if [[ $level == dev ]]; then
     groups+=(dev)
-    options+=(-DHASHGROVE_TESTS=ON -DHASHGROVE_BENCH=ON "-DHASHGROVE_PYTHON=$example_python")
+    options+=(-DHASHGROVE_TESTS=ON -DHASHGROVE_BENCH=ON)
   else
     options+=(-DHASHGROVE_TESTS=OFF -DHASHGROVE_BENCH=OFF)
   fi
@@ -71,10 +71,10 @@ build_main() {
   [[ $build/env -ef $environment ]] || ln -sfn "$environment" "$build/env"
 }
 
-# Machine code for the cards in common use, and PTX from which the driver compiles it for any other.
+# build_release TARGET...: with machine code for the cards in common use, and PTX from which the driver compiles it for any other.
 build_release() {
   install_environment base cuda mpi dev
-  locked "$build/lock" compile "$build/release" "hashgrove_program hashgrove_bench" -DHASHGROVE_{MPI,TESTS}=OFF \
+  locked "$build/lock" compile "$build/release" "$*" -DHASHGROVE_{MPI,TESTS}=OFF \
     "-DCMAKE_CUDA_ARCHITECTURES=75-virtual;80-real;86-real;89-real;90-real;100-real;120-real" \
     "-DCMAKE_CUDA_FLAGS=--threads=$(nproc)" \
     "-DCMAKE_CUDA_COMPILER=$environment/bin/nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$environment/bin/g++"

@@ -21,7 +21,7 @@ bare=$3/root
 mkdir -p "$bare"/{opt/hashgrove,data,proc,dev} "$3/data"
 tar --extract --no-same-owner --file "$2" --directory "$bare/opt/hashgrove" --strip-components=1
 ldd "$bare/opt/hashgrove/bin/hashgrove-service" | grep -vF "$bare" | grep -o '/[^ ]*' | while read -r library; do
-  if [[ ! $library =~ /(ld-linux-x86-64|libc|libm|libdl|librt|libpthread|libresolv)\.so ]]; then
+  if [[ ! $library =~ /(ld-linux-x86-64|ld-linux-aarch64|libc|libm|libdl|librt|libpthread|libresolv)\.so ]]; then
     echo "The archive lacks $library, which is not part of glibc." >&2
     exit 1
   fi

@@ -1,6 +1,7 @@
-"""Usage: clang_tidy.py BUILD SOURCE...
+"""Usage: clang_tidy.py BUILD ARM-COMPILER SOURCE...
 
-Runs clang-tidy over the sources, and fails if it finds anything.
+Runs clang-tidy over the sources, and fails if it finds anything. On x86-64, the code for ARM is read with the headers
+of that cross compiler. On ARM, that argument is empty, and the code for x86-64 is left out.
 
 Most of its time for one file goes to the headers. So the files that the build compiles in one group are joined
 into one, and the findings are given back their own places. The texts are joined, and not included, because the
@@ -14,10 +15,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+
+import nanobind
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -61,7 +65,7 @@ def flags_of(command: str, compiled: Path, build: Path) -> list[str]:
     words = shlex.split(command)
     if compiled.suffix != ".cu":
         return [word for word in words[1 : words.index("-o")] if not word.startswith(("--param", "-fno-schedule"))]
-    toolkit = build / "env/targets/x86_64-linux"
+    toolkit = next(build.glob("env/targets/*-linux"))
     return [word for word in words if word.startswith(("-D", "-I", "-std"))] + [
         "-xcuda",
         "--cuda-host-only",
@@ -73,10 +77,29 @@ def flags_of(command: str, compiled: Path, build: Path) -> list[str]:
     ]
 
 
-def units_for(build: Path, sources: list[Path]) -> list[Unit]:
+def units_built_elsewhere(left: set[Path], build: Path, arm_compiler: str) -> list[Unit]:
+    """Takes from `left` the Python binding, and the code for other processors."""
+
+    def take(*folders: str) -> list[Path]:
+        taken = sorted(source for source in left if source.parent.name in folders)
+        left.difference_update(taken)
+        return taken
+
+    own = ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/include"]
+    python = [f"-isystem{sysconfig.get_path('include')}", f"-isystem{nanobind.include_dir()}"]
+    units = [Unit(binding, own + python + system_flags(build))] if (binding := take("native")) else []
+    for source in take("arm", "x86"):
+        if arm_compiler:
+            target = ["--target=aarch64-conda-linux-gnu", "-march=armv8.2-a+sha2+sha3"]
+            units.append(Unit([source], own + target + system_flags(build, Path(arm_compiler))))
+    return units
+
+
+def units_for(build: Path, sources: list[Path], arm_compiler: str) -> list[Unit]:
     """A source that is compiled again under a sanitizer keeps its plain command."""
     entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     left = {source.resolve() for source in sources}
+    system = system_flags(build)
     units = []
     for entry in sorted(entries, key=lambda entry: "-fsanitize" in entry["command"]):
         compiled = Path(entry["file"])
@@ -85,7 +108,8 @@ def units_for(build: Path, sources: list[Path]) -> list[Unit]:
         own = [source for source in sources_of(compiled) if source in left]
         left.difference_update(own)
         if own:
-            units.append(Unit(own, flags_of(entry["command"], compiled, build)))
+            units.append(Unit(own, flags_of(entry["command"], compiled, build) + system))
+    units += units_built_elsewhere(left, build, arm_compiler)
     # Such as the stand-ins for what this build has.
     for source in sorted(left):
         neighbours = (unit for unit in units if unit.sources[0].suffix == source.suffix)
@@ -93,11 +117,11 @@ def units_for(build: Path, sources: list[Path]) -> list[Unit]:
     return units
 
 
-def system_flags(build: Path) -> list[str]:
+def system_flags(build: Path, compiler: Path | None = None) -> list[str]:
     """The same system and C++ libraries as the build has."""
 
     def ask(option: str) -> Path:
-        return Path(subprocess.check_output([build / "env/bin/g++", option], text=True).strip())
+        return Path(subprocess.check_output([compiler or build / "env/bin/g++", option], text=True).strip())
 
     return [
         f"--sysroot={ask('-print-sysroot')}",
@@ -107,13 +131,13 @@ def system_flags(build: Path) -> list[str]:
     ]
 
 
-def main(build: Path, sources: list[Path]) -> bool:
+def main(build: Path, arm_compiler: str, sources: list[Path]) -> bool:
     folder = build / "lint/units"
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "tests").mkdir(parents=True)
     shutil.copy(ROOT / "tests/.clang-tidy", folder / "tests")
     (folder / "curand_mtgp32_kernel.h").touch()  # Clang's CUDA includes it, and nothing here needs cuRAND.
-    common = system_flags(build) + ANALYSIS + QUIETER
+    common = ANALYSIS + QUIETER
 
     def passes(number: int, unit: Unit) -> bool:
         first = unit.sources[0].relative_to(ROOT)
@@ -127,11 +151,11 @@ def main(build: Path, sources: list[Path]) -> bool:
         return done.returncode == 0
 
     # The longest first, so that no core waits for another at the end.
-    units = sorted(units_for(build, sources), key=lambda unit: -len(unit.text()))
+    units = sorted(units_for(build, sources, arm_compiler), key=lambda unit: -len(unit.text()))
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return all(list(pool.map(passes, range(len(units)), units)))
 
 
 if __name__ == "__main__":
-    given = [Path(name) for name in sys.argv[2:] if name.endswith((".cpp", ".cu"))]
-    sys.exit(0 if main(Path(sys.argv[1]).resolve(), given) else 1)
+    given = [Path(name) for name in sys.argv[3:] if name.endswith((".cpp", ".cu"))]
+    sys.exit(0 if main(Path(sys.argv[1]).resolve(), sys.argv[2], given) else 1)

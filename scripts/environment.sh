@@ -7,7 +7,8 @@ cache=${XDG_CACHE_HOME:-${HOME:?is not set, and neither is XDG_CACHE_HOME}/.cach
 environment=$cache/env-$(cksum <"$root/environment.yml" | cut -d' ' -f1)
 linters=$environment-lint
 deploy_tools=$environment-deploy
-example_python=$environment-python/bin/python
+# conda's name for this kind of machine.
+platform=linux-$(uname -m | sed s/x86_64/64/)
 
 say() { printf '%s\n' "$*" >&2; }
 
@@ -36,9 +37,11 @@ quietly() {
 }
 
 # The packages of one group in environment.yml, or in $package_list. Those without a mark are the group "base".
+# A name with linux-64 in it stands for this machine's own package.
 packages_of() {
-  awk -v wanted="$1" '/^dependencies:/ { listed = 1 }
-    listed && $1 == "-" && (/# group: / ? $NF : "base") == wanted { print $2 }' "${package_list:-$root/environment.yml}"
+  awk -v wanted="$1" -v platform="$platform" '/^dependencies:/ { listed = 1 }
+    listed && $1 == "-" && (/# group: / ? $NF : "base") == wanted { sub(/linux-64/, platform, $2); print $2 }' \
+    "${package_list:-$root/environment.yml}"
 }
 
 install_micromamba() {
@@ -83,7 +86,7 @@ install_groups() {
 
 # install_environment GROUP...: each group includes those before it.
 install_environment() {
-  [[ $(uname -sm) == "Linux x86_64" ]] || fail "hashgrove builds on Linux for x86-64 only"
+  [[ $(uname -sm) =~ ^Linux\ (x86_64|aarch64)$ ]] || fail "hashgrove builds on Linux for x86-64 and aarch64 only"
   [[ -e $environment/.has-${*: -1} ]] || locked "$cache/lock" install_groups "$environment" "$@"
 }
 
@@ -96,15 +99,13 @@ install_python_packages() {
   cp "$2" "$venv/installed"
 }
 
-install_example_packages() { install_python_packages "$example_python" "$root/examples/requirements.txt"; }
-
 install_python_linters() {
   local mark
-  mark=$linters/.has-python-$(cat "$root"/{examples,bench}/requirements.txt | cksum | cut -d' ' -f1)
+  mark=$linters/.has-python-$(cat "$root"/{tests/python,bench}/requirements.txt | cksum | cut -d' ' -f1)
   [[ ! -e $mark ]] || return 0
   quietly "$linters/bin/python" -m venv "$linters/venv" || fail "cannot make a Python environment"
-  quietly "$linters/venv/bin/pip" install ruff mypy py-rattler types-grpcio types-grpcio-status types-protobuf \
-    --requirement "$root/examples/requirements.txt" --requirement "$root/bench/requirements.txt" ||
+  quietly "$linters/venv/bin/pip" install ruff mypy py-rattler nanobind scikit-build-core \
+    --requirement "$root/tests/python/requirements.txt" --requirement "$root/bench/requirements.txt" ||
     fail "cannot install ruff and mypy"
   touch "$mark"
 }

@@ -1,7 +1,6 @@
 include(GoogleTest)
 set(HASHGROVE_VECTORS "${PROJECT_SOURCE_DIR}/../shared/vectors" CACHE PATH
     "A folder of more known answers than the project ships (see docs/development.md); without one, those tests are skipped")
-set(HASHGROVE_PYTHON "" CACHE FILEPATH "A Python with examples/requirements.txt; without one, the example's test is skipped")
 find_program(HASHGROVE_OPENSSL openssl HINTS "${OPENSSL_INCLUDE_DIR}/../bin" REQUIRED)
 find_program(HASHGROVE_GRPCURL grpcurl)
 if(HASHGROVE_SERVER)
@@ -38,6 +37,13 @@ function(add_skipped_test name reason)
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
 endfunction()
 
+# An emulator does not follow a test into the programs that it starts.
+set(program "${PROJECT_BINARY_DIR}/bin/hashgrove")
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  file(GENERATE OUTPUT emulated-hashgrove FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
+    CONTENT "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '${program}' \"$@\"\n")
+  set(program "${CMAKE_CURRENT_BINARY_DIR}/emulated-hashgrove")
+endif()
 configure_file(support/paths.cpp.in paths.cpp.in @ONLY)
 file(GENERATE OUTPUT paths.cpp INPUT "${CMAKE_CURRENT_BINARY_DIR}/paths.cpp.in")
 add_library(test_paths STATIC "${CMAKE_CURRENT_BINARY_DIR}/paths.cpp")

@@ -42,6 +42,16 @@ LISTS = {
         "peak_MB": "peak MB",
     },
     "big/all_but_hashing": {"median_keys_per_s": "keys a second, median", "least_keys_per_s": "in the slowest run"},
+    "python/make_batch": {
+        "keys_per_s": "keys a second",
+        "median_percent": "per cent of the command's rate, median",
+        "least_percent": "in the worst pair",
+    },
+    "python/list_keys": {
+        "seconds": "seconds to iterate over a million keys",
+        "command_seconds": "seconds for `hashgrove list`",
+        "peak_MB": "peak MB of the whole interpreter",
+    },
     "signing/command": {"first_s": "seconds for the first signature", "next_s": "for the next"},
     "signing/start": {"cpu_ms": "`sign`, CPU ms", "openssl_cpu_ms": "`openssl dgst`", "times_as_long": "ratio"},
     "signing/sign": {
@@ -283,7 +293,8 @@ def slh_dsa(results: Results) -> str:
 
 
 def lyra2(results: Results) -> str:
-    paths = ("portable", "sse2", "avx2")
+    on_arm = any("neon_ms" in run for run in results.under("passphrase/lyra2/").values())
+    paths = ("portable", "neon") if on_arm else ("portable", "sse2", "avx2")
     return markdown(
         ["ms", "R = T", *(f"`{path}`" for path in paths), "`avx2` over `sse2`"],
         [

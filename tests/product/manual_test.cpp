@@ -48,7 +48,7 @@ struct Example {
 /// The other verbs of ./run are .ci/run's to try.
 std::vector<Example> examples_in(const std::string& page) {
   const std::regex call(
-      R"(    (\$ )?((?:hashgrove|\./run|grep|sha256sum|build/env/bin/mpirun) (?!(?:test|simulate|build|install|bench|package|lint|fuzz)\b).*))");
+      R"(    (\$ )?((?:hashgrove|\./run|grep|sha256sum|build/env/bin/mpirun) (?!(?:test|simulate|build|install|bench|package|wheel|lint|fuzz)\b).*))");
   const std::regex any_line(R"(    (\$ )?(\S.*))");
   std::vector<Example> examples;
   std::string heading;

@@ -246,21 +246,6 @@ TEST_F(Clients, CredentialFilesWorkHoweverTheyWereSaved) {
          "'hgt_... (a token;");
 }
 
-TEST_F(Clients, ThePythonExampleSavesKeysThatTheCommandLineUses) {
-  if (!fs::exists(paths::python)) GTEST_SKIP() << "CMake's HASHGROVE_PYTHON names no Python with grpcio";
-  const std::string script = in_checkout("examples/fetch_keys.py");
-  const Words example = with_access(
-      {paths::python, "-B", script, small_set, "--count", "3", "--to", "identity.pub", "--out", "keys"});
-  const Environment direct = {{"no_grpc_proxy", "127.0.0.1"}};
-  const Outcome outcome = Child(example, scratch.path(), direct).wait();
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  ASSERT_EQ(lines_of(outcome.out).size(), 3U);
-  for (const std::string& key : lines_of(outcome.out))
-    expect({"check", key, "--identity", "identity"}, 0, "1 rebuilt");
-  // That is Google's own reader of the error's details.
-  EXPECT_THAT(Child(example, scratch.path(), direct).wait().err, HasSubstr("JOB_DELETED: request_id"));
-}
-
 TEST_F(Clients, TheManualsGrpcurlExamplesWork) {
   if (!fs::exists(paths::grpcurl)) GTEST_SKIP() << "there is no grpcurl";
   const std::string manual = read_text(in_checkout("docs/api.md"));

@@ -34,7 +34,6 @@ extern const char* const nm;
 extern const char* const openssl;
 extern const char* const postgres;
 extern const char* const protoc;
-extern const char* const python;
 
 }  // namespace paths
 
