@@ -7,6 +7,7 @@ the binding with the same compiler, and packs it. The setting `release` asks for
 import os
 import platform
 import subprocess
+import sys
 from pathlib import Path
 
 from scikit_build_core import build
@@ -19,6 +20,14 @@ ROOT = Path(__file__).resolve().parents[1]
 # The first two are how pip hides the installed packages. The others would bring in another environment's libraries.
 UNWANTED = {"PYTHONPATH", "PYTHONNOUSERSITE"}
 FOREIGN = ("CPPFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH", "CMAKE_ARGS", "CMAKE_PREFIX_PATH")
+
+
+def wheel_tag() -> str:
+    """The compilers have glibc 2.28, and the wheel carries every library that manylinux does not promise."""
+    own = f"cp3{sys.version_info.minor}"
+    # nanobind has a stable ABI from 3.12 on, but not for a Python without the GIL.
+    python = "cp312-abi3" if sys.version_info >= (3, 12) and not sys.abiflags else f"{own}-{own}{sys.abiflags}"
+    return f"{python}-manylinux_2_28_{platform.machine()}"
 
 
 def prepare_metadata_for_build_wheel(metadata_directory: str, config_settings: object = None) -> str:
@@ -47,8 +56,7 @@ def build_wheel(
         CMAKE_EXECUTABLE=f"{environment}/bin/cmake",
         CMAKE_CXX_COMPILER_LAUNCHER="ccache",
         CCACHE_DIR=compiler_cache,
-        # The compilers' C library is that one, and the wheel carries all else that the tag does not promise.
-        _PYTHON_HOST_PLATFORM=f"manylinux_2_28_{platform.machine()}",
     )
     settings |= {"cmake.define.hashgrove_ROOT": library, "cmake.define.HASHGROVE_ENVIRONMENT": environment}
+    settings["wheel.tags"] = [wheel_tag()]
     return build.build_wheel(wheel_directory, settings)
