@@ -40,8 +40,8 @@ endfunction()
 # An emulator does not follow a test into the programs that it starts.
 set(program "${PROJECT_BINARY_DIR}/bin/hashgrove")
 if(CMAKE_CROSSCOMPILING_EMULATOR)
-  file(GENERATE OUTPUT emulated-hashgrove FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE
-    CONTENT "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '${program}' \"$@\"\n")
+  file(GENERATE OUTPUT emulated-hashgrove CONTENT "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '${program}' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
   set(program "${CMAKE_CURRENT_BINARY_DIR}/emulated-hashgrove")
 endif()
 configure_file(support/paths.cpp.in paths.cpp.in @ONLY)
