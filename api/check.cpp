@@ -156,7 +156,7 @@ void Checker::prepare(const std::vector<ParameterSet>& sets, std::uint64_t keys)
 }
 
 void Checker::add(const SurveyedKey& key, bool can_be_opened) {
-  end_if_stopped(events_);
+  end_if_stopped(events_.should_stop);
   // Selection sampling: every key is as likely to be chosen as any other.
   const bool chosen = can_be_opened && to_rebuild_ > 0 && random_below(keys_left_--) < to_rebuild_;
   if (key.state != Condition::good) report(key.id, key.state, key.problem);

@@ -8,6 +8,7 @@ namespace hashgrove::api {
 namespace {
 
 CopyResult copy_all(const KeySource& source, const Path& out, const CopyOrder& order, const Events& events) {
+  end_if_stopped(events.should_stop);
   std::uint64_t problems = 0;
   std::string first_problem;
   Events counting = stoppable(events);

@@ -73,6 +73,7 @@ PassedOn pass_on(const KeyAccess& keys, const Path& to, const Path& out, const E
   std::string lines;
   PassedOn passed{.passed_to = signer.fingerprint()};
   const auto add = [&](const SurveyedKey& key, const Path& /*file*/) {
+    end_if_stopped(events.should_stop);
     if (!key.record) return;
     if (key.record->quorum() == 0)
       throw InputError(key.source + " has no quorum: any one of its recipients opens it",
@@ -101,6 +102,7 @@ PassedOn pass_on(const KeyAccess& keys, const Path& to, const Path& out, const E
   if (passed.keys == 0)
     throw InputError(shown(keys.key) + " is not sealed to the identity " + passed.officer,
                      Code::identity_needed);
+  end_if_stopped(events.should_stop);
   if (!folder.publish(out.filename(), as_bytes(lines), private_file_mode)) refuse_name();
   return passed;
 }

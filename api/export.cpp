@@ -51,6 +51,7 @@ ExportResult export_all_public(const Format& format, const KeyAccess& access, co
     throw InputError("the public keys of a whole batch need a folder to go to", Code::id_needed);
   const KeySource source = source_of(access);
   source.require_a_key();
+  end_if_stopped(events.should_stop);
   const Folder folder = Folder::create(options.out);
   Listing listing{source.count()};
   GroupWriter files(folder);

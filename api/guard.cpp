@@ -53,15 +53,11 @@ Events shielded(Events events, const Warn& warn) {
   return events;
 }
 
-void end_if_stopped(const Events& events) {
-  if (events.should_stop && events.should_stop()) throw MachineError("it was stopped", Code::stopped);
-}
-
 Events stoppable(Events events) {
   if (!events.should_stop) return events;
   events.on_progress = [inner = events](const Progress& progress) {
     if (inner.on_progress) inner.on_progress(progress);
-    end_if_stopped(inner);
+    if (progress.done < static_cast<double>(progress.total)) end_if_stopped(inner.should_stop);
   };
   return events;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "hashgrove/common.hpp"
+#include "host/base/stopping.hpp"
 #include "host/schemes/params.hpp"
 
 namespace hashgrove::api {
@@ -45,9 +46,6 @@ std::function<Result(Arguments...)> shielded(std::function<Result(Arguments...)>
 
 /// The same for all of a caller's events.
 Events shielded(Events events, const Warn& warn = {});
-
-/// A MachineError with the code `stopped`, if the caller wants that.
-void end_if_stopped(const Events& events);
 
 /// For an operation that has nothing to finish first: each report of progress may then end it.
 Events stoppable(Events events);

@@ -146,6 +146,7 @@ ImportResult import_file(const Path& file, const Path& out, const ImportOptions&
     events.note("Recipient: " +
                 recipient_text(fingerprint, sealing_key ? sealing_key->id_text() : "", owners.files()));
   const v1::KeyRecord record = rebuild_and_seal(file, key, id, owners, options, events);
+  end_if_stopped(events.should_stop);
   const bool is_outdated = key.set.stateful() && tell_ledger(record, ledger_at(options.ledger), events);
   if (BatchStore::for_single_keys(folder)->add({&record, 1}, {}).made == 0) require_free(out, id);
 

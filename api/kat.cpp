@@ -300,7 +300,7 @@ KnownAnswerResult run_known_answers(const KnownAnswerOptions& options, const Eve
     for (const auto& [name, text] : inputs) {
       for (std::uint64_t number = 0; const auto range : std::views::split(as_text(text), '\n')) {
         ++number;
-        end_if_stopped(events);
+        end_if_stopped(events.should_stop);
         if (const std::string_view line = trimmed({range.begin(), range.end()}); !line.empty())
           answer_line(answerer, std::format("{}, line {}: ", name, number), line, result, events);
       }

@@ -13,7 +13,9 @@ KeyStatus activate_at(const KeyAccess& access, std::optional<std::uint64_t> from
   const StoredKey key = key_of(access);
   if (!key.set().stateful()) return {.state = KeyState::stateless, .key = info_of(key.record())};
   const Path ledger = ledger_at(access.ledger);
-  const LedgerEntry entry = activate(key, opener_of(key, access, events), ledger, from, events);
+  const Opener opener = opener_of(key, access, events);
+  end_if_stopped(events.should_stop);
+  const LedgerEntry entry = activate(key, opener, ledger, from, events);
   warn_if_few_left(entry, events);
   return {KeyState::active,      entry.signatures_left(), "",    Code::none,
           info_of(key.record()), entry.next_index,        ledger};
@@ -95,9 +97,10 @@ KeyStatus activate_from(const KeyAccess& access, std::uint64_t index, const Even
 }
 
 KeyStatus retire(const KeyAccess& access, const Events& events) {
-  return guarded([&] {
+  return guarded([&, events = shielded(events, access.warn)] {
     const StoredKey key = key_of(access);
-    hashgrove::retire(key, ledger_at(access.ledger), shielded(events, access.warn));
+    end_if_stopped(events.should_stop);
+    hashgrove::retire(key, ledger_at(access.ledger), events);
     return status_of(key, ledger_at(access.ledger), {});
   });
 }

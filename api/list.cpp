@@ -14,7 +14,7 @@ Listing list_keys(const Path& folder, const Events& events) {
     Listing listing{description.ids.size()};
     StatedBatch stated(folder);
     BatchStore::open(opened, description)->survey([&](const SurveyedKey& key) {
-      end_if_stopped(events);
+      end_if_stopped(events.should_stop);
       if (key.state != Condition::good) {
         ++listing.problems;
         events.report(key.finding());
@@ -42,7 +42,7 @@ std::uint64_t list_missing(const Path& folder, const Events& events) {
     const BatchDescription description = read_description(opened);
     std::uint64_t missing = 0;
     const auto visit = [&](const SurveyedKey& key) {
-      end_if_stopped(events);
+      end_if_stopped(events.should_stop);
       if (key.state != Condition::missing || !key.index) return;
       ++missing;
       events.report({key.id, key.state, key.problem, description.set_of(*key.index).name});

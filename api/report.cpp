@@ -19,24 +19,15 @@ namespace {
 
 using ReportBody = nlohmann::ordered_json;
 
-/// What follows the colon in the file's first line that starts with `label`.
-std::string labelled_value(const Path& file, std::string_view label, const std::string& otherwise) {
-  std::ifstream lines(file);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with(label)) return std::string(trimmed(line.substr(line.find(':') + 1)));
-  }
-  return otherwise;
-}
-
 void add_machine(ReportBody& report) {
   utsname system{};
   uname(&system);
-  report["machine"] = {
-      {"processor", labelled_value("/proc/cpuinfo", "model name", system.machine)},
-      {"processors_online", sysconf(_SC_NPROCESSORS_ONLN)},
-      {"memory", labelled_value("/proc/meminfo", "MemTotal", "unknown")},
-      {"system", joined({system.sysname, system.release, system.machine}, " ")},
-      {"nvidia_driver", labelled_value("/proc/driver/nvidia/version", "NVRM version", "none found")}};
+  const std::string driver = labelled_value("/proc/driver/nvidia/version", "NVRM version");
+  report["machine"] = {{"processor", processor_name()},
+                       {"processors_online", sysconf(_SC_NPROCESSORS_ONLN)},
+                       {"memory", labelled_value("/proc/meminfo", "MemTotal")},
+                       {"system", joined({system.sysname, system.release, system.machine}, " ")},
+                       {"nvidia_driver", driver.empty() ? "none found" : driver}};
   report["backends"] = ReportBody::array();
   for (const BackendInfo& backend : describe_backends())
     report["backends"].push_back(

@@ -117,7 +117,7 @@ class RequestMaker {
 
   void flush(GroupSigner& signer, GroupWriter& files) {
     events_.progress("signing", static_cast<double>(result_.written + result_.earlier), source_.count());
-    end_if_stopped(events_);
+    end_if_stopped(events_.should_stop);
     signer.sign(tasks_);
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
       const v1::KeyRecord& record = tasks_[i].key.record();

@@ -113,14 +113,14 @@ void find_earlier_signatures(std::vector<SigningTask>& tasks, const SignFilesOpt
 /// Whatever can be found wrong is found here, before any index is spent.
 std::vector<SigningTask> plan_signing(const SignFilesOptions& options, const StoredKey& key,
                                       const hashgrove::Signer& signer, const SignatureForm& form,
-                                      const SignatureFiles& kind) {
+                                      const SignatureFiles& kind, const Events& events) {
   std::vector<SigningTask> tasks;
   tasks.reserve(options.files.size());
   std::set<Path> inputs;
   for (const Path& file : options.files) {
     Path out = signature_path(options, file);
     // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of what a std::function owns
-    tasks.push_back({file, message_in(file, form, Message::file), std::move(out)});
+    tasks.push_back({file, message_in(file, form, Message::file).until(events.should_stop), std::move(out)});
     std::error_code nameless;
     inputs.insert(std::filesystem::canonical(file, nameless));
   }
@@ -172,7 +172,7 @@ std::uint64_t sign_all(const KeyAccess& access, const SignFilesOptions& options,
   SignatureSupply supply(key, opener_of(key, access, events), ledger_at(access.ledger), options.hardware,
                          events);
   const hashgrove::Signer& signer = supply.signer();
-  std::vector<SigningTask> tasks = plan_signing(options, key, signer, how.form, kind);
+  std::vector<SigningTask> tasks = plan_signing(options, key, signer, how.form, kind, events);
   warn_of_digests_taken_as_files(options, events);
   std::vector<Message> messages;
   for (SigningTask& task : tasks) {

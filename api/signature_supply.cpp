@@ -1,5 +1,6 @@
 #include "api/signature_supply.hpp"
 
+#include "host/base/stopping.hpp"
 #include "host/engine/tiled_build.hpp"
 
 namespace hashgrove::api {
@@ -30,7 +31,7 @@ void SignatureSupply::prepare(const SignOptions& how) {
     return;
   }
   events_.progress("signing", static_cast<double>(taken_), messages_.size());
-  if (events_.should_stop && events_.should_stop()) throw_stopped();
+  end_if_stopped(events_.should_stop);
   const auto group = std::span(messages_).subspan(taken_, best_group_size(set_, backends_, left));
   std::ranges::move(signer_.sign_together(group, how), std::back_inserter(ready_));
   if (group.size() == left)

@@ -32,7 +32,7 @@ Verdict verify_files(const Path& file, const Path& signature, const VerifyOption
                           hints_of(options.raw, options.form.bare));
   const SignatureForm form = form_for(key, options.form);
   note_if_draft(key.set, events);
-  const Message message = message_in(file, form, Message::stream);
+  const Message message = message_in(file, form, Message::stream).until(events.should_stop);
   try {
     const Bytes saved = read_file(signature, limits::signature_bytes);
     if (saved.size() != key.set.signature_bytes && is_signed_data(saved)) {
@@ -82,17 +82,37 @@ SignOptions sign_options_for(const ParameterSet& set, const SignatureForm& form,
 }
 
 struct Signer::Parts {
-  Parts(const StoredKey& key, const KeyAccess& access, const Hardware& hardware, const Events& events)
+  Parts(const StoredKey& key, const KeyAccess& access, const Hardware& hardware, Events its_events)
       : set(key.set()),
+        events(std::move(its_events)),
         backends(hardware.backend, hardware.threads),
-        signer(key, opener_of(key, access, events), ledger_at(access.ledger), backends, events) {}
+        signer(key, opener_of(key, access, events), ledger_at(access.ledger), backends, events) {
+    warn_once_if_few_left();
+  }
 
   Signature sign(const Message& message, const SignatureForm& form, const SigningOptions& options) {
     const std::scoped_lock lock(turn);
+    warn_once_if_few_left();
     return signer.sign(message, sign_options_for(set, form, options));
   }
 
+  /// Before a signature and not after it, since a caller's function that throws would lose the signature.
+  void warn_once_if_few_left() {
+    if (has_warned) return;
+    const Events once{.on_note = [&](const Note& note) {
+      has_warned = true;
+      events.warn(note.text);
+    }};
+    if (std::optional<LedgerEntry> entry = signer.entry()) {
+      entry->next_index -= signer.reserved_left();
+      warn_if_few_left(*entry, once);
+    }
+    if (const std::optional<std::uint64_t> left = signer.count_left()) warn_if_few_left(set, *left, once);
+  }
+
   ParameterSet set;
+  Events events;
+  bool has_warned = false;
   SigningBackends backends;
   hashgrove::Signer signer;
   std::mutex turn;  // Two threads in `signer` could take the same index.
@@ -119,7 +139,9 @@ Signature Signer::sign(ByteView message, const SignatureForm& form, const Signin
 
 Signature Signer::sign_file(const Path& file, const SignatureForm& form, const SigningOptions& options) {
   return guarded([&] {
-    return parts_->sign(message_in(file, form_for({parts_->set, {}}, form), Message::file), form, options);
+    return parts_->sign(
+        message_in(file, form_for({parts_->set, {}}, form), Message::file).until(parts_->events.should_stop),
+        form, options);
   });
 }
 
@@ -133,11 +155,13 @@ bool verify(const Path& public_key, ByteView message, ByteView signature, const 
       [&] { return is_valid(read_public_key(public_key, {.bare = form.bare}), message, signature, form); });
 }
 
-bool verify_file(const Path& public_key, const Path& file, ByteView signature, const SignatureForm& form) {
+bool verify_file(const Path& public_key, const Path& file, ByteView signature, const SignatureForm& form,
+                 const Events& events) {
   return guarded([&] {
     const PublicKey key = read_public_key(public_key, {.bare = form.bare});
     const SignatureForm settled = form_for(key, form);
-    return hashgrove::verify(key, message_in(file, settled, Message::stream), signature, settled).valid;
+    const Message message = message_in(file, settled, Message::stream).until(shielded(events.should_stop));
+    return hashgrove::verify(key, message, signature, settled).valid;
   });
 }
 

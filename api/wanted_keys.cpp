@@ -17,6 +17,8 @@ Manifest named_keys(const BatchOptions& options, bool has_common_recipient) {
   if (options.count && !options.ids.empty()) throw InputError("give a count or ids, not both");
   if (manifest.file && (options.count || !options.ids.empty()))
     throw InputError("a manifest takes no count, and no other ids");
+  if (!manifest.file && (manifest.id_column || manifest.encoding || !manifest.ignored_columns.empty()))
+    throw InputError("there are options for reading a manifest, but no manifest", Code::bad_usage);
   std::optional<ParameterSet> set;
   if (!options.params.empty()) set = find_parameter_set(options.params);
   if (manifest.file)

@@ -1,10 +1,10 @@
 #include <openssl/crypto.h>
 
-#include <fstream>
 #include <iostream>
 #include <string_view>
 
 #include "bench/benchmarks.hpp"
+#include "host/base/machine.hpp"
 #include "host/base/openssl.hpp"
 
 namespace {
@@ -53,17 +53,6 @@ void print_help() {
   benchmark::PrintDefaultHelp();
 }
 
-std::string cpu_model() {
-  std::ifstream info("/proc/cpuinfo");
-  std::string family;
-  for (std::string line; std::getline(info, line);) {
-    const std::string value = line.substr(std::min(line.find(": "), line.size()));
-    if (line.starts_with("cpu family") && !value.empty()) family = " (family " + value.substr(2) + ")";
-    if (line.starts_with("model name") && !value.empty()) return value.substr(2) + family;
-  }
-  return "an unknown CPU";
-}
-
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -74,7 +63,7 @@ int main(int argc, char** argv) try {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
   if (!settings.full && benchmark::GetBenchmarkFilter().empty())
     benchmark::SetBenchmarkFilter("-^(big|giant|python|service|signing|keygen/tall)/");
-  benchmark::AddCustomContext("cpu", cpu_model());
+  benchmark::AddCustomContext("cpu", hashgrove::processor_name());
   benchmark::AddCustomContext("compiler", "GCC " __VERSION__);
   benchmark::AddCustomContext("openssl", OpenSSL_version(OPENSSL_VERSION_STRING));
   benchmark::AddCustomContext("mode", settings.full ? "full" : "quick");

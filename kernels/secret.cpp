@@ -21,10 +21,15 @@ void wipe(void* data, std::size_t size) noexcept {
 void* allocate_secret_pages(std::size_t size) {
   void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
-  // Either may be refused, by RLIMIT_MEMLOCK for one. Keys must still be made.
+  // Any of these may be refused, by RLIMIT_MEMLOCK for one. Keys must still be made.
   madvise(pages, size, MADV_DONTDUMP);
+  madvise(pages, size, MADV_WIPEONFORK);
   mlock(pages, size);
   return pages;
+}
+
+void keep_across_forks(SecretBytes& secret) {
+  if (!secret.empty()) madvise(secret.data(), secret.capacity(), MADV_KEEPONFORK);
 }
 
 void free_secret_pages(void* pages, std::size_t size) noexcept {

@@ -25,7 +25,8 @@ void* allocate_secret_pages(std::size_t size);
 void free_secret_pages(void* pages, std::size_t size) noexcept;
 
 /// Whole pages that are left out of core dumps, locked against swap where the system allows, and wiped
-/// when freed. An allocation costs system calls, so let many secrets share one.
+/// when freed. A forked child finds zeros in them. An allocation costs system calls, so let many secrets
+/// share one.
 template <class T>
 struct SecretAllocator {
   using value_type = T;
@@ -42,5 +43,8 @@ struct SecretAllocator {
 template <class T>
 using SecretVector = std::vector<T, SecretAllocator<T>>;
 using SecretBytes = SecretVector<std::uint8_t>;
+
+/// For a secret that a caller holds, and may hand to a forked child.
+void keep_across_forks(SecretBytes& secret);
 
 }  // namespace hashgrove

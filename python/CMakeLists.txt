@@ -14,7 +14,8 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 # A domain of its own, since other modules on nanobind have another C++ library than the wheel's.
 nanobind_add_module(_native STABLE_ABI PROTECT_STACK NB_SUPPRESS_WARNINGS NB_DOMAIN hashgrove
-  native/arguments.cpp native/channel.cpp native/module.cpp native/operations.cpp native/task.cpp)
+  native/arguments.cpp native/channel.cpp native/module.cpp native/operations.cpp native/signer.cpp
+  native/task.cpp)
 target_include_directories(_native PRIVATE "${PROJECT_SOURCE_DIR}/..")
 target_link_libraries(_native PRIVATE hashgrove::service)
 target_compile_definitions(_native PRIVATE _GLIBCXX_ASSERTIONS)

@@ -17,8 +17,9 @@ __all__ = ["build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 
 ROOT = Path(__file__).resolve().parents[1]
 
-# The first two are how pip hides the installed packages. The others would bring in another environment's libraries.
+# With these, pip hides the installed packages from a build, and ./run may need them.
 UNWANTED = {"PYTHONPATH", "PYTHONNOUSERSITE"}
+# These would bring in another environment's libraries.
 FOREIGN = ("CPPFLAGS", "CXXFLAGS", "LDFLAGS", "CPATH", "LIBRARY_PATH", "CMAKE_ARGS", "CMAKE_PREFIX_PATH")
 
 

@@ -21,8 +21,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import nanobind
-
 ROOT = Path(__file__).resolve().parents[1]
 
 # The check for repeated includes starts afresh after any #undef.
@@ -86,7 +84,7 @@ def units_built_elsewhere(left: set[Path], build: Path, arm_compiler: str) -> li
         return taken
 
     own = ["-std=c++20", f"-I{ROOT}", f"-I{ROOT}/include"]
-    python = [f"-isystem{sysconfig.get_path('include')}", f"-isystem{nanobind.include_dir()}"]
+    python = [f"-isystem{sysconfig.get_path('include')}", f"-isystem{sysconfig.get_path('purelib')}/nanobind/include"]
     units = [Unit(binding, own + python + system_flags(build))] if (binding := take("native")) else []
     for source in take("arm", "x86"):
         if arm_compiler:

@@ -296,10 +296,10 @@ def lyra2(results: Results) -> str:
     on_arm = any("neon_ms" in run for run in results.under("passphrase/lyra2/").values())
     paths = ("portable", "neon") if on_arm else ("portable", "sse2", "avx2")
     return markdown(
-        ["ms", "R = T", *(f"`{path}`" for path in paths), "`avx2` over `sse2`"],
+        ["ms", "R = T", *(f"`{path}`" for path in paths), *([] if on_arm else ["`avx2` over `sse2`"])],
         [
             [*name.split("/"), *(figure(run.get(path + "_ms")) for path in paths)]
-            + [f"{run['sse2_ms'] / run['avx2_ms']:.2f}" if "avx2_ms" in run else ""]
+            + ([] if on_arm else [f"{run['sse2_ms'] / run['avx2_ms']:.2f}" if "avx2_ms" in run else ""])
             for name, run in results.under("passphrase/lyra2/").items()
         ],
     )

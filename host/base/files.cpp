@@ -49,6 +49,8 @@ int try_to_write(const Descriptor& file, ByteView contents) {
 }  // namespace
 
 void throw_file_error(int error, std::string_view doing, const Path& path) {
+  if (path.native().find("PRIVATE KEY-----") != std::string::npos)
+    throw InputError("a private key was given where the name of its file belongs", Code::file_unusable);
   const std::string message =
       "cannot " + std::string(doing) + " " + shown(path) + ": " + std::generic_category().message(error);
   for (const int path_error : {ENOENT, ENOTDIR, EISDIR, EACCES, EPERM, EROFS, ENAMETOOLONG, ELOOP, EBADF}) {

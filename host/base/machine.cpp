@@ -10,6 +10,7 @@
 #include <pwd.h>
 #include <chrono>
 #include <format>
+#include <functional>
 #include "host/base/text.hpp"
 
 namespace hashgrove {
@@ -93,6 +94,21 @@ std::vector<Mount> read_mounts(const std::filesystem::path& table) {
       mounts.push_back({fields[2], fields[3], fields[4], hyphen[1], split(hyphen[3], ',')});
   }
   return mounts;
+}
+
+std::string labelled_value(const std::filesystem::path& file, std::string_view label) {
+  std::ifstream lines(file);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with(label)) return std::string(trimmed(line.substr(line.find(':') + 1)));
+  }
+  return "";
+}
+
+std::string processor_name(const std::filesystem::path& info) {
+  const auto value = std::bind_front(labelled_value, info);
+  if (const std::string maker = value("CPU implementer"); !maker.empty())
+    return std::format("ARM (implementer {}, part {})", maker, value("CPU part"));
+  return std::format("{} (family {})", value("model name"), value("cpu family"));
 }
 
 std::string user_at_host() {

@@ -37,4 +37,10 @@ struct CgroupLimits {
 /// inherit that. This lets the calling thread run on all of OpenMP's places. Without binding it does nothing.
 void run_on_every_place();
 
+/// What follows the colon in the file's first line that starts with `label`, or nothing.
+std::string labelled_value(const std::filesystem::path& file, std::string_view label);
+
+/// An ARM processor has only the numbers of its maker and its model.
+std::string processor_name(const std::filesystem::path& info = "/proc/cpuinfo");
+
 }  // namespace hashgrove

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "hashgrove/errors.hpp"
+#include "host/base/stopping.hpp"
 #include "host/engine/launch_threads.hpp"
 
 namespace hashgrove {
@@ -50,7 +51,7 @@ class TiledBuild {
   }
 
   std::optional<LaunchTask> next_launch() {
-    if (observer_.should_stop && observer_.should_stop()) throw_stopped();
+    end_if_stopped(observer_.should_stop);
     const std::scoped_lock lock(mutex_);
     if (next_tile_ >= tiles_) return std::nullopt;
     const std::uint32_t start = std::exchange(next_tile_, next_tile_ + tiles_per_launch_);
@@ -134,7 +135,5 @@ void build_in_tiles(Backend& first, Backend* second, const Subtrees& subtrees, c
                     const Observer& observer) {
   TiledBuild(first, second, subtrees, take, observer).run();
 }
-
-void throw_stopped() { throw MachineError("it was stopped before the work was done", Code::stopped); }
 
 }  // namespace hashgrove

@@ -30,6 +30,4 @@ using SubtreeSink = std::function<void(std::uint32_t number, const TreeNodes& no
 void build_in_tiles(Backend& first, Backend* second, const Subtrees& subtrees, const SubtreeSink& take,
                     const Observer& observer = {});
 
-[[noreturn]] void throw_stopped();
-
 }  // namespace hashgrove

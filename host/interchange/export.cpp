@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "host/base/stopping.hpp"
 #include "host/base/text.hpp"
 #include "host/engine/check_level.hpp"
 #include "host/ledger/evidence.hpp"
@@ -163,6 +164,7 @@ Exported export_private_key(const StoredKey& key, const Opener& opener, const Ex
     if (!holds_exactly(result.cache_file, cache)) require_free_name(folder, result.cache_file);
   }
 
+  end_if_stopped(events.should_stop);
   // A repeat changes nothing, so even a copy of the ledger serves for it.
   const std::optional<LedgerEntry> entry = ledger ? ledger->find(key.record()) : std::nullopt;
   const bool is_repeat = order.again && entry && entry->exported() && entry->next_index == result.next_index;

@@ -8,6 +8,12 @@
 namespace hashgrove {
 
 struct Passphrase::Held {
+  Held(SecretBytes as_given, SecretBytes as_composed)
+      : given(std::move(as_given)), composed(std::move(as_composed)) {
+    keep_across_forks(given);
+    keep_across_forks(composed);
+  }
+
   SecretBytes given;
   SecretBytes composed;
 };

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "host/base/stopping.hpp"
 #include "host/base/text.hpp"
 #include "host/ledger/signature_count.hpp"
 
@@ -44,7 +45,7 @@ LedgerEntry entry_to_sign_with(const StoredKey& key, const Path& ledger, const E
                past ? Code::key_in_doubt : Code::key_inactive,
                past ? Fields{{"own_ledger", "elsewhere"}} : Fields());
   }
-  require_signatures_left(key, entry->signatures_left(), count);
+  if (count > 0) require_signatures_left(key, entry->signatures_left(), count);
   return *entry;
 }
 
@@ -114,6 +115,7 @@ void Signer::spend(std::uint64_t count, const std::vector<std::string>& digests)
   require_own_process();
   // The trees come first, so that a fault in them, or giving up on a long wait, costs no index.
   trees_->seek(usable(Evidence(stored_, *ledger_), count).next_index);
+  end_if_stopped(events_.should_stop);
   const LedgerEntry after =
       update_entry(stored_, *ledger_, {"reserved", digests}, [&](const Evidence& evidence) {
         LedgerEntry entry = usable(evidence, count);
@@ -132,7 +134,13 @@ Signature Signer::sign(const Message& message, const SignOptions& options) {
     return {value_of(std::move(sign_together({&message, 1}, options).front())), std::nullopt};
   require_own_process();
   require_fit(options.form, key_.set());
-  if (next_reserved_ == end_reserved_) spend(1, {digest_for_history(message)});
+  if (next_reserved_ == end_reserved_) {
+    spend(1, {digest_for_history(message)});
+  } else if (is_in_history_.empty()) {
+    // A block from reserve() may be held for long, and the key may have been retired or handed over since.
+    std::ignore = usable(Evidence(stored_, *ledger_), 0);
+    end_if_stopped(events_.should_stop);
+  }
   const std::uint64_t index = next_reserved_++;
   const bool is_entered = !is_in_history_.empty() && is_in_history_.front();
   if (!is_in_history_.empty()) is_in_history_.pop_front();
@@ -142,11 +150,9 @@ Signature Signer::sign(const Message& message, const SignOptions& options) {
 
 std::vector<SignatureOrRefusal> Signer::sign_together(std::span<const Message> messages,
                                                       const SignOptions& options) {
+  require_own_process();
   require_fit(options.form, key_.set());
-  if (key_.set().is_counted()) {
-    require_own_process();
-    count_left_ = count_signatures(stored_, *ledger_, messages.size());
-  }
+  if (key_.set().is_counted()) count_left_ = count_signatures(stored_, *ledger_, messages.size());
   return hashgrove::sign_together(key_, backends_, messages, options, events_);
 }
 

@@ -50,6 +50,7 @@ class Signer {
 
   /// After the last signatures of a stateless key that has a limit.
   [[nodiscard]] std::optional<std::uint64_t> count_left() const { return count_left_; }
+  [[nodiscard]] std::uint64_t reserved_left() const { return end_reserved_ - next_reserved_; }
   /// As of the last reservation. Empty for SLH-DSA.
   [[nodiscard]] const std::optional<LedgerEntry>& entry() const { return entry_; }
 

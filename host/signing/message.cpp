@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <tuple>
 
+#include "host/base/stopping.hpp"
+
 namespace hashgrove {
 namespace {
 
@@ -59,6 +61,15 @@ Message Message::file(const Path& path) {
     if (version_of(status_of(file, path)) != version)
       throw InputError(shown(path) +
                        " changed while it was being signed, so it has no signature; sign it again");
+  });
+}
+
+Message Message::until(std::function<bool()> should_stop) && {
+  return Message([reader = std::move(reader_), should_stop = std::move(should_stop)](const Sink& sink) {
+    reader([&](ByteView part) {
+      end_if_stopped(should_stop);
+      sink(part);
+    });
   });
 }
 

@@ -24,6 +24,9 @@ class Message {
   /// For verifying, which reads it once.
   static Message stream(const Path& path);
 
+  /// The same, but reading it ends with the code `stopped` once `should_stop` holds.
+  [[nodiscard]] Message until(std::function<bool()> should_stop) &&;
+
   /// The same bytes, which have been derived from `file` so that their signature covers it.
   [[nodiscard]] Message standing_for(Message file) && {
     subject_ = std::make_shared<const Message>(std::move(file));

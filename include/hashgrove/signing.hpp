@@ -77,6 +77,7 @@ struct SigningOptions {
 class Signer {
  public:
   /// An InputError for a stateful key that is not active in the ledger, is exhausted, or was exported.
+  /// It warns once when the key has few signatures left.
   explicit Signer(const KeyAccess& access, const Hardware& hardware = {}, const Events& events = {});
   Signer(Signer&& other) noexcept;
   Signer& operator=(Signer&& other) noexcept;
@@ -142,7 +143,7 @@ struct VerifyOptions {
 [[nodiscard]] bool verify(const Path& public_key, ByteView message, ByteView signature,
                           const SignatureForm& form = {});
 [[nodiscard]] bool verify_file(const Path& public_key, const Path& file, ByteView signature,
-                               const SignatureForm& form = {});
+                               const SignatureForm& form = {}, const Events& events = {});
 /// For a key in memory; its `id` does not matter.
 [[nodiscard]] bool verify(const KeyInfo& key, ByteView message, ByteView signature,
                           const SignatureForm& form = {});

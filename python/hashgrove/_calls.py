@@ -1,5 +1,6 @@
 """Runs an operation, and brings its events to the caller's functions."""
 
+import inspect
 import logging
 import os
 import sys
@@ -15,6 +16,8 @@ from .options import Events, ProgressBar
 from .records import Note, Progress
 
 QUESTIONS = {"ask_passphrase", "broadcast", "send", "try_to_receive", "receive", "abort"}
+# These open nothing but a maker or the default identity.
+SEALING = {"make_identity", "make_maker", "make_batch", "plan_batch", "import_key", "submit", "plan_submission"}
 POLL_SECONDS = 0.1
 
 logger = logging.getLogger("hashgrove")
@@ -27,7 +30,7 @@ def log_or_warn(note: Note) -> None:
     level = 0
     while sys._getframe(level).f_globals.get("__package__") == __package__ and sys._getframe(level).f_back:
         level += 1
-    warnings.warn(note.text, HashgroveWarning, stacklevel=level + 1)
+    warnings.warn(note.text.removeprefix("Warning: "), HashgroveWarning, stacklevel=level + 1)
 
 
 def warn(options: Mapping[str, Any], text: str, code: str) -> None:
@@ -64,12 +67,17 @@ class Call:
                 raise TypeError(f"{operation}() got an unexpected keyword argument {name!r}")
             arguments[name] = value
         events = {name: value for name in Events.__annotations__ if (value := arguments.pop(name, None)) is not None}
+        opens = operation not in SEALING or arguments.get("maker") or arguments.get("use_default_identity")
+        if "ask_passphrase" in events and not opens:
+            raise TypeError(f"{operation}() would never call ask_passphrase; a new one is given as passphrase=")
         self.listeners = {kind: [listener] for kind, listener in own.items()}
         if (bar := events.pop("progress", None)) is not None:
-            if not hasattr(bar, "refresh"):
+            if isinstance(bar, type) or not hasattr(bar, "refresh"):
                 raise TypeError(f"progress must be a tqdm bar, not {type(bar).__name__}; on_progress takes a function")
             self.listeners["on_progress"] = [showing_on(bar)]
         for kind, listener in {"on_note": log_or_warn, **events}.items():
+            if inspect.iscoroutinefunction(listener):
+                raise TypeError(f"{kind} must be a plain function, since nothing would await it")
             if not callable(listener):
                 raise TypeError(f"{kind} must be a function, not {type(listener).__name__}")
             self.listeners.setdefault(kind, []).append(listener)
@@ -118,6 +126,11 @@ def run(operation: str, given: Mapping[str, Any], **own: Callable[[Any], object]
     call = Call(operation, given, **own)
     call.wait()
     return call.task.result()
+
+
+def load_passphrase(path: object) -> object:
+    """For Passphrase.load, which may have to wait for a pipe."""
+    return run("load_passphrase", locals())
 
 
 def ignore(_: object) -> None:

@@ -16,6 +16,7 @@ class Passphrase:
 @final
 class SignerHandle:
     def __init__(self) -> None: ...
+    def close(self) -> None: ...
 
 @final
 class Task:

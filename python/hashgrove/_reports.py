@@ -1,7 +1,7 @@
 """The call that a report gives for repeating its check."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .options import Events
@@ -13,7 +13,10 @@ def with_report_command(operation: str, given: Mapping[str, Any]) -> Mapping[str
     def plain(value: Any) -> Any:
         if isinstance(value, os.PathLike):
             return os.fspath(value)
-        is_list = isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | memoryview)
+        if isinstance(value, bytes | bytearray | memoryview):
+            return bytes(value)
+        # Any other iterable is left as it is, to be taken or refused.
+        is_list = isinstance(value, list | tuple | Iterator)
         return [plain(item) for item in value] if is_list else value
 
     if given["report"] is None:

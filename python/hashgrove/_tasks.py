@@ -9,8 +9,8 @@ import time
 from ._native import Task
 from .errors import InputError
 
-# So long an abandoned operation is waited for. Nearly all stop sooner. One that cannot, such as a read from a silent
-# pipe, is left to end by itself, which is as safe as the process dying.
+# How long to wait for an abandoned operation. Nearly all stop sooner. One that is stuck, as in a read from a silent
+# pipe, is left behind. The library then stops it before its next step that cannot be undone.
 GRACE_SECONDS = 4
 
 _LISTINGS = ("list_keys", "list_missing")
@@ -45,14 +45,15 @@ def start(task: Task, operation: str) -> None:
 
 
 def wait(task: Task, seconds: float) -> None:
-    """Until it has something to take. Other threads run meanwhile, and signals are handled."""
-    readable = select.poll()
-    readable.register(task, select.POLLIN)
-    readable.poll(1000 * seconds)
+    """Waits until the task has events, or has ended. Other threads run meanwhile, and signals are handled."""
+    if (descriptor := task.fileno()) >= 0:
+        readable = select.poll()
+        readable.register(descriptor, select.POLLIN)
+        readable.poll(1000 * seconds)
 
 
 def finish(task: Task) -> None:
-    """Abandons it, unless it has ended."""
+    """Joins the task's thread. A task that has not ended is abandoned first."""
     while not task.try_to_join():
         task.abandon()
         if time.monotonic() > _deadlines.setdefault(task, time.monotonic() + GRACE_SECONDS):

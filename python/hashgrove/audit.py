@@ -4,27 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ._calls import run
 from ._reports import with_report_command
-from .options import (
-    Buffer,
-    Events,
-    Hardware,
-    MakerKey,
-    StrPath,
-    takes,
-)
-from .records import (
-    BackendInfo,
-    CrosscheckResult,
-    KnownAnswerResult,
-    SetInfo,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import Buffer, Events, Hardware, MakerKey, StrPath, Unpack, takes
+from .records import BackendInfo, CrosscheckResult, KnownAnswerResult, SetInfo
 
 
 class _Computing(Hardware, Events, total=False):

@@ -2,41 +2,22 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Generator, Iterable
 from contextlib import closing
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ._calls import Call, ignore, run
 from ._reports import with_report_command
 from .errors import InputError
-from .options import (
-    Events,
-    Hardware,
-    KeyAccess,
-    MakerKey,
-    Opening,
-    Rebuilding,
-    Sealing,
-    Secret,
-    StrPath,
-    takes,
-)
-from .records import (
-    CheckResult,
-    CopyResult,
-    Finding,
-    KeyInfo,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import Events, Hardware, KeyAccess, MakerKey, Opening, Rebuilding, Sealing, Secret, StrPath, Unpack, takes
+from .records import CheckResult, CopyResult, Finding, KeyInfo
 
 
 class _Resealing(Opening, Sealing, total=False):
     pass
 
 
+@takes(Events)
 def list_keys(folder: StrPath, **options: Unpack[Events]) -> Generator[KeyInfo, None, None]:
     """Yields each sound key of a batch as it is read, so a batch of any size takes little memory. It needs no secret.
 
@@ -47,7 +28,7 @@ def list_keys(folder: StrPath, **options: Unpack[Events]) -> Generator[KeyInfo, 
     def keep_first(finding: Finding) -> None:
         first_problem[:] = first_problem or [finding]
 
-    call = Call("list_keys", {"folder": _lasting(folder), "options": options}, on_key=ignore, on_finding=keep_first)
+    call = Call("list_keys", {"folder": folder, "options": options}, on_key=ignore, on_finding=keep_first)
 
     def keys() -> Generator[KeyInfo, None, None]:
         listing = yield from _payloads(call, "on_key")
@@ -60,7 +41,7 @@ def list_keys(folder: StrPath, **options: Unpack[Events]) -> Generator[KeyInfo, 
 
 def list_missing(folder: StrPath, **options: Unpack[Events]) -> Generator[Finding, None, object]:
     """Yields each id of a batch that has never had a key."""
-    call = Call("list_missing", {"folder": _lasting(folder), "options": options}, on_finding=ignore)
+    call = Call("list_missing", {"folder": folder, "options": options}, on_finding=ignore)
     return _payloads(call, "on_finding")
 
 
@@ -90,6 +71,7 @@ def check(
     return cast(CheckResult, run("check", with_report_command("check", locals())))
 
 
+@takes(Events)
 def unpack(batch: StrPath, ids: Iterable[str], out: StrPath, **options: Unpack[Events]) -> CopyResult:
     """Writes those keys of a packed batch into `out`, as ID.key and ID.pub. It needs no secret.
 
@@ -108,8 +90,7 @@ def unpack_all(batch: StrPath, out: StrPath, **options: Unpack[Events]) -> CopyR
 def hand_over(key: StrPath, out: StrPath, **options: Unpack[Opening]) -> CopyResult:
     """Copies a batch, a folder of .key files or one key for another machine, and ends their signing here.
 
-    No file is replaced, and the same call finishes what was interrupted. A key that cannot be copied goes to
-    on_finding; without that, it is an InputError once the others are written.
+    It goes about that as unpack does.
     """
     return cast(CopyResult, run("hand_over", locals()))
 
@@ -127,20 +108,12 @@ def reseal(
 ) -> CopyResult:
     """Writes keys again, for other recipients or `new_passphrase`. The originals stay, so this revokes nothing.
 
-    No file is replaced, and the same call finishes what was interrupted. A key that cannot be copied goes to
-    on_finding; without that, it is an InputError once the others are written.
+    It goes about that as unpack does.
 
     share_recipients: one for each share, if the keys are in shares.
     maker: it signs for the copies, and so takes only keys that it made itself, or that one of `earlier_makers` did.
     """
     return cast(CopyResult, run("reseal", locals()))
-
-
-def _lasting(folder: StrPath) -> StrPath:
-    """A program may change its working folder while it iterates. What is no path is left to be refused."""
-    return (
-        os.path.join(os.getcwd(), os.fsdecode(folder)) if folder and isinstance(folder, str | os.PathLike) else folder
-    )
 
 
 def _payloads(call: Call, wanted: str) -> Generator[Any, None, Any]:

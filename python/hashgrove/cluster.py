@@ -1,26 +1,20 @@
 """Making one batch on many processes that can send each other messages, such as the ranks of an MPI job.
 
 They must all see the batch's folder. Each draws its own seeds, seals them and writes them, so no secret travels.
+
+A rank refuses debuggers while it works, so the ranks of a node cannot read each other's memory. For Open MPI and UCX,
+start them with OMPI_MCA_smsc=^cma,xpmem,knem, UCX_RNDV_SCHEME=am and UCX_POSIX_USE_PROC_LINK=n.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from typing import Any, Protocol, cast
 
 from ._calls import Call, run
 from .keygen import warn_of_problems
-from .options import (
-    BatchOptions,
-    StrPath,
-)
-from .records import (
-    BatchResult,
-    CpuQuota,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import BatchOptions, Events, Hardware, NewKeys, Sealing, StrPath, Unpack, takes
+from .records import BatchResult, CpuQuota
 
 
 class Cluster(Protocol):
@@ -57,6 +51,7 @@ def cpu_quota() -> CpuQuota | None:
     return cast(CpuQuota | None, run("cpu_quota", {}))
 
 
+@takes(BatchOptions, NewKeys, Sealing, Hardware, Events)
 def lead_batch(
     cluster: Cluster, folder: StrPath, params: str | None = None, **options: Unpack[BatchOptions]
 ) -> BatchResult:

@@ -3,24 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ._calls import run
-from .options import (
-    Events,
-    KeyAccess,
-    Opening,
-    Secret,
-    StrPath,
-    takes,
-)
-from .records import (
-    CopyResult,
-    PassedOn,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import Events, KeyAccess, Opening, Secret, StrPath, Unpack, takes
+from .records import CopyResult, PassedOn
 
 
 def make_maker(file: StrPath, name: str, passphrase: Secret | None = None, **options: Unpack[Events]) -> str:

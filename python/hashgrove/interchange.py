@@ -2,30 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ._calls import run, warn
-from .options import (
-    Events,
-    Hardware,
-    KeyAccess,
-    NewKeys,
-    Opening,
-    RawKey,
-    Rebuilding,
-    Sealing,
-    StrPath,
-    takes,
-)
-from .records import (
-    ExportFormat,
-    ExportResult,
-    ImportResult,
-    KeyDetails,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import Events, Hardware, KeyAccess, NewKeys, Opening, RawKey, Rebuilding, Sealing, StrPath, Unpack, takes
+from .records import ExportFormat, ExportResult, ImportResult, KeyDetails
 
 
 class _Inspecting(Opening, RawKey, total=False):

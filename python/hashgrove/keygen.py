@@ -3,26 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ._calls import run, warn
-from .options import (
-    BatchOptions,
-    Events,
-    Hardware,
-    NewKeys,
-    Sealing,
-    Secret,
-    StrPath,
-    takes,
-)
-from .records import (
-    BatchPlan,
-    BatchResult,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import BatchOptions, Events, Hardware, NewKeys, Sealing, Secret, StrPath, Unpack, takes
+from .records import BatchPlan, BatchResult
 
 
 def make_identity(file: StrPath, passphrase: Secret | None = None, **options: Unpack[Events]) -> str:
@@ -43,6 +28,7 @@ def make_batch(folder: StrPath, params: str | None = None, **options: Unpack[Bat
     return warn_of_problems(run("make_batch", locals()), options)
 
 
+@takes(BatchOptions, NewKeys, Sealing, Hardware, Events)
 def plan_batch(folder: StrPath, params: str | None = None, **options: Unpack[BatchOptions]) -> BatchPlan:
     """What make_batch would have left to do, given the same arguments. It writes nothing."""
     return cast(BatchPlan, run("plan_batch", locals()))

@@ -2,12 +2,20 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol, TypedDict, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict, TypeVar
 
 from ._native import Passphrase
 from .records import Finding, KeyInfo, Note, PassphraseQuestion, Progress, SignedFile
+
+if sys.version_info >= (3, 11):
+    from typing import Unpack as Unpack  # noqa: PLC0414 - the other modules take it from here
+elif TYPE_CHECKING:
+    from typing_extensions import Unpack as Unpack  # noqa: PLC0414
+else:
+    Unpack = None  # Annotations are not evaluated.
 
 StrPath = str | os.PathLike[str]
 Secret = str | bytes | Passphrase
@@ -48,7 +56,7 @@ class Events(TypedDict, total=False):
     on_signature: hears of each file that sign_files has signed.
     on_comparison: hears each row of a cross-check, and each known answer.
     should_stop: asked ten times a second. A batch then ends as incomplete, and other work with the code STOPPED.
-    ask_passphrase: gives a passphrase that opens something, if one is needed and was not given.
+    ask_passphrase: gives a passphrase that opens something, if one is needed. It is never asked for a new one.
     """
 
     progress: ProgressBar | None

@@ -6,26 +6,11 @@ Whatever can be found wrong is found before an index is spent, and no file is ev
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ._calls import run
-from .options import (
-    Events,
-    Hardware,
-    KeyAccess,
-    Rebuilding,
-    StrPath,
-    takes,
-)
-from .records import (
-    CopyResult,
-    IssuedCertificate,
-    IssuedCrl,
-    IssuedVerdict,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import Events, Hardware, KeyAccess, Rebuilding, StrPath, Unpack, takes
+from .records import CopyResult, IssuedCertificate, IssuedCrl, IssuedVerdict
 
 
 @takes(KeyAccess, Hardware, Events)
@@ -75,6 +60,8 @@ def issue_certificates(
     out: a new file, or for several requests a folder. By default each NAME.crt lies beside its request.
     is_authority, path_length: by default only a self-signed one is an authority, and has no limit.
     days: by default 20 years for a self-signed one; otherwise 10 for an authority and 1 for any other.
+    never_expires: in place of days.
+    crl_url: where the issuer's CRL is published.
     copy_names: take the alternative names that a request asks for.
     purposes: extended key usages, such as "codeSigning", or object identifiers.
     """

@@ -4,26 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ._calls import run
 from .keygen import warn_of_problems
-from .options import (
-    BatchOptions,
-    Events,
-    NewKeys,
-    Sealing,
-    StrPath,
-    takes,
-)
-from .records import (
-    BatchPlan,
-    JobInfo,
-    SubmitResult,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .options import BatchOptions, Events, NewKeys, Sealing, StrPath, Unpack, takes
+from .records import BatchPlan, JobInfo, SubmitResult
 
 
 @dataclass(frozen=True)
@@ -69,6 +55,7 @@ class Client:
         warn_of_problems(result.keys, options)
         return result
 
+    @takes(BatchOptions, NewKeys, Sealing, Events)
     def plan_submission(self, folder: StrPath, params: str | None = None, **options: Unpack[BatchOptions]) -> BatchPlan:
         """What submit would have left to do. It makes no job, but the server refuses what it would refuse."""
         return cast(BatchPlan, self._run("plan_submission", locals(), retry_for=self.retry_for))
@@ -104,9 +91,15 @@ class Client:
         self._run("delete_job", locals())
 
     def is_serving(self, *, liveness: bool = False) -> bool:
-        """Whether the server can make keys now; or, for `liveness`, only whether it is running."""
+        """Whether the server can make keys now; or, for `liveness`, only whether it is running.
+
+        A server that cannot be reached is a MachineError.
+        """
         return cast(bool, self._run("is_serving", locals()))
 
     def _run(self, operation: str, given: Mapping[str, Any], **more: object) -> Any:
+        for name in ("backend", "threads"):
+            if given.get("options", {}).get(name) is not None:
+                raise TypeError(f"{operation}() takes no {name}, since the server does the hashing")
         server = {name: value for name, value in vars(self).items() if name != "retry_for"}
         return run(operation, {**{name: value for name, value in given.items() if name != "self"}, **server, **more})

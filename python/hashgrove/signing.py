@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, NoReturn, cast
+from typing import NoReturn, cast
 
 from ._calls import ignore, run
 from ._native import SignerHandle
@@ -20,21 +20,10 @@ from .options import (
     SignatureForm,
     SigningOptions,
     StrPath,
+    Unpack,
     takes,
 )
-from .records import (
-    ChainVerdict,
-    HistoryEntry,
-    KeyInfo,
-    KeyStatus,
-    LedgerChange,
-    Signature,
-    SignedFile,
-    Verdict,
-)
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
+from .records import ChainVerdict, HistoryEntry, KeyInfo, KeyStatus, LedgerChange, Signature, SignedFile, Verdict
 
 
 class _SigningFiles(Rebuilding, SigningOptions, total=False):
@@ -119,6 +108,7 @@ class Signer:
         """The index is durably spent before the signature exists, and the signature has been verified."""
         return cast(Signature, self._run("sign", message=message, options=options))
 
+    @takes(SigningOptions, SignatureForm)
     def sign_file(self, file: StrPath, **options: Unpack[SigningOptions]) -> Signature:
         """As sign, for a file of any size."""
         return cast(Signature, self._run("sign_file", file=file, options=options))
@@ -128,9 +118,8 @@ class Signer:
         self._run("reserve", count=count)
 
     def close(self) -> None:
-        """Wipes the seed. In a forked process it does nothing."""
-        if os.getpid() == self._process:
-            run("close", {"signer": self._handle})
+        """Wipes the seed, at once or when the calls of other threads have ended."""
+        self._handle.close()
 
     def __enter__(self) -> Signer:  # noqa: PYI034 - Python 3.10 has no Self
         return self
@@ -188,10 +177,11 @@ def verify(
     return cast(bool, run("verify", locals()))
 
 
+@takes(SignatureForm)
 def verify_file(
     public_key: StrPath, file: StrPath, signature: Signature | Buffer, **options: Unpack[SignatureForm]
 ) -> bool:
-    """As verify, for a file of any size."""
+    """As verify, for a file of any size. The public key is a file too."""
     signature = signature.bytes if isinstance(signature, Signature) else signature
     return cast(bool, run("verify_file", locals()))
 

@@ -1,5 +1,6 @@
 #include "python/native/arguments.hpp"
 
+#include <algorithm>
 #include <format>
 
 namespace hashgrove::python {
@@ -8,6 +9,10 @@ namespace {
 bool is_path(nb::handle given) {
   return nb::isinstance<nb::str>(given) || nb::isinstance<nb::bytes>(given) ||
          nb::hasattr(given, "__fspath__");
+}
+
+bool is_among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::ranges::any_of(names, [&](std::string_view each) { return name.ends_with(each); });
 }
 
 std::string_view contents_of(nb::handle bytes) {
@@ -27,7 +32,10 @@ std::string_view utf8_of(nb::handle text, const std::string& name) {
 }  // namespace
 
 void refuse_type(nb::handle given, const std::string& name, const char* wanted) {
-  const std::string type = given.is_none() ? "None" : nb::str(given.type().attr("__name__")).c_str();
+  std::string type = given.is_none() ? "None" : nb::str(given.type().attr("__name__")).c_str();
+  // NumPy has a bool and a str of its own.
+  if (const std::string module = nb::str(given.type().attr("__module__")).c_str(); module != "builtins")
+    type = module + "." + type;
   throw nb::type_error(std::format("{} must be {}, not {}", name, wanted, type).c_str());
 }
 
@@ -39,6 +47,7 @@ void read(nb::handle given, const std::string& name, bool& into) {
 void read(nb::handle given, const std::string& name, std::string& into) {
   if (!nb::isinstance<nb::str>(given)) refuse_type(given, name, "a str");
   into = utf8_of(given, name);
+  if (into.empty() && is_among(name, {"check", "prehash"})) throw InputError(name + " is empty");
 }
 
 void read(nb::handle given, const std::string& name, Path& into) {
@@ -48,15 +57,23 @@ void read(nb::handle given, const std::string& name, Path& into) {
   // So that an unset variable does not pass for a choice.
   if (path.empty()) throw InputError(name + " is an empty path");
   if (path.find('\0') != std::string_view::npos) throw InputError(name + " is a path with a null character");
-  into = path;
+  if (path.starts_with("~/"))
+    throw InputError(name + " starts with ~, which only a shell expands; use expanduser()");
+  // The program may change its working folder meanwhile. These may also be a store URI, a fingerprint, or a
+  // token that no message may show.
+  std::error_code unknown;
+  const bool may_be_no_file = is_among(
+      name, {"identity", "identities", "maker", "makers", "signer", ".key", "recipients", "token_file"});
+  into = may_be_no_file && !exists(Path(path), unknown) ? Path(path) : absolute(Path(path));
 }
 
 void read(nb::handle given, const std::string& name, Bytes& into) {
   const nb::object view = nb::steal(PyMemoryView_FromObject(given.ptr()));
-  if (!view.is_valid()) {
-    PyErr_Clear();
+  PyErr_Clear();
+  // NumPy's texts and numbers have buffers too, which hold anything but the bytes that were meant.
+  if (!view.is_valid() || nb::isinstance<nb::str>(given) || nb::cast<int>(view.attr("itemsize")) != 1 ||
+      nb::cast<int>(view.attr("ndim")) != 1)
     refuse_type(given, name, "bytes");
-  }
   const nb::object bytes = checked(PyBytes_FromObject(given.ptr()));
   into.assign(contents_of(bytes).begin(), contents_of(bytes).end());
 }
@@ -104,8 +121,11 @@ Passphrase passphrase_from(nb::handle given, const std::string& name) {
 
 void for_each_item(nb::handle given, const std::string& name, const std::function<void(nb::handle)>& visit) {
   // A set of texts has another order in each process, and a batch is finished by the same list only.
-  if (is_path(given) || PyAnySet_Check(given.ptr()) ||
-      !(nb::hasattr(given, "__iter__") || PySequence_Check(given.ptr()) == 1))
+  if (PyAnySet_Check(given.ptr())) refuse_type(given, name, "a list, which has an order");
+  // A mapping or a table would give only its keys, or the names of its columns.
+  const bool is_table =
+      nb::isinstance<nb::dict>(given) || !nb::getattr(given, "ndim", nb::int_(1)).equal(nb::int_(1));
+  if (is_path(given) || is_table || !(nb::hasattr(given, "__iter__") || PySequence_Check(given.ptr()) == 1))
     refuse_type(given, name, "a list");
   std::uint64_t count = 0;
   for (const nb::handle item : given) {
@@ -114,6 +134,9 @@ void for_each_item(nb::handle given, const std::string& name, const std::functio
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     visit(item);
   }
+  // A pattern that matches no file must not turn a check off, or leave an owner out.
+  if (count == 0 && is_among(name, {"ids", "makers", "recipients", "required"}))
+    throw InputError(name + " is an empty list; give None if there are to be none");
 }
 
 void Arguments::require_all_taken() const {

@@ -65,7 +65,8 @@ class Arguments {
     return from_python<Value>(take_object(name), name);
   }
 
-  /// Each member, also of the structs within, is the keyword of its name. None leaves the default.
+  /// Each member, also of the structs within, is the keyword of its name. None leaves the default, if it has
+  /// one.
   template <Listed Options>
   Options take() {
     Options options{};
@@ -76,7 +77,10 @@ class Arguments {
         const std::string_view own = name;
         const char* keyword = std::same_as<Options, ManifestFile> && own == "file" ? "manifest" : name;
         const nb::object given = take_object(keyword);
-        if (!given.is_none() || own == "key") member = from_python<Member>(given, keyword);
+        constexpr bool is_needed_path = std::same_as<Member, Path> && !std::same_as<Options, ExportOptions>;
+        const bool is_needed = is_needed_path || own == "format" || own == "address" || own == "files" ||
+                               (own == "id" && std::same_as<Options, ImportOptions>);
+        if (!given.is_none() || is_needed) member = from_python<Member>(given, keyword);
       }
     });
     return options;

@@ -21,7 +21,11 @@ Channel::Channel(std::set<std::string> heard)
     throw MachineError("cannot start the operation: " + std::generic_category().message(errno));
 }
 
-Channel::~Channel() { close(descriptor_); }
+Channel::~Channel() { close_descriptor(); }
+
+void Channel::close_descriptor() {
+  if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
+}
 
 Events Channel::events() {
   Events events;

@@ -51,6 +51,8 @@ class Channel {
 
   /// It becomes readable when there is a question, there are many events, or the operation has ended.
   [[nodiscard]] int descriptor() const { return descriptor_; }
+  /// Once the operation's thread is gone. A traceback may keep a channel for long.
+  void close_descriptor();
   /// Whether the operation has ended, and the pairs of a kind and a payload that have come.
   nb::tuple take();
   void answer(nb::handle given);
@@ -71,7 +73,7 @@ class Channel {
   void ring() const;
 
   const std::set<std::string> heard_;
-  const int descriptor_;
+  int descriptor_;
   std::mutex one_question_;
   std::mutex mutex_;
   std::condition_variable changed_;

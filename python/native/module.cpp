@@ -1,5 +1,5 @@
 // hashgrove._native, which only the package itself uses. hashgrove/_native.pyi describes it.
-#include "python/native/operations.hpp"
+#include "python/native/signer.hpp"
 
 namespace hashgrove::python {
 namespace {
@@ -21,7 +21,10 @@ void add_passphrase(const nb::module_& module) {
           [](Passphrase* self, nb::handle line) { new (self) Passphrase(passphrase_from(line, "line")); },
           nb::arg("line").none())
       .def_static(
-          "load", [](nb::handle path) { return Passphrase::load(from_python<Path>(path, "path")); },
+          "load",
+          [](nb::handle path) {
+            return nb::module_::import_("hashgrove._calls").attr("load_passphrase")(path);
+          },
           nb::arg("path").none(), "From a file or a pipe that has one line of text.")
       .def("__reduce__",
            [](nb::handle /*self*/) { throw nb::type_error("a Passphrase cannot be pickled or copied"); })
@@ -63,5 +66,5 @@ NB_MODULE(_native, module) {
   module.def("version", [] { return to_python(version()); });
   add_passphrase(module);
   add_task(module);
-  nb::class_<SignerHandle>(module, "SignerHandle").def(nb::init<>());
+  nb::class_<SignerHandle>(module, "SignerHandle").def(nb::init<>()).def("close", &SignerHandle::close);
 }

@@ -1,36 +1,12 @@
 #include "python/native/operations.hpp"
 
+#include "python/native/cluster.hpp"
+#include "python/native/signer.hpp"
+
 namespace hashgrove::python {
 namespace {
 
 using Texts = std::vector<std::string>;
-using Operation = Work (*)(Arguments&);
-
-template <class Call>
-Deferred result_of(const Call& call) {
-  if constexpr (std::is_void_v<decltype(call())>) {
-    call();
-    return deferred(std::optional<bool>());
-  } else {
-    return deferred(call());
-  }
-}
-
-/// It calls function(values...), and after them gives the events or the channel to a function that takes one.
-template <class Function, class... Values>
-Work calling(Function function, Values... values) {
-  return [function, ... held = std::move(values)](Channel& channel) {
-    return result_of([&] {
-      if constexpr (std::invocable<Function, const Values&..., Channel&>) {
-        return function(held..., channel);
-      } else if constexpr (std::invocable<Function, const Values&..., Events>) {
-        return function(held..., channel.events());
-      } else {
-        return function(held...);
-      }
-    });
-  };
-}
 
 /// For a function that hears of each thing in turn.
 template <class Value>
@@ -40,36 +16,6 @@ std::function<void(const Value&)> telling(Channel& channel, const char* kind) {
     channel.tell(kind, deferred(value));
   };
 }
-
-/// Python's object sends the messages, on the thread that called, as MPI wants it.
-class PythonCluster final : public Cluster {
- public:
-  PythonCluster(const std::vector<unsigned>& numbers, Channel& channel) : channel_(channel) {
-    size = numbers.at(0);
-    rank_on_node = numbers.at(1);
-    ranks_on_node = numbers.at(2);
-    own_cpus = numbers.at(3);
-  }
-
-  Bytes broadcast(Bytes message) override {
-    return channel_.ask<Bytes>("broadcast", deferred(std::move(message)));
-  }
-  void send(unsigned to, const Bytes& message) override {
-    channel_.ask<Nothing>("send", deferred(std::pair(to, message)));
-  }
-  std::optional<std::pair<unsigned, Bytes>> try_to_receive() override {
-    return channel_.ask<std::optional<std::pair<unsigned, Bytes>>>("try_to_receive", deferred(Nothing()));
-  }
-  Bytes receive() override { return channel_.ask<Bytes>("receive", deferred(Nothing())); }
-  void abort(const Error& error) override {
-    channel_.ask<Nothing>("abort", [error] { return exception_for(error); });
-  }
-
- private:
-  using Nothing = std::optional<bool>;
-
-  Channel& channel_;
-};
 
 /// A report that is refused is refused before the work.
 struct ReportOrder {
@@ -93,50 +39,6 @@ struct ReportOrder {
   std::optional<MakerKey> signer;
   std::string command;
 };
-
-class SignersTurn {
- public:
-  SignersTurn(SignerState& state, Channel& channel) : state_(state), lock_(state.turn) {
-    state.events = channel.events();
-  }
-  SignersTurn(const SignersTurn&) = delete;
-  SignersTurn& operator=(const SignersTurn&) = delete;
-  ~SignersTurn() { state_.events = {}; }
-
- private:
-  SignerState& state_;
-  std::scoped_lock<std::mutex> lock_;
-};
-
-/// It calls use(state) when no other thread uses the signer.
-template <class Use>
-Work in_turn(Arguments& arguments, Use use) {
-  const auto call = [use](const std::shared_ptr<SignerState>& state, Channel& channel) {
-    const SignersTurn turn(*state, channel);
-    channel.end_if_abandoned();
-    return use(*state);
-  };
-  return calling(call, nb::cast<SignerHandle&>(arguments.take_object("signer")).state());
-}
-
-Signer& open_signer(SignerState& state) {
-  if (!state.signer) throw InputError("the Signer is closed", Code::bad_usage);
-  return *state.signer;
-}
-
-/// A Signer keeps its events for life, and each call of it has a channel of its own.
-Events events_of_each_turn(const SignerState& state) {
-  return {.on_note =
-              [&state](const Note& note) {
-                if (state.events.on_note) state.events.on_note(note);
-              },
-          .on_progress =
-              [&state](const Progress& step) { state.events.progress(step.stage, step.done, step.total); },
-          .should_stop = [&state] { return state.events.should_stop && state.events.should_stop(); },
-          .ask_passphrase = state.events.ask_passphrase};  // only while it is being opened
-}
-
-using Operations = std::map<std::string, Operation>;
 
 // `a` is the call's arguments.
 Operations batch_operations() {
@@ -177,6 +79,14 @@ Operations batch_operations() {
            follow_batch(cluster, channel.events());
          };
          return calling(follow, a.take<std::vector<unsigned>>("cluster"));
+       }},
+      {"load_passphrase",
+       [](Arguments& a) {
+         const auto path = a.take<Path>("path");
+         // Its name is not shown, since it may be the passphrase itself.
+         if (std::error_code unknown; !exists(path, unknown))
+           throw InputError("there is no such file for the passphrase", Code::file_unusable);
+         return calling(Passphrase::load, path);
        }},
       {"cpu_quota", [](Arguments& /*a*/) { return calling(cpu_quota); }},
       {"list_keys", [](Arguments& a) { return calling(list_keys, a.take<Path>("folder")); }},
@@ -241,51 +151,21 @@ Operations key_state_operations() {
 
 Operations signing_operations() {
   return {
-      {"Signer",
-       [](Arguments& a) {
-         return in_turn(a, [access = a.take<KeyAccess>(), hardware = a.take<Hardware>()](SignerState& state) {
-           state.signer.emplace(access, hardware, events_of_each_turn(state));
-           state.no_dumps.emplace();
-         });
-       }},
-      {"close",
-       [](Arguments& a) {
-         return in_turn(a, [](SignerState& state) {
-           state.signer.reset();
-           state.no_dumps.reset();
-         });
-       }},
-      {"reserve",
-       [](Arguments& a) {
-         return in_turn(a, [count = a.take<std::uint64_t>("count")](SignerState& state) {
-           open_signer(state).reserve(count);
-         });
-       }},
-      {"sign",
-       [](Arguments& a) {
-         return in_turn(a, [message = std::make_shared<Bytes>(a.take<Bytes>("message")),
-                            form = a.take<SignatureForm>(), how = a.take<SigningOptions>()](
-                               SignerState& state) { return open_signer(state).sign(*message, form, how); });
-       }},
-      {"sign_file",
-       [](Arguments& a) {
-         return in_turn(
-             a, [file = a.take<Path>("file"), form = a.take<SignatureForm>(), how = a.take<SigningOptions>()](
-                    SignerState& state) { return open_signer(state).sign_file(file, form, how); });
-       }},
       {"sign_files",
        [](Arguments& a) { return calling(sign_files, a.take<KeyAccess>(), a.take<SignFilesOptions>()); }},
       {"verify",
        [](Arguments& a) {
          const nb::object key = a.take_object("public_key");
+         if (nb::isinstance<nb::bytes>(key)) refuse_type(key, "public_key", "a path or a KeyInfo");
          const auto with = [&]<class Key>(const Key& own) {
            const auto call = [](const Key& held, const Bytes& message, const Bytes& signature,
                                 const SignatureForm& form) { return verify(held, message, signature, form); };
            return calling(call, own, a.take<Bytes>("message"), a.take<Bytes>("signature"),
                           a.take<SignatureForm>());
          };
-         return nb::hasattr(key, "public_key") ? with(from_python<KeyInfo>(key, "public_key"))
-                                               : with(from_python<Path>(key, "public_key"));
+         return nb::isinstance(key, nb::module_::import_("hashgrove.records").attr("KeyInfo"))
+                    ? with(from_python<KeyInfo>(key, "public_key"))
+                    : with(from_python<Path>(key, "public_key"));
        }},
       {"verify_file",
        [](Arguments& a) {
@@ -385,7 +265,7 @@ Operations service_operations() {
 Work work_for(const std::string& operation, Arguments& arguments) {
   static const Operations operations = [] {
     Operations all;
-    for (const auto group : {batch_operations, key_state_operations, signing_operations,
+    for (const auto group : {signer_operations, batch_operations, key_state_operations, signing_operations,
                              interchange_operations, audit_operations, service_operations})
       all.merge(group());
     return all;

@@ -43,6 +43,7 @@ void Task::start() {
   thread_ = std::make_unique<std::thread>([shared = shared_, work = std::exchange(work_, nullptr)]() mutable {
     try {
       const NoDumps no_dumps;
+      shared->channel.end_if_abandoned();
       shared->result = std::exchange(work, nullptr)(shared->channel);
     } catch (...) {
       shared->error = std::current_exception();
@@ -56,6 +57,7 @@ bool Task::try_to_join() {
   if (thread_ && channel().has_ended()) {
     std::exchange(thread_, nullptr)->join();
     --unjoined_threads;
+    channel().close_descriptor();
   }
   return !thread_;
 }

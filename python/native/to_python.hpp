@@ -50,7 +50,7 @@ inline nb::object exception_for(const Error& error) {
 
 template <class Value>
 nb::object to_python(const Value& value) {
-  if constexpr (std::is_arithmetic_v<Value>) {
+  if constexpr (std::is_arithmetic_v<Value> || std::same_as<Value, Passphrase>) {
     return nb::cast(value);
   } else if constexpr (std::is_enum_v<Value>) {
     using api::name_of, python::name_of;

@@ -21,6 +21,13 @@ std::string save_new_token(const Path& path) {
 
 std::string read_token(const Path& path) {
   constexpr std::size_t most_file_bytes = 16384;
+  constexpr std::size_t shortest_token = 36;
+  // Our own tokens and JWTs start so. No message may quote one that was given in the place of its file.
+  for (const std::string start : {"hgt_", "eyJ"}) {
+    if (std::error_code unknown;
+        path.native().starts_with(start) && path.native().size() >= shortest_token && !exists(path, unknown))
+      throw InputError("cannot read '" + start + "... (a token; put it in a file)'", Code::file_unusable);
+  }
   const auto text = plain_text<SecretBytes>(read_file<SecretBytes>(path, most_file_bytes));
   const std::string_view token = trimmed(as_text(text));
   if (token.empty() || !std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {

@@ -1,4 +1,5 @@
 // The reports of check and crosscheck.
+#include "host/base/machine.hpp"
 #include "tests/cli/maker_program.hpp"
 
 namespace hashgrove::testing {
@@ -26,7 +27,7 @@ TEST_F(Reports, OfACheckSayWhatWasComparedAndTheirCommandRepeatsIt) {
   EXPECT_EQ(said["run"]["statement"], "verified");
   EXPECT_EQ(said["statements"][0]["root"], statement_in("keys")["root"]);
   EXPECT_THAT(said["what_was_compared"].back(), HasSubstr("2 keys rebuilt from the seed on portable"));
-  EXPECT_THAT(read_text("/proc/cpuinfo"), HasSubstr(said["machine"]["processor"].get<std::string>()));
+  EXPECT_EQ(said["machine"]["processor"], processor_name());
   EXPECT_THAT(run({"--version"}).out, HasSubstr(said["versions"]["hashgrove"].get<std::string>()));
   shell(said["command"].get<std::string>() + " | grep '2 rebuilt'");
 }

@@ -31,5 +31,14 @@ TEST(ControlGroups, OfVersionOneAreFoundBelowTheRootOfTheirMount) {
   EXPECT_EQ(limits.memory_bytes, 4096U);
 }
 
+TEST(Processor, HasANameOnEitherArchitecture) {
+  const Scratch scratch;
+  write_text(scratch / "x86", "processor\t: 0\ncpu family\t: 26\nmodel\t\t: 2\nmodel name\t: AMD EPYC\n");
+  write_text(scratch / "arm",
+             "processor\t: 0\nCPU implementer\t: 0x41\nCPU architecture: 8\nCPU part\t: 0xd4f\n");
+  EXPECT_EQ(processor_name(scratch / "x86"), "AMD EPYC (family 26)");
+  EXPECT_EQ(processor_name(scratch / "arm"), "ARM (implementer 0x41, part 0xd4f)");
+}
+
 }  // namespace
 }  // namespace hashgrove::testing

@@ -15,7 +15,7 @@ def test_other_threads_run_while_keys_are_made():
     begun, enough = threading.Event(), threading.Event()
     with ThreadPoolExecutor() as pool:
         tall = pool.submit(make, "tall", TALL, on_progress=lambda _: begun.set(), should_stop=enough.is_set)
-        begun.wait()
+        assert begun.wait(300)
         assert make().complete and not tall.done()
         enough.set()
         assert tall.result().missing == 2
@@ -175,8 +175,39 @@ def test_ranks_make_one_batch():
     assert result.made == 300 and hashgrove.check("keys", identity="me")
 
 
-def test_a_rank_that_fails_in_python_ends_the_others():
-    rank = Rank(0, [queue.Queue()])
-    with pytest.raises(TypeError) as raised:
-        hashgrove.lead_batch(rank, "keys", SMALL, count="many")
-    assert rank.aborted == [raised.value]
+def test_a_rank_that_fails_in_python_aborts_the_cluster():
+    def fail(_):
+        raise ZeroDivisionError
+
+    for order, error in (({"count": "many"}, TypeError), ({"count": 1, "on_progress": fail}, ZeroDivisionError)):
+        rank = Rank(0, [queue.Queue()])
+        with pytest.raises(error) as raised:
+            hashgrove.lead_batch(rank, "keys", TALL, recipients=["me.pub"], **order)
+        assert rank.aborted == [raised.value]
+
+
+def test_a_passphrase_comes_through_a_pipe_from_another_thread_and_survives_a_fork():
+    hashgrove.make_identity("locked", "long enough")
+    make(recipients=["locked.pub"])
+    out = script(f"""{FORKING}
+        import pathlib, threading
+        os.mkfifo("pipe")
+        threading.Timer(0.1, pathlib.Path("pipe").write_text, ["long enough"]).start()
+        passphrase = hashgrove.Passphrase.load("pipe")
+        in_child(lambda: hashgrove.check("keys", identity="locked", passphrase=passphrase).opened)
+    """)
+    assert out == "True\n"
+
+
+def test_a_forked_child_gets_no_seed(key):
+    out = script(f"""{FORKING}
+        import ctypes, re
+        def secret_pages():
+            maps = re.findall(r"^(\\w+)-(\\w+) rw-p .*?^VmFlags:([^\\n]*)", open("/proc/self/smaps").read(), re.M | re.S)
+            spans = [(int(start, 16), int(end, 16)) for start, end, flags in maps if " dd" in flags]
+            return b"".join(ctypes.string_at(start, end - start) for start, end in spans).strip(b"\\0")
+        signer = hashgrove.Signer("{key}", identity="me")
+        print(bool(secret_pages()), flush=True)
+        in_child(secret_pages)
+    """)
+    assert out.split() == ["True", "False"]

@@ -67,6 +67,8 @@ def test_should_stop_gives_an_incomplete_batch_or_the_code_stopped():
         lambda **stop: list(hashgrove.list_keys("keys", **stop)),
         lambda **stop: hashgrove.unpack_all("keys", "loose", **stop),
         lambda **stop: hashgrove.export_key("keys", "pem", "public", **stop),
+        lambda **stop: hashgrove.activate_unused("keys", id="a", identity="me", **stop),
+        lambda **stop: hashgrove.retire("keys", id="a", **stop),
     ):
         with pytest.raises(hashgrove.MachineError) as raised:
             call(should_stop=lambda: True)
@@ -131,3 +133,33 @@ def test_signals_with_handlers_disturb_no_operation():
         print(hashgrove.make_batch("keys", "{SMALL}", count=500, recipients=["me.pub"]).complete)
         signal.setitimer(signal.ITIMER_REAL, 0)
     """)
+
+
+def test_an_operation_that_is_left_behind_does_nothing_that_cannot_be_undone(key, monkeypatch):
+    writers = []
+
+    def interrupt_once_it_reads():
+        if thread_count() > idle:
+            writers.append(os.open("slow", os.O_WRONLY))
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(hashgrove._tasks, "GRACE_SECONDS", 0.1)
+    os.mkfifo("slow")
+    idle = thread_count()
+    with pytest.raises(KeyboardInterrupt):
+        hashgrove.export_key(key, "hash-sigs", "k.prv", identity="slow", should_stop=interrupt_once_it_reads)
+    os.write(writers[0], Path("me").read_bytes())
+    os.close(writers[0])
+    eventually(lambda: thread_count() <= idle)
+    assert (hashgrove.status(key).state, Path("k.prv").exists()) == ("active", False)
+
+
+def test_signing_a_huge_file_stops_before_it_spends_an_index(key):
+    with open("huge", "wb") as huge:
+        huge.truncate(2**40)
+    asked = []
+    with hashgrove.Signer(key, identity="me", should_stop=lambda: len(asked) > 3 or asked.append(0)) as signer:
+        asked.clear()
+        with pytest.raises(hashgrove.MachineError, match="stopped"):
+            signer.sign_file("huge")
+    assert hashgrove.status(key).next_index == 0

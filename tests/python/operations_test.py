@@ -89,6 +89,30 @@ def test_a_context_and_a_prehash_reach_slh_dsa():
     assert not hashgrove.verify("keys/a.pub", b"x", signature, context=b"boot")
 
 
+def test_a_signer_warns_once_that_few_signatures_are_left():
+    make()
+    hashgrove.activate_from("keys/a.key", 25, identity="me")
+    notes = []
+    signer = hashgrove.Signer("keys/a.key", identity="me", on_note=notes.append)
+    assert [signer.sign(b"").index for _ in range(7)] == list(range(25, 32))
+    assert [note.text for note in notes if note.is_warning] == [
+        "Warning: this key has only 3 signatures left. Prepare its successor."
+    ]
+    with pytest.raises(hashgrove.InputError) as raised:
+        signer.sign(b"")
+    assert raised.value.code == "KEY_EXHAUSTED"
+
+
+def test_a_retired_key_signs_no_more_with_its_reserved_indices(key):
+    signer = hashgrove.Signer(key, identity="me")
+    signer.reserve(1024)
+    assert signer.sign(b"").index == 0
+    hashgrove.retire(key)
+    with pytest.raises(hashgrove.InputError) as raised:
+        signer.sign(b"")
+    assert raised.value.code == "KEY_RETIRED"
+
+
 def test_sign_files_passes_over_what_is_signed(key):
     files = [Path("one"), Path("two")]
     for file in files:

@@ -227,12 +227,13 @@ TEST_F(Failures, AJobWhoseStoredIdsAreDamagedFailsAndMakesNoKeyUnderAWrongId) {
 TEST_F(Failures, AnAuditPipeThatNobodyReadsRefusesCallsButHangsNothing) {
   ASSERT_EQ(mkfifo((scratch / "state/pipe").c_str(), 0600), 0);
   const Descriptor reader(open((scratch / "state/pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  ASSERT_GT(fcntl(reader.get(), F_SETPIPE_SZ, 4096), 0);
+  const int one_page = fcntl(reader.get(), F_SETPIPE_SZ, 1);
+  ASSERT_GT(one_page, 0);
   configure("audit_log = 'pipe'");
   start_server();
   const Caller alice = as("alice");
   Answer answer = alice.greet();
-  for (int i = 0; i < 100 && answer.code == grpc::OK; ++i) answer = alice.greet();
+  for (int i = 0; i < one_page / 40 && answer.code == grpc::OK; ++i) answer = alice.greet();
   EXPECT_THAT(answer, is_refusal(grpc::UNAVAILABLE, "AUDIT_FAILED"));
   EXPECT_TRUE(eventually([&] { return health() == "NOT_SERVING 1"; }));
   EXPECT_EQ(stop_server(SIGTERM).status, 0);
@@ -242,10 +243,13 @@ TEST(AuditLog, OnAStalledPipeWorksAgainOnlyOnceItIsReadThoughAShortLineWouldFit)
   const Scratch scratch;
   ASSERT_EQ(mkfifo((scratch / "pipe").c_str(), 0600), 0);
   const Descriptor reader(open((scratch / "pipe").c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-  std::string page(4096, '\0');
+  std::string page(static_cast<std::size_t>(getpagesize()), '\0');
   ASSERT_EQ(fcntl(reader.get(), F_SETPIPE_SZ, page.size()), page.size());
   server::AuditLog audit(scratch / "pipe", [] { return false; }, {}, scratch / "head");
   const std::string long_event(3000, 'x');
+  // Where pages are larger, all but 4 KiB of the pipe is filled first.
+  const Descriptor writer(open((scratch / "pipe").c_str(), O_WRONLY | O_CLOEXEC));
+  ASSERT_EQ(write(writer.get(), page.data(), page.size() - 4096), page.size() - 4096);
   audit.record(long_event, {});
   EXPECT_THROW(audit.record(long_event, {}), std::runtime_error);
   EXPECT_THROW(audit.record("short", {}), std::runtime_error);
