@@ -264,7 +264,7 @@ TEST_F(Ledgers, SpendAReservedBlockAtOnceWhetherOrNotItIsUsed) {
   EXPECT_EQ(sign_once(key), 10U);
   EXPECT_EQ(first.sign(text_message("")).index, 0U);
   EXPECT_EQ(export_as(key, "wolfssl", "out").next_index, 11U);
-  EXPECT_EQ(first.sign(text_message("")).index, 1U);
+  EXPECT_THAT([&] { first.sign(text_message("")); }, throws<InputError>("it was exported"));
   EXPECT_THAT([&] { first.reserve(1); }, throws<InputError>("it was exported"));
 }
 

@@ -10,10 +10,10 @@ class Tools : public Program {
 using SlowInstallation = Tools;
 
 TEST_F(SlowInstallation, ServesAProgramOutsideTheCheckoutAfterBeingMoved) {
-  // Naming the only component leaves the manifest of a real installation alone.
-  expect(
-      {paths::cmake, "--install", paths::build, "--component", "Unspecified", "--prefix", scratch / "first"},
-      0);
+  // Naming the components leaves the manifest of a real installation alone.
+  for (const char* component : {"library", "extras"})
+    expect({paths::cmake, "--install", paths::build, "--component", component, "--prefix", scratch / "first"},
+           0);
   const std::filesystem::path prefix = scratch / "my prefix";
   rename(scratch / "first", prefix);
   for (const char* file :
