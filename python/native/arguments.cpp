@@ -125,8 +125,8 @@ void for_each_item(nb::handle given, const std::string& name, const std::functio
   // A mapping or a table would give only its keys, or the names of its columns.
   const bool is_table =
       nb::isinstance<nb::dict>(given) || !nb::getattr(given, "ndim", nb::int_(1)).equal(nb::int_(1));
-  if (is_path(given) || is_table || !(nb::hasattr(given, "__iter__") || PySequence_Check(given.ptr()) == 1))
-    refuse_type(given, name, "a list");
+  const bool is_iterable = nb::hasattr(given, "__iter__") || PySequence_Check(given.ptr()) == 1;
+  if (is_path(given) || is_table || !is_iterable) refuse_type(given, name, "a list");
   std::uint64_t count = 0;
   for (const nb::handle item : given) {
     if (++count > limits::keys_in_batch)

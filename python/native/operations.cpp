@@ -40,6 +40,21 @@ struct ReportOrder {
   std::string command;
 };
 
+Work verifying(Arguments& arguments) {
+  using Key = std::variant<Path, KeyInfo>;
+  const nb::object given = arguments.take_object("public_key");
+  if (nb::isinstance<nb::bytes>(given)) refuse_type(given, "public_key", "a path or a KeyInfo");
+  const bool is_listed = nb::isinstance(given, nb::module_::import_("hashgrove.records").attr("KeyInfo"));
+  Key key = is_listed ? Key(from_python<KeyInfo>(given, "public_key"))
+                      : Key(from_python<Path>(given, "public_key"));
+  const auto call = [](const Key& either, const Bytes& message, const Bytes& signature,
+                       const SignatureForm& form) {
+    return std::visit([&](const auto& held) { return verify(held, message, signature, form); }, either);
+  };
+  return calling(call, std::move(key), arguments.take<Bytes>("message"), arguments.take<Bytes>("signature"),
+                 arguments.take<SignatureForm>());
+}
+
 // `a` is the call's arguments.
 Operations batch_operations() {
   using Secret = std::optional<Passphrase>;
@@ -153,20 +168,7 @@ Operations signing_operations() {
   return {
       {"sign_files",
        [](Arguments& a) { return calling(sign_files, a.take<KeyAccess>(), a.take<SignFilesOptions>()); }},
-      {"verify",
-       [](Arguments& a) {
-         const nb::object key = a.take_object("public_key");
-         if (nb::isinstance<nb::bytes>(key)) refuse_type(key, "public_key", "a path or a KeyInfo");
-         const auto with = [&]<class Key>(const Key& own) {
-           const auto call = [](const Key& held, const Bytes& message, const Bytes& signature,
-                                const SignatureForm& form) { return verify(held, message, signature, form); };
-           return calling(call, own, a.take<Bytes>("message"), a.take<Bytes>("signature"),
-                          a.take<SignatureForm>());
-         };
-         return nb::isinstance(key, nb::module_::import_("hashgrove.records").attr("KeyInfo"))
-                    ? with(from_python<KeyInfo>(key, "public_key"))
-                    : with(from_python<Path>(key, "public_key"));
-       }},
+      {"verify", verifying},
       {"verify_file",
        [](Arguments& a) {
          return calling(verify_file, a.take<Path>("public_key"), a.take<Path>("file"),

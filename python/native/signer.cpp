@@ -19,7 +19,7 @@ class SignersTurn {
 
 /// It calls use(state) when no other thread uses the signer.
 template <class Use>
-Work in_turn(Arguments& arguments, Use use) {
+Work in_turn(Arguments& arguments, const Use& use) {
   const auto call = [use](const std::shared_ptr<SignerState>& state, Channel& channel) {
     const SignersTurn turn(*state, channel);
     channel.end_if_abandoned();
